@@ -1,0 +1,92 @@
+AM_CPPFLAGS = -I$(srcdir)/src -I$(builddir)/src -D_GNU_SOURCE -DPKGDATADIR='"$(pkgdatadir)"' \
+	$(GLIB_CFLAGS) $(CURSES_CFLAGS) $(GRAPHVIZ_CFLAGS) $(LUA_CFLAGS) $(ZIP_CFLAGS) \
+	$(YAJL_CFLAGS) $(CMOCKA_CFLAGS)
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wno-missing-field-initializers
+AM_CFLAGS = -std=c11 $(WARNINGS) $(WERROR)
+ARFLAGS = cr
+LIBRARIES_USED = $(GLIB_LIBS) $(CURSES_LIBS) $(GRAPHVIZ_LIBS) $(LUA_LIBS) $(ZIP_LIBS) $(YAJL_LIBS)
+
+bin_PROGRAMS = dimscope
+dimscope_SOURCES = src/main.c
+dimscope_LDADD = libdimscope.a $(LIBRARIES_USED)
+
+# Everything but main, so that the tests link the same objects.
+noinst_LIBRARIES = libdimscope.a
+libdimscope_a_SOURCES = \
+	src/shape/layout.h \
+	src/shape/range.h \
+	src/shape/sym.h \
+	src/ir/arg.h \
+	src/ir/changes.h \
+	src/ir/dtype.h \
+	src/ir/edit.h \
+	src/ir/error.h \
+	src/ir/graph.h \
+	src/ir/journal.h \
+	src/ir/model.h \
+	src/ir/printable.h \
+	src/ir/progress.h \
+	src/ir/source.h \
+	src/ir/storage.h \
+	src/ir/tensor.h \
+	src/ir/type.h \
+	src/ir/verify.h \
+	src/ops/create.h \
+	src/ops/dialect.h \
+	src/ops/infer.h \
+	src/ops/propagate.h \
+	src/ops/schema.h \
+	src/format/format.h \
+	src/format/onnx/onnx.h \
+	src/format/pte/pte.h \
+	src/format/text/text.h \
+	src/pass/options.h \
+	src/pass/pass.h \
+	src/pass/registry.h \
+	src/pass/runner.h \
+	src/check/check.h \
+	src/command/command.h \
+	src/command/keymap.h \
+	src/command/recipe.h \
+	src/command/session.h \
+	src/script/script.h \
+	src/ui/ui.h \
+	src/cli/cli.h \
+	src/cli/json.h
+
+# Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
+TABLES =
+
+BUILT_SOURCES = $(TABLES:.tsv=.inc)
+CLEANFILES = $(BUILT_SOURCES)
+SUFFIXES = .tsv .inc
+.tsv.inc:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $(srcdir)/scripts/table_to_c.awk $< >$@
+
+nobase_dist_pkgdata_DATA =
+
+dist_man_MANS =
+
+# The program finds these beside itself before it is installed.
+DATA_FOLDERS = lua plugins demo
+all-local:
+	@for folder in $(DATA_FOLDERS); do test -e $$folder || $(LN_S) $(srcdir)/$$folder $$folder; done
+clean-local:
+	@for folder in $(DATA_FOLDERS); do test ! -L $$folder || rm $$folder; done
+
+check_PROGRAMS =
+
+check_LIBRARIES = libsupport.a
+libsupport_a_SOURCES = \
+	tests/unit/support/support.c tests/unit/support/support.h
+
+LDADD = libsupport.a libdimscope.a $(LIBRARIES_USED) $(CMOCKA_LIBS)
+TESTS = $(check_PROGRAMS)
+AM_TESTS_ENVIRONMENT = export DIMSCOPE_SOURCE='$(abs_srcdir)';
+
+# The tests that drive the program itself.
+check-local: dimscope
+	DIMSCOPE='$(abs_builddir)/dimscope' PYTHONDONTWRITEBYTECODE=1 $(PYTEST) -q $(srcdir)/tests
+
+EXTRA_DIST = $(TABLES) README.md quickstart docs scripts tests

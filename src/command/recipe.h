@@ -1,0 +1,15 @@
+/* Recipes: the applied steps as a file of commands that replays them. */
+#pragma once
+
+#include "command/session.h"
+
+bool recipe_save(const Session *session, const char *path, GError **error);
+/* Stops at the first command that fails, naming its line; the steps before it stay. */
+bool recipe_replay(Session *session, const char *path, GError **error);
+
+/* A recovery recipe keeps unsaved steps in the user's state folder, across a dropped connection.
+ * This writes it if there are any, and removes this session's own if there are none. */
+bool recovery_update(Session *session, GError **error);
+/* How many steps an earlier session left for this file; 0 if none. `:recover` replays them. */
+guint recovery_waiting(const Session *session);
+void recovery_discard(Session *session);

@@ -1,0 +1,86 @@
+/* What is known of a value. Types are interned like Syms: `==` compares them, nothing frees them.
+ * To make one, fill a draft on the stack (often a copy of another type) and call type_intern. */
+#pragma once
+
+#include "ir/dtype.h"
+#include "shape/layout.h"
+#include "shape/range.h"
+
+enum { RANK_UNKNOWN = -1, MAX_CONTENT = 64 };
+
+typedef enum {
+    TYPE_UNKNOWN,
+    TYPE_TENSOR,
+    TYPE_INT, /* a size, or another number computed from sizes */
+    TYPE_BOOL,
+    TYPE_FLOAT,
+    TYPE_SEQUENCE,
+    TYPE_OPTIONAL,
+    TYPE_NONE,   /* a result that is left out */
+    TYPE_OPAQUE, /* a token, script object, map... */
+} TypeKind;
+
+typedef struct Type Type;
+struct Type {
+    TypeKind kind;
+    Dtype dtype;
+    int rank;
+    Sym sizes[MAX_RANK];   /* NULL where not known */
+    Sym strides[MAX_RANK]; /* in elements; NULL where not known, and in formats that have none */
+    Sym offset;            /* into the storage, in elements; NULL where not known */
+    bool has_order;        /* the file states a dim order, which wins over the strides' own */
+    int order[MAX_RANK];
+    bool bounded;       /* the sizes are upper bounds of a dynamic shape */
+    const char *device; /* NULL for the CPU */
+    Sym scalar;         /* the value of an int, bool or float */
+    /* The elements of a small tensor that holds sizes, in row-major order, NULL where not known. */
+    int n_content;
+    const Sym *content;
+    const Type *element; /* of a sequence or an optional */
+    const char *label;   /* what an opaque value is */
+};
+
+/* Copies what the draft points to, and ignores sizes and strides past its rank. */
+const Type *type_intern(const Type *draft);
+const Type *type_unknown(void);
+const Type *type_none(void);
+const Type *type_scalar(TypeKind kind, Sym scalar);
+/* A tensor without strides. `sizes` may be NULL. */
+const Type *type_tensor(Dtype dtype, int rank, const Sym *sizes);
+/* The same tensor, dense in this dim order (NULL for contiguous), at offset 0. */
+const Type *type_with_order(const Type *type, const int *order, const Ranges *ranges);
+
+bool type_is_tensor(const Type *type);
+/* A tensor whose rank and every size are known; as numbers, for the second. */
+bool type_has_shape(const Type *type);
+bool type_is_static(const Type *type);
+bool type_has_strides(const Type *type);
+/* A size or the scalar holds a symbol, or the sizes are bounds. */
+bool type_is_dynamic(const Type *type);
+Sym type_element_count(const Type *type);
+/* Whether the tensor has no elements. */
+Truth type_is_empty(const Type *type, const Ranges *ranges);
+/* The bytes of its elements at the example sizes. False if not known. */
+bool type_bytes(const Type *type, const Ranges *ranges, uint64_t *bytes);
+
+/* Sizes and strides at the example sizes. False if any is not known. */
+bool type_geometry(const Type *type, const Ranges *ranges, Geometry *geometry);
+bool type_dim_order(const Type *type, const Ranges *ranges, int *order);
+Layout type_layout(const Type *type, const Ranges *ranges);
+
+/* Same kind, dtype, sizes and scalar, by range_same; what is unknown matches only the unknown. */
+bool type_same_shape(const Type *a, const Type *b, const Ranges *ranges);
+/* That, and the same strides but for dims of size 1 and empty tensors, which address nothing. */
+bool type_same_layout(const Type *a, const Type *b, const Ranges *ranges);
+
+/* Passes every Sym of the type through sym_rewrite. */
+const Type *type_rewrite(const Type *type, SymMap map, void *data);
+void type_collect_symbols(const Type *type, GPtrArray *symbols);
+
+/* Appends `[s0, 3, ?]`; `[...]` if the rank is not known. */
+void type_append_shape(GString *out, const Type *type);
+/* Appends `contiguous`, `channels_last`, `1,0 permuted`, `broadcast`...; nothing if not known. */
+void type_append_layout(GString *out, const Type *type, const Ranges *ranges);
+/* Appends `f32[s0, 3]`, `int(2*s0)`, `sequence<f32[2]>`... */
+void type_append(GString *out, const Type *type);
+char *type_to_string(const Type *type);

@@ -1,0 +1,44 @@
+/* The types of one node's results, from its operands' types. propagate.h applies it to graphs. */
+#pragma once
+
+#include "ir/model.h"
+
+typedef enum {
+    INFER_OK, /* which may still leave parts of a type unknown */
+    INFER_NO_RULE,
+    INFER_INVALID,      /* the operator would reject these operands; `problem` says why */
+    INFER_ILLEGAL_VIEW, /* a view that these strides cannot give; `types` is as for a reshape */
+} InferStatus;
+
+typedef struct {
+    const Node *node;
+    const Ranges *ranges;
+    InferStatus status;
+    GPtrArray *types; /* one a result; a rule may give more than the node has */
+    /* Conditions that the operator needs and the ranges do not prove: `s0 == 4`, `2 < s1`. */
+    GPtrArray *assumptions;
+    char *problem;
+} Inference;
+
+/* Changes nothing. It also serves a node that has no results yet, to learn how many it needs.
+ * A size that depends on data keeps the symbol that the node's result has, if any. */
+Inference *infer_node(const Node *node);
+void inference_free(Inference *inference);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inference, inference_free)
+
+/* The types that `owner` gives to the placeholders of one of its bodies, in order; an entry is
+ * NULL where the body's own type stands. The caller unrefs the array. */
+GPtrArray *infer_body_inputs(const Node *owner, const Graph *body);
+
+/* For rules. The first problem stands. Those that return bool give false once there is one. */
+void infer_result(Inference *inference, const Type *type);
+bool infer_invalid(Inference *inference, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Invalid if the condition never holds, an assumption if it may not; NULL is let through.
+ * `what` completes "needs ...": "an index within the dim". */
+bool infer_require(Inference *inference, Sym condition, const char *what);
+/* Two sizes that must be equal; returns the better known. */
+Sym infer_equal_sizes(Inference *inference, Sym a, Sym b);
+/* The size that broadcasting gives. A symbol is taken not to be 1, as PyTorch's export does. */
+Sym infer_broadcast_sizes(Inference *inference, Sym a, Sym b);
+/* Wraps a negative axis; invalid, and 0, if it is outside the rank. Rank 0 takes 0 and -1. */
+int infer_axis(Inference *inference, int64_t axis, int rank);

@@ -1,0 +1,26 @@
+/* Inference over whole graphs, and downstream of edits. */
+#pragma once
+
+#include "ops/infer.h"
+
+typedef enum {
+    PROPAGATE_FILL,  /* keep what is stored, and derive the rest */
+    PROPAGATE_FORGET /* derive every result from the inputs and weights alone */
+} PropagateMode;
+
+/* Edits types, so it needs a loading model or an open transaction. What cannot be derived is left
+ * unknown; only Ctrl-C fails it. */
+bool propagate_all(Model *model, PropagateMode mode, GError **error);
+
+/* Follows the open transaction from `mark`, and re-infers what its edits reach. It turns a view
+ * that new strides made illegal into a reshape, and gives an operator with no rule the strides it
+ * had. It fails, naming the node, when an operator rejects its operands or a changed shape reaches
+ * one with no rule. */
+typedef struct Propagator Propagator;
+Propagator *propagator_new(Model *model, guint mark);
+void propagator_free(Propagator *propagator);
+
+/* Brings types up to date as far as `limit`, inclusive; everywhere for NULL. */
+bool propagator_settle(Propagator *propagator, const Node *limit, GError **error);
+/* Call this after a nested transaction was rolled back to `mark`. */
+void propagator_rewind(Propagator *propagator, guint mark);

@@ -1,0 +1,28 @@
+/* Runs a pass as one verified transaction.
+ *
+ * A `spec` is a pass's name and options as typed: "detect-dynamic-dims max=64". Every pass also
+ * takes `skip_rewrites=2,5` and `max_rewrites=N`, by which one is stepped through. */
+#pragma once
+
+#include "ir/journal.h"
+#include "pass/pass.h"
+
+typedef struct {
+    char *name;
+    bool changed;
+    guint added, removed, modified;
+    guint n_rewrites; /* that the pass offered, skipped ones too */
+    GPtrArray *notes;
+    Step *step; /* in the history; NULL if nothing changed, for a preview, or when nested */
+} PassResult;
+
+void pass_result_free(PassResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PassResult, pass_result_free)
+
+/* On failure each returns NULL, and the model is as it was. Inside an open transaction, as when
+ * one pass runs another, the edits join that transaction. */
+PassResult *pass_run(Model *model, const char *spec, GError **error);
+/* Counts what it would change, and changes nothing. */
+PassResult *pass_preview(Model *model, const char *spec, GError **error);
+/* For a pass that is not in the registry, such as a hand edit. `command` replays it. */
+PassResult *pass_run_unlisted(Model *model, const Pass *pass, const char *command, GError **error);

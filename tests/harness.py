@@ -1,0 +1,31 @@
+"""Runs the program under test."""
+
+import json
+import os
+import pathlib
+import subprocess
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
+DIMSCOPE = os.environ.get("DIMSCOPE", str(ROOT / "dimscope"))
+
+
+def run(*args, status=0, **options):
+    """Runs dimscope and checks its exit status, unless that is None."""
+    command = [DIMSCOPE, *map(str, args)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert status in (None, done.returncode), f"{command}: exit {done.returncode}\n{done.stderr}"
+    return done
+
+
+def ask(*args, status=0):
+    return json.loads(run(*args, "--json", status=status).stdout)
+
+
+def models(pattern):
+    """The fixtures that match, such as "pt2/*.pt2", and more from $DIMSCOPE_CORPUS if it is set."""
+    found = {path.name: path for path in FIXTURES.glob(pattern)}
+    if "DIMSCOPE_CORPUS" in os.environ:
+        corpus = pathlib.Path(os.environ["DIMSCOPE_CORPUS"])
+        found |= {path.name: path for path in corpus.glob(pattern)}
+    return [found[name] for name in sorted(found)]
