@@ -37,6 +37,7 @@ libdimscope_a_SOURCES = \
 	src/ops/infer.h \
 	src/ops/propagate.h \
 	src/ops/schema.h \
+	src/analysis/axes.h \
 	src/format/format.h \
 	src/format/onnx/onnx.h \
 	src/format/pte/pte.h \
