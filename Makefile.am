@@ -39,6 +39,7 @@ libdimscope_a_SOURCES = \
 	src/ops/schema.h \
 	src/analysis/axes.h \
 	src/format/format.h \
+	src/format/output.h \
 	src/format/onnx/onnx.h \
 	src/format/pte/pte.h \
 	src/format/text/text.h \
