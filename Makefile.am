@@ -53,7 +53,13 @@ libdimscope_a_SOURCES = \
 	src/command/recipe.h \
 	src/command/session.h \
 	src/script/script.h \
+	src/ui/line.h \
+	src/ui/list.h \
+	src/ui/pager.h \
+	src/ui/style.h \
+	src/ui/surface.h \
 	src/ui/ui.h \
+	src/ui/view.h \
 	src/cli/cli.h \
 	src/cli/json.h
 

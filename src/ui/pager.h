@@ -1,0 +1,8 @@
+/* A view of plain text, for what does not fit on the message line. */
+#pragma once
+
+#include "ui/view.h"
+
+/* Takes over `lines` (see lines_new), and wraps them to the screen. */
+View *pager_open(Ui *ui, const char *title, GPtrArray *lines);
+View *pager_open_text(Ui *ui, const char *title, const char *text);

@@ -1,0 +1,87 @@
+/* Views, and the stack that they sit on. The top one fills the screen between the title bar and
+ * the hint bar, and is drawn afresh after every event.
+ *
+ * The interface runs GLib's default main context. So a view waits with g_unix_fd_add,
+ * g_timeout_add or g_idle_add, and removes its sources in `close`. They are dispatched only between
+ * commands, after the keys that are waiting, and after `refresh`. */
+#pragma once
+
+#include "command/command.h"
+#include "ui/line.h"
+
+typedef struct Ui Ui;
+typedef struct View View;
+typedef struct List List;
+
+typedef enum {
+    MOVE_UP,
+    MOVE_DOWN,
+    MOVE_LEFT,
+    MOVE_RIGHT,
+    MOVE_PAGE_UP,
+    MOVE_PAGE_DOWN,
+    MOVE_HALF_UP,
+    MOVE_HALF_DOWN,
+    MOVE_FIRST,
+    MOVE_LAST,
+} Move;
+
+typedef enum { MOUSE_CLICK, MOUSE_DOUBLE_CLICK, MOUSE_WHEEL_UP, MOUSE_WHEEL_DOWN } MouseAction;
+
+typedef struct {
+    MouseAction action;
+    int x, y; /* on the screen, as a Surface's are */
+} Mouse;
+
+/* The hint bar shows whichever keys are bound to the command lines just now: "h,l producer,user".
+ */
+typedef struct {
+    const char *label;
+    const char *commands[2];
+} Hint;
+
+/* All but `name` may be NULL. For a view that has a list (list.h), the list stands in for `draw`,
+ * `move`, `mouse` and `search`. */
+typedef struct {
+    const char *name;  /* of its key map */
+    const Hint *hints; /* the most useful first; ends with a NULL label; help is added */
+    void (*draw)(View *view, Surface surface);
+    /* Adds to the title bar, after the file's name. */
+    void (*title)(View *view, Line *line);
+    /* The history now stands at another step; false closes the view. Covered views hear of it when
+     * they are uncovered. If the model itself is replaced, every view is closed first. */
+    bool (*refresh)(View *view);
+    void (*move)(View *view, Move move);           /* `:move down` */
+    bool (*open)(View *view, GError **error);      /* `:open`, which Enter runs */
+    void (*mouse)(View *view, const Mouse *mouse); /* a double click comes after its click */
+    /* Goes to a match (see line_find), wrapping round: the next for 1, the previous for -1, and for
+     * 0 the current place if it matches, else the next. False if there is none. */
+    bool (*search)(View *view, const char *text, int direction);
+    void (*close)(View *view); /* frees `state` */
+} ViewType;
+
+struct View {
+    const ViewType *type;
+    Ui *ui;
+    Session *session; /* commands move its selection at any time: follow it when drawing */
+    void *state;
+    List *list;   /* or NULL; the view owns it */
+    guint serial; /* of the last applied step when it was opened or refreshed; 0 for none */
+};
+
+/* The interface that a command was typed into; an error if there is no screen. */
+Ui *ui_of(const Invocation *call, GError **error);
+Session *ui_session(const Ui *ui);
+/* Shows one line in place of the hints until the next key. */
+void ui_message(Ui *ui, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* What is being searched for, or NULL. */
+const char *ui_search_text(const Ui *ui);
+
+View *view_push(Ui *ui, const ViewType *type, void *state);
+/* Any view but the bottom one, which is the listing. */
+void view_close(View *view);
+View *view_top(const Ui *ui);
+/* The uppermost of this type, or NULL. */
+View *view_find(const Ui *ui, const ViewType *type);
+/* Closes the views above it. */
+void view_raise(View *view);
