@@ -32,12 +32,18 @@ libdimscope_a_SOURCES = \
 	src/ir/tensor.h \
 	src/ir/type.h \
 	src/ir/verify.h \
+	src/ops/build.h \
 	src/ops/create.h \
 	src/ops/dialect.h \
 	src/ops/infer.h \
 	src/ops/propagate.h \
+	src/ops/role_table.h \
+	src/ops/roles.h \
 	src/ops/schema.h \
+	src/analysis/aliases.h \
 	src/analysis/axes.h \
+	src/analysis/liveness.h \
+	src/analysis/waste.h \
 	src/format/format.h \
 	src/format/output.h \
 	src/format/onnx/onnx.h \
