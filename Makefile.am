@@ -39,7 +39,10 @@ libdimscope_a_SOURCES = \
 	src/ops/propagate.h \
 	src/ops/role_table.h \
 	src/ops/roles.h \
-	src/ops/schema.h \
+	src/ops/schema.c src/ops/schema.h \
+	src/ops/aten/dialect.c \
+	src/ops/aten/name.c src/ops/aten/name.h \
+	src/ops/aten/registry.c src/ops/aten/registry.h \
 	src/analysis/aliases.h \
 	src/analysis/axes.h \
 	src/analysis/liveness.h \
@@ -70,7 +73,9 @@ libdimscope_a_SOURCES = \
 	src/cli/json.h
 
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
-TABLES =
+TABLES = \
+	src/ops/aten/extra_schemas.tsv \
+	src/ops/aten/schemas.tsv
 
 BUILT_SOURCES = $(TABLES:.tsv=.inc)
 CLEANFILES = $(BUILT_SOURCES)

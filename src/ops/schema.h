@@ -32,6 +32,7 @@ typedef struct {
     bool written;        /* `Tensor(a!)` */
     bool has_default;    /* may be left out */
     Arg default_value;
+    bool takes_number; /* a Tensor that may be a number or a size, as in add and mul */
 } Param;
 
 typedef enum {
