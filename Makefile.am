@@ -75,7 +75,8 @@ libdimscope_a_SOURCES = \
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \
 	src/ops/aten/extra_schemas.tsv \
-	src/ops/aten/schemas.tsv
+	src/ops/aten/schemas.tsv \
+	src/ops/onnx/schemas.tsv
 
 BUILT_SOURCES = $(TABLES:.tsv=.inc)
 CLEANFILES = $(BUILT_SOURCES)
