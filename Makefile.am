@@ -14,9 +14,19 @@ dimscope_LDADD = libdimscope.a $(LIBRARIES_USED)
 # Everything but main, so that the tests link the same objects.
 noinst_LIBRARIES = libdimscope.a
 libdimscope_a_SOURCES = \
-	src/shape/layout.h \
-	src/shape/range.h \
+	src/shape/layout.c src/shape/layout.h \
+	src/shape/range.c src/shape/range.h \
+	src/shape/range_bounds.c \
+	src/shape/range_decide.c \
+	src/shape/range_internal.h \
 	src/shape/sym.h \
+	src/shape/sym_evaluate.c \
+	src/shape/sym_functions.c \
+	src/shape/sym_intern.c \
+	src/shape/sym_internal.h \
+	src/shape/sym_parse.c \
+	src/shape/sym_polynomial.c \
+	src/shape/sym_print.c \
 	src/ir/arg.h \
 	src/ir/changes.h \
 	src/ir/dtype.h \
