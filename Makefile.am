@@ -49,6 +49,7 @@ libdimscope_a_SOURCES = \
 	src/ops/propagate.h \
 	src/ops/role_table.h \
 	src/ops/roles.h \
+	src/ops/runtime.c src/ops/runtime.h \
 	src/ops/schema.c src/ops/schema.h \
 	src/ops/aten/dialect.c \
 	src/ops/aten/name.c src/ops/aten/name.h \
@@ -56,6 +57,8 @@ libdimscope_a_SOURCES = \
 	src/analysis/aliases.h \
 	src/analysis/axes.h \
 	src/analysis/liveness.h \
+	src/analysis/memory.c src/analysis/memory.h \
+	src/analysis/origin.c src/analysis/origin.h \
 	src/analysis/waste.h \
 	src/format/format.h \
 	src/format/output.h \
