@@ -75,11 +75,12 @@ libdimscope_a_SOURCES = \
 	src/command/recipe.h \
 	src/command/session.h \
 	src/script/script.h \
-	src/ui/line.h \
-	src/ui/list.h \
-	src/ui/pager.h \
-	src/ui/style.h \
-	src/ui/surface.h \
+	src/ui/line.c src/ui/line.h \
+	src/ui/list.c src/ui/list.h \
+	src/ui/pager.c src/ui/pager.h \
+	src/ui/style.c src/ui/style.h \
+	src/ui/surface.c src/ui/surface.h \
+	src/ui/terminal.c src/ui/terminal.h \
 	src/ui/ui.h \
 	src/ui/view.h \
 	src/cli/cli.h \

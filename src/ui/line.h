@@ -21,9 +21,18 @@ void line_append(Line *line, const Line *other);
 void line_pad(Line *line, int column);
 /* Shortens it to this width, if it is wider, and ends it in an ellipsis. */
 void line_cut(Line *line, int width);
+/* Adds a cell of a table: the text, cut or padded to `width`, and a gap. */
+void line_add_cell(Line *line, Style style, const char *text, int width);
+/* Adds a bar whose length is to `width` as `part` is to `whole`. */
+void line_add_bar(Line *line, double part, double whole, int width);
+void line_add_bytes(Line *line, Style style, guint64 bytes, int width);
 /* Where `needle` next occurs from byte `from`, or -1. Case counts only if it has a capital. */
 int line_find(const Line *line, const char *needle, int from);
+bool text_matches(const char *text, const char *needle);
 void line_draw(const Line *line, Surface surface, int x, int y);
+
+/* The ending of a noun that there are `count` of. */
+const char *plural(guint64 count);
 
 /* An array that owns its lines. */
 GPtrArray *lines_new(void);

@@ -19,6 +19,7 @@ typedef struct {
     bool (*step)(View *view, Row *row, int direction);
     bool (*end)(View *view, Row *row, int direction);
     /* The rest are optional. */
+    bool (*is_label)(View *view, Row row);  /* the cursor passes over such a row */
     void (*header)(View *view, Line *line); /* stays above the rows */
     /* Adds the lines of a pane that tells more of the cursor's row. */
     void (*detail)(View *view, Row row, GPtrArray *lines, int width);
@@ -31,13 +32,17 @@ struct List {
     const ListType *type;
     View *view;
     Row cursor;
+    bool placed;  /* the cursor is on a row */
     int cursor_y; /* its place on the screen, from which the other rows follow */
     int scroll_x;
+    bool hide_detail;
     Surface area; /* of the rows, as last drawn */
 };
 
-/* Gives the view its list, with the cursor on the first row. */
+/* Gives the view its list, with the cursor on the first row. A list that is walked must be told
+ * when the cursor's row has gone, by list_go_to or list_rewind. */
 List *list_attach(View *view, const ListType *type);
+void list_rewind(List *list);
 /* False if there are no rows. */
 bool list_cursor(List *list, Row *row);
 /* Puts the cursor there, and scrolls only if the row is not on the screen. */

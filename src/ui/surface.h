@@ -19,3 +19,6 @@ int surface_printf(Surface surface, int x, int y, Style style, const char *forma
     G_GNUC_PRINTF(5, 6);
 /* Repeats a one-cell text, such as " " or a glyph, all over. */
 void surface_fill(Surface surface, Style style, const char *cell);
+
+/* The cells that a printable character takes: 0, 1 or 2. */
+int surface_character_width(gunichar character);

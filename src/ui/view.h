@@ -57,6 +57,9 @@ typedef struct {
     /* Goes to a match (see line_find), wrapping round: the next for 1, the previous for -1, and for
      * 0 the current place if it matches, else the next. False if there is none. */
     bool (*search)(View *view, const char *text, int direction);
+    /* Does a piece of work that can wait until the user pauses; true if there is more. A key
+     * interrupts it as Ctrl-C would, through progress_report. */
+    bool (*idle)(View *view);
     void (*close)(View *view); /* frees `state` */
 } ViewType;
 

@@ -7,7 +7,7 @@ from terminal import Terminal
 
 @pytest.fixture
 def tui(tmp_path):
-    """Starts `dimscope ARGS` in tmp_path. One still running when the test ends must quit cleanly."""
+    """Runs `dimscope ARGS` in tmp_path. If the test leaves it running, it must quit cleanly."""
     started = []
 
     def start(*args, size=(80, 24), env=None):

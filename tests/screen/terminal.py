@@ -34,7 +34,7 @@ class Terminal:
             "env",
             "-u",
             "NO_COLOR",
-            *(f"{name}={value}" for name, value in settings.items()),
+            *map("=".join, settings.items()),
         ]
         program += [DIMSCOPE, *map(str, args)]
         noting_pid = ["sh", "-c", 'echo $$ >"$0"; exec "$@"', str(self.pid_file), *program]
