@@ -64,7 +64,17 @@ libdimscope_a_SOURCES = \
 	src/format/output.h \
 	src/format/onnx/onnx.h \
 	src/format/pte/pte.h \
+	src/format/text/read.c src/format/text/read.h \
+	src/format/text/read_arg.c \
+	src/format/text/read_node.c \
+	src/format/text/read_type.c \
+	src/format/text/read_values.c \
+	src/format/text/scan.c src/format/text/scan.h \
+	src/format/text/syntax.c src/format/text/syntax.h \
 	src/format/text/text.h \
+	src/format/text/write.c src/format/text/write.h \
+	src/format/text/write_node.c \
+	src/format/text/write_parts.c \
 	src/pass/options.h \
 	src/pass/pass.h \
 	src/pass/registry.h \

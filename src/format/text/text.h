@@ -8,6 +8,7 @@
 bool text_recognize(const uint8_t *head, size_t length);
 /* Fills a new model from its `source`. Errors start with `LINE:COLUMN: `. */
 bool text_read(Model *model, GError **error);
+/* Adds a note to the model if the values of some weights are left out. */
 bool text_write(Model *model, FILE *out, GError **error);
 
 /* A whole model from a string, verified and ready to edit. */
