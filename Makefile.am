@@ -42,24 +42,31 @@ libdimscope_a_SOURCES = \
 	src/ir/tensor.h \
 	src/ir/type.h \
 	src/ir/verify.h \
-	src/ops/build.h \
+	src/ops/build.c src/ops/build.h \
+	src/ops/build_size.c \
 	src/ops/create.h \
 	src/ops/dialect.h \
 	src/ops/infer.h \
 	src/ops/propagate.h \
 	src/ops/role_table.h \
-	src/ops/roles.h \
+	src/ops/roles.c src/ops/roles.h \
 	src/ops/runtime.c src/ops/runtime.h \
 	src/ops/schema.c src/ops/schema.h \
+	src/ops/aten/build.c \
 	src/ops/aten/dialect.c \
 	src/ops/aten/name.c src/ops/aten/name.h \
 	src/ops/aten/registry.c src/ops/aten/registry.h \
-	src/analysis/aliases.h \
+	src/ops/aten/role_effects.c \
+	src/ops/aten/role_families.c src/ops/aten/role_families.h \
+	src/ops/aten/role_shader.c \
+	src/ops/aten/roles.c \
+	src/analysis/aliases.c src/analysis/aliases.h \
 	src/analysis/axes.h \
-	src/analysis/liveness.h \
+	src/analysis/liveness.c src/analysis/liveness.h \
 	src/analysis/memory.c src/analysis/memory.h \
 	src/analysis/origin.c src/analysis/origin.h \
-	src/analysis/waste.h \
+	src/analysis/strides.c src/analysis/strides.h \
+	src/analysis/waste.c src/analysis/waste.h \
 	src/format/format.h \
 	src/format/output.h \
 	src/format/onnx/onnx.h \
@@ -99,6 +106,7 @@ libdimscope_a_SOURCES = \
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \
 	src/ops/aten/extra_schemas.tsv \
+	src/ops/aten/role_families.tsv \
 	src/ops/aten/schemas.tsv \
 	src/ops/onnx/schemas.tsv
 

@@ -23,8 +23,17 @@ bool aliases_written_between(Aliases *aliases, const Value *value, const Node *f
                              const Node *to);
 /* A node that reads the value's storage directly, or NULL. */
 const Node *aliases_storage_reader(Aliases *aliases, const Value *value);
-/* Whether the graph's caller gets hold of the value's memory through an output. */
-bool aliases_reach_output(Aliases *aliases, const Value *value);
+/* A node that changes the shape or strides of such a value in place, or NULL. */
+const Node *aliases_reshaper(Aliases *aliases, const Value *value);
+/* Whether the memory may belong to an input, a weight or a graph further out. */
+bool aliases_are_external(Aliases *aliases, const Value *value);
+/* The same number for all values that may share memory, until the next join. */
+guint aliases_group(Aliases *aliases, const Value *value);
+
+/* Whether a write could tell if this node's result is a view or a copy, which strides decide. */
+bool aliases_hinge_on_strides(Aliases *aliases, const Node *node);
+/* Whether the value leads to such a node, or to one that reads storage. */
+bool aliases_strides_may_matter(Aliases *aliases, const Value *value);
 
 /* `old` is a result that has the values of `replacement` when it is computed. Declines, with the
  * reason, if anyone could tell that its users got `replacement` instead: through a write, a direct

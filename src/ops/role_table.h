@@ -1,7 +1,7 @@
 /* What each dialect supplies for roles.h and build.h, which state the contracts. For ops/ alone.
  *
  * A question gets only known operators, and a NULL entry answers no. A builder gets only tensors
- * of known rank, and a NULL entry declines. */
+ * of known rank; `restride`, `repair_view` and `shader` may be NULL. */
 #pragma once
 
 #include "ops/build.h"
@@ -14,6 +14,7 @@ typedef struct {
     /* Without those of its bodies. */
     unsigned (*effects)(const Node *node);
     bool (*writes)(const Node *node, const Value *operand);
+    bool (*reshapes_in_place)(const Node *node);
     Aliasing (*alias)(const Value *result, Value **base);
     bool (*is_elementwise)(const Node *node);
     Value *(*permute)(const Node *node, int *axes);
@@ -61,3 +62,5 @@ const RoleTable *aten_role_table(void);
 const BuildTable *aten_build_table(void);
 const RoleTable *onnx_role_table(void);
 const BuildTable *onnx_build_table(void);
+
+const BuildTable *build_table_of(const Program *program);

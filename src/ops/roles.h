@@ -26,13 +26,15 @@ bool role_is_random(const Node *node);
 /* Whether it may write to this operand. An unknown operator may, unless the program is functional.
  */
 bool role_writes(const Node *node, const Value *operand);
+/* Whether it may write to any. */
+bool role_may_write(const Node *node);
 /* Whether it changes its operand's own shape or strides, as `transpose_` does. */
 bool role_reshapes_in_place(const Node *node);
 
 typedef enum {
     ALIAS_NONE,       /* the result has memory of its own */
     ALIAS_ALWAYS,     /* a view of `base`, or `base` itself written in place */
-    ALIAS_MAYBE,      /* `base` itself or a copy, whatever the strides: `to`, `dropout` */
+    ALIAS_MAYBE,      /* `base` itself or a copy, whatever the strides */
     ALIAS_BY_STRIDES, /* a view of `base` if its strides allow, else a copy: `reshape` */
     ALIAS_ANY,        /* perhaps of any operand; there is no `base` */
 } Aliasing;
@@ -48,6 +50,8 @@ bool role_is_elementwise(const Node *node);
 
 /* Dim `i` of the result is dim `axes[i]` of the operand, whose rank is known. Not in place. */
 Value *role_permute(const Node *node, int *axes);
+/* The axes that undo these. */
+void role_invert_axes(int rank, const int *axes, int *inverse);
 /* The same elements in the same row-major order: view, reshape, flatten, squeeze... */
 Value *role_reshape(const Node *node);
 /* A reshape that fails, rather than copy, where the strides do not allow it. */
@@ -63,13 +67,13 @@ Value *role_dtype_assert(const Node *node);
 
 /* Appends the tensors that it joins to `parts`. `axis` is not negative. Both may be NULL. */
 bool role_concat(const Node *node, GPtrArray *parts, int *axis);
-/* It makes a tensor of one repeated number from sizes alone, with no tensor to copy a shape from.
- */
+/* The operator that build_fill inserts. */
 bool role_is_fill(const Node *node);
 /* It has no operands, and its result's `storage` holds its values. */
 bool role_is_literal(const Node *node);
 /* Its results or its success depend on where an operand's elements lie in their storage, as with
- * `as_strided`. False for an unknown operator, which callers have to ask about apart. */
+ * `as_strided`, in its bodies too. False for an unknown operator, which callers have to ask about
+ * apart. */
 bool role_reads_storage(const Node *node);
 
 /* A convolution, pooling or the like, which takes `image` and gives its first result with the
