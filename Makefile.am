@@ -27,21 +27,29 @@ libdimscope_a_SOURCES = \
 	src/shape/sym_parse.c \
 	src/shape/sym_polynomial.c \
 	src/shape/sym_print.c \
-	src/ir/arg.h \
-	src/ir/changes.h \
-	src/ir/dtype.h \
-	src/ir/edit.h \
-	src/ir/error.h \
-	src/ir/graph.h \
-	src/ir/journal.h \
-	src/ir/model.h \
-	src/ir/printable.h \
-	src/ir/progress.h \
-	src/ir/source.h \
-	src/ir/storage.h \
-	src/ir/tensor.h \
-	src/ir/type.h \
-	src/ir/verify.h \
+	src/ir/arg.c src/ir/arg.h \
+	src/ir/changes.c src/ir/changes.h \
+	src/ir/dtype.c src/ir/dtype.h \
+	src/ir/dtype_codec.c \
+	src/ir/edit.c src/ir/edit.h \
+	src/ir/error.c src/ir/error.h \
+	src/ir/gather.c src/ir/gather.h \
+	src/ir/graph.c src/ir/graph.h \
+	src/ir/internal.h \
+	src/ir/journal.c src/ir/journal.h \
+	src/ir/model.c src/ir/model.h \
+	src/ir/model_memory.c \
+	src/ir/names.c \
+	src/ir/node_list.c \
+	src/ir/printable.c src/ir/printable.h \
+	src/ir/progress.c src/ir/progress.h \
+	src/ir/replay.c \
+	src/ir/source.c src/ir/source.h \
+	src/ir/storage.c src/ir/storage.h \
+	src/ir/tensor.c src/ir/tensor.h \
+	src/ir/type.c src/ir/type.h \
+	src/ir/type_print.c \
+	src/ir/verify.c src/ir/verify.h \
 	src/ops/build.c src/ops/build.h \
 	src/ops/build_size.c \
 	src/ops/create.h \
@@ -110,11 +118,14 @@ TABLES = \
 	src/ops/aten/schemas.tsv \
 	src/ops/onnx/schemas.tsv
 
-BUILT_SOURCES = $(TABLES:.tsv=.inc)
+BUILT_SOURCES = $(TABLES:.tsv=.inc) src/command/compare.inc
 CLEANFILES = $(BUILT_SOURCES)
-SUFFIXES = .tsv .inc
+TO_C = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $(srcdir)/scripts/table_to_c.awk
+SUFFIXES = .tsv .py .inc
 .tsv.inc:
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $(srcdir)/scripts/table_to_c.awk $< >$@
+	$(TO_C) $< >$@
+.py.inc:
+	$(TO_C) $< >$@
 
 nobase_dist_pkgdata_DATA =
 
@@ -141,4 +152,4 @@ AM_TESTS_ENVIRONMENT = export DIMSCOPE_SOURCE='$(abs_srcdir)';
 check-local: dimscope
 	DIMSCOPE='$(abs_builddir)/dimscope' PYTHONDONTWRITEBYTECODE=1 $(PYTEST) -q $(srcdir)/tests
 
-EXTRA_DIST = $(TABLES) README.md quickstart docs scripts tests
+EXTRA_DIST = $(TABLES) src/command/compare.py README.md quickstart docs scripts tests

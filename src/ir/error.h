@@ -15,6 +15,7 @@ typedef enum {
     ERROR_FILE_CHANGED /* another program rewrote the open file */
 } ErrorCode;
 
-/* Both set `error` and return false, so that `return fail(error, ...)` ends a function. */
+/* Both set `error` and return false, so that `return fail(error, ...)` ends a function.
+ * An error that is already there stands. */
 bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool decline(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

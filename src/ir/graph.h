@@ -86,6 +86,7 @@ struct Graph {
     Node *output; /* always last */
     Node *last_placeholder;
     guint n_nodes;
+    guint n_owners; /* of its nodes, those that have bodies */
     GHashTable *values_by_name, *nodes_by_name;
     void *origin;
 };

@@ -12,7 +12,7 @@ typedef enum {
     EDIT_OP,
     EDIT_ARGS,
     EDIT_USE,
-    EDIT_NAME,
+    EDIT_NAME, /* of the value, or without one of the node */
     EDIT_TYPE,
     EDIT_STORAGE,
     EDIT_RANGE,

@@ -34,10 +34,13 @@ struct Model {
     const char *format;    /* "pt2", "pte", "onnx" or "text" */
     const char *producer;  /* "PyTorch 2.13.0", or NULL */
     const char *read_only; /* NULL, or why it cannot be edited and what to do instead */
-    Source *source;
+    Source *source;        /* closed with the model */
     GPtrArray *programs;
     GPtrArray *notes; /* what the reader wants the user to know: "weights.ptd is missing" */
     bool loading;     /* edits need no transaction, and are not recorded */
+    /* NULL, or the format's veto on the open transaction's edits since `mark`, so that what could
+     * not be saved is refused when it is made. It costs only the size of the change. */
+    bool (*can_save)(Model *model, guint mark, GError **error);
     Journal *journal;
     void *origin;
     struct ModelMemory *memory;

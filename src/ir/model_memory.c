@@ -1,0 +1,95 @@
+/* One arena a model: nothing in a graph is freed alone, so undo never needs to revive anything. */
+#include "ir/internal.h"
+
+/* With no blocks, AddressSanitizer sees each allocation's bounds. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define BLOCK_SIZE 0
+#endif
+#elif defined(__SANITIZE_ADDRESS__)
+#define BLOCK_SIZE 0
+#endif
+#ifndef BLOCK_SIZE
+#define BLOCK_SIZE ((size_t)256 * 1024)
+#endif
+
+enum { ALIGNMENT = 8 };
+
+typedef struct {
+    void *resource;
+    GDestroyNotify destroy;
+} Kept;
+
+void *model_alloc(Model *model, size_t size) {
+    struct ModelMemory *memory = model->memory;
+    size = MAX((size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, ALIGNMENT);
+    if (size > memory->free_size) {
+        bool alone = size > BLOCK_SIZE / 8;
+        char *block = g_malloc0(alone ? size : BLOCK_SIZE);
+        g_ptr_array_add(memory->blocks, block);
+        if (alone)
+            return block;
+        memory->free_space = block;
+        memory->free_size = BLOCK_SIZE;
+    }
+    memory->free_space += size;
+    memory->free_size -= size;
+    return memory->free_space - size;
+}
+
+const char *model_copy_text(Model *model, const char *text) {
+    return text ? g_string_chunk_insert(model->memory->texts, text) : NULL;
+}
+
+const char *model_intern(Model *model, const char *text) {
+    return text ? g_string_chunk_insert_const(model->memory->texts, text) : NULL;
+}
+
+void *model_keep(Model *model, void *resource, GDestroyNotify destroy) {
+    Kept kept = {resource, destroy};
+    if (resource)
+        g_array_append_val(model->memory->resources, kept);
+    return resource;
+}
+
+Model *model_new(const char *path, const char *format) {
+    struct ModelMemory *memory = g_new0(struct ModelMemory, 1);
+    memory->blocks = g_ptr_array_new_with_free_func(g_free);
+    memory->texts = g_string_chunk_new(65536);
+    memory->resources = g_array_new(FALSE, FALSE, sizeof(Kept));
+    memory->nodes = g_ptr_array_new();
+    memory->values = g_ptr_array_new();
+    memory->modules = g_hash_table_new(g_str_hash, g_str_equal);
+
+    Model *model = g_new0(Model, 1);
+    model->memory = memory;
+    model->path = model_copy_text(model, path);
+    model->format = model_copy_text(model, format);
+    model->programs = g_ptr_array_new();
+    model->notes = g_ptr_array_new_with_free_func(g_free);
+    model->journal = journal_new();
+    model->loading = true;
+    return model;
+}
+
+void model_free(Model *model) {
+    if (!model)
+        return;
+    struct ModelMemory *memory = model->memory;
+    for (guint i = memory->resources->len; i-- > 0;) {
+        Kept kept = g_array_index(memory->resources, Kept, i);
+        kept.destroy(kept.resource);
+    }
+    g_clear_pointer(&model->source, source_close);
+    journal_free(model->journal);
+    g_ptr_array_unref(model->programs);
+    g_ptr_array_unref(model->notes);
+    g_array_unref(memory->resources);
+    g_ptr_array_unref(memory->nodes);
+    g_ptr_array_unref(memory->values);
+    g_hash_table_unref(memory->modules);
+    g_string_chunk_free(memory->texts);
+    g_ptr_array_unref(memory->blocks);
+    g_free(memory);
+    g_free(model);
+}

@@ -1,0 +1,113 @@
+#include "ir/verify.h"
+
+#include "ir/journal.h"
+
+static bool verify_use(const Use *use, GError **error) {
+    const Value *value = use->value;
+    const char *why = !value->producer->live                            ? "has been erased"
+                      : !node_within(use->node, value->producer->graph) ? "belongs to another graph"
+                      : !node_can_use(use->node, value) ? "is not computed until later"
+                      : !*value->name                   ? "is a result that is left out"
+                                                        : NULL;
+    return !why || fail(error, "%s uses %s, which %s", node_name(use->node),
+                        *value->name ? value->name : node_name(value->producer), why);
+}
+
+static bool verify_users(const Node *node, GError **error) {
+    for (int i = 0; i < node->n_results; i++)
+        FOR_EACH_USE(use, node->results[i])
+            if (!verify_use(use, error))
+                return false;
+    return true;
+}
+
+static bool verify_write_backs(const Node *output, GError **error) {
+    for (int i = 0; i < output->n_args; i++) {
+        const Value *target = output->args[i].target;
+        if (output->args[i].role == ROLE_WRITE_BACK &&
+            (!target || !target->producer->live || target->kind == VALUE_RESULT))
+            return fail(error,
+                        "the graph writes back to %s, which is not one of its buffers or inputs",
+                        target ? target->name : output->args[i].name);
+    }
+    return true;
+}
+
+static bool verify_bodies(const Node *node, GError **error) {
+    for (int i = 0; i < node->n_bodies; i++) {
+        const Graph *body = node->bodies[i];
+        bool repeated = false;
+        for (int k = 0; k < i; k++)
+            repeated |= node->bodies[k] == body;
+        if (body->owner != node || repeated)
+            return fail(error, "%s takes the graph %s, which is in use elsewhere", node_name(node),
+                        body->name);
+        if (body->depth > MAX_NESTING)
+            return fail(error, "graphs are nested more than %d deep", MAX_NESTING);
+    }
+    return true;
+}
+
+static bool verify_place(const Node *node, GError **error) {
+    const Node *misplaced = node->kind == NODE_PLACEHOLDER ? node->previous : node;
+    const Node *placeholder = node->kind == NODE_PLACEHOLDER ? node : node->next;
+    if (misplaced && placeholder && misplaced->kind == NODE_OPERATOR &&
+        placeholder->kind == NODE_PLACEHOLDER)
+        return fail(error, "%s comes before %s, but inputs and weights must come first",
+                    node_name(misplaced), node_name(placeholder));
+    return node->kind != NODE_PLACEHOLDER || node->n_results == 1 ||
+           fail(error, "a placeholder must have one value");
+}
+
+static bool verify_node(const Node *node, GError **error) {
+    FOR_EACH_OPERAND(use, node)
+        if (!verify_use(use, error))
+            return false;
+    return verify_place(node, error) && verify_bodies(node, error) &&
+           (node->kind != NODE_OUTPUT || verify_write_backs(node, error));
+}
+
+static bool verify_deeply(const Node *node, GError **error) {
+    if (!verify_node(node, error))
+        return false;
+    for (int i = 0; i < node->n_bodies; i++)
+        FOR_EACH_NODE(inner, node->bodies[i])
+            if (!verify_deeply(inner, error))
+                return false;
+    return true;
+}
+
+bool verify_model(const Model *model, GError **error) {
+    for (guint i = 0; i < model->programs->len; i++)
+        FOR_EACH_NODE(node, model_program(model, i)->graph)
+            if (!verify_deeply(node, error))
+                return false;
+    return model->programs->len > 0 || fail(error, "it holds no graph");
+}
+
+static bool verify_edit(const Edit *edit, GError **error) {
+    const Node *node = edit->node;
+    switch (edit->kind) {
+    case EDIT_LINK:
+    case EDIT_MOVE:
+        if (!node->live && node->graph->live && node->kind == NODE_PLACEHOLDER &&
+            !verify_write_backs(node->graph->output, error))
+            return false;
+        return verify_users(node, error) && (!node->live || verify_deeply(node, error));
+    case EDIT_ARGS:
+        return !node->live || verify_deeply(node, error);
+    case EDIT_USE:
+        /* A use that is in no list has been replaced since. */
+        return edit->operand.use->next == edit->operand.use || verify_use(edit->operand.use, error);
+    default:
+        return true;
+    }
+}
+
+bool verify_edits(const Model *model, guint mark, GError **error) {
+    const GArray *edits = journal_pending(model);
+    for (guint i = mark; i < edits->len; i++)
+        if (!verify_edit(&g_array_index(edits, Edit, i), error))
+            return false;
+    return true;
+}
