@@ -75,9 +75,27 @@ libdimscope_a_SOURCES = \
 	src/analysis/origin.c src/analysis/origin.h \
 	src/analysis/strides.c src/analysis/strides.h \
 	src/analysis/waste.c src/analysis/waste.h \
-	src/format/format.h \
-	src/format/output.h \
+	src/format/foreign.c src/format/foreign.h \
+	src/format/format.c src/format/format.h \
+	src/format/output.c src/format/output.h \
 	src/format/onnx/onnx.h \
+	src/format/pt2/archive.c src/format/pt2/archive.h \
+	src/format/pt2/codes.c src/format/pt2/codes.h \
+	src/format/pt2/emit.c src/format/pt2/emit.h \
+	src/format/pt2/guards.c src/format/pt2/guards.h \
+	src/format/pt2/pt2.h \
+	src/format/pt2/pull.c src/format/pt2/pull.h \
+	src/format/pt2/read.c \
+	src/format/pt2/read_arg.c \
+	src/format/pt2/read_graph.c \
+	src/format/pt2/read_metadata.c \
+	src/format/pt2/read_node.c \
+	src/format/pt2/read_program.c src/format/pt2/read_program.h \
+	src/format/pt2/read_signature.c \
+	src/format/pt2/read_type.c \
+	src/format/pt2/read_weights.c \
+	src/format/pt2/reader.h \
+	src/format/pt2/records.h \
 	src/format/pte/pte.h \
 	src/format/text/read.c src/format/text/read.h \
 	src/format/text/read_arg.c \

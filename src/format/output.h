@@ -25,10 +25,8 @@ bool output_copy_source(Output *output, Source *source, uint64_t start, uint64_t
                         GError **error);
 bool output_copy_storage(Output *output, const Storage *storage, GError **error);
 
-/* For code that prints or seeks. Errors on it come to light in output_commit. */
+/* For code that prints. Errors on it come to light in output_commit. */
 FILE *output_stream(Output *output);
-/* Counts bytes that went through the stream towards the progress bar. */
-bool output_advance(Output *output, uint64_t length, GError **error);
 
 /* Brings all the files to disk, and only then renames each, in order: data files go first. */
 bool output_commit(Output *const *outputs, int count, GError **error);
