@@ -70,6 +70,7 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/roles.c \
 	src/analysis/aliases.c src/analysis/aliases.h \
 	src/analysis/axes.h \
+	src/analysis/kernels.c src/analysis/kernels.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
 	src/analysis/memory.c src/analysis/memory.h \
 	src/analysis/origin.c src/analysis/origin.h \
@@ -96,7 +97,16 @@ libdimscope_a_SOURCES = \
 	src/format/pt2/read_weights.c \
 	src/format/pt2/reader.h \
 	src/format/pt2/records.h \
-	src/format/pte/pte.h \
+	src/format/pte/data.c \
+	src/format/pte/delegate.c \
+	src/format/pte/flat.c src/format/pte/flat.h \
+	src/format/pte/instructions.c \
+	src/format/pte/pte.c src/format/pte/pte.h \
+	src/format/pte/reader.h \
+	src/format/pte/schema.h \
+	src/format/pte/types.c \
+	src/format/pte/values.c \
+	src/format/pte/xnnpack.c \
 	src/format/text/read.c src/format/text/read.h \
 	src/format/text/read_arg.c \
 	src/format/text/read_node.c \
@@ -131,6 +141,8 @@ libdimscope_a_SOURCES = \
 
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \
+	src/analysis/kernels.tsv \
+	src/format/pte/xnnpack_nodes.tsv \
 	src/ops/aten/extra_schemas.tsv \
 	src/ops/aten/role_families.tsv \
 	src/ops/aten/schemas.tsv \

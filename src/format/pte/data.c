@@ -1,0 +1,245 @@
+#include "format/pte/reader.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { DATA_HEADER_MAGIC = 8, DATA_HEADER_SEGMENT_BASE = 32 };
+
+typedef struct {
+    Storage *storage;
+    const Type *type;   /* NULL for a blob */
+    const char *stranger; /* the name of its file, unless that is the model's own or named like it */
+} NamedData;
+
+bool segments_locate(const Segments *segments, uint64_t index, uint64_t *start, uint64_t *size)
+{
+    FlatTable segment = flat_table_item(segments->list, index);
+    uint64_t end;
+
+    *size = flat_uint(segment, SEGMENT_SIZE, 8);
+    *start = 0;
+    if (*size && (!g_uint64_checked_add(start, segments->base, flat_uint(segment, SEGMENT_OFFSET, 8)) ||
+                  !g_uint64_checked_add(&end, *start, *size) || end > source_size(segments->source)))
+        return flat_fault(segment.flat, "segment %" PRIu64 " ends after the file does", index);
+    return flat_check(segment.flat, NULL);
+}
+
+/* An earlier file's key stands. */
+static void add_named_data(Reader *reader, GHashTable *named, const Segments *segments,
+                           FlatVector entries, const char *stranger)
+{
+    for (uint32_t i = 0; i < entries.count; i++) {
+        FlatTable entry = flat_table_item(entries, i), layout = flat_table(entry, NAMED_LAYOUT);
+        const char *key = flat_string(entry, NAMED_KEY);
+        uint64_t start, size;
+
+        if (!segments_locate(segments, flat_uint(entry, NAMED_SEGMENT, 4), &start, &size))
+            return;
+        if (g_hash_table_contains(reader->named, key))
+            continue;
+        NamedData *data = MODEL_NEW(reader->model, NamedData, 1);
+        data->storage = storage_in_file(reader->model, segments->source, start, size);
+        data->stranger = stranger;
+        if (layout.at)
+            data->type = pte_tensor_type(flat_int(layout, DATA_LAYOUT_DTYPE, 1),
+                                         flat_vector(layout, DATA_LAYOUT_SIZES, 4),
+                                         flat_vector(layout, DATA_LAYOUT_ORDER, 1));
+        g_hash_table_insert(named, (char *)model_copy_text(reader->model, key), data);
+    }
+}
+
+static bool read_data_file(Reader *reader, const char *path, const char *stranger, GError **error)
+{
+    Source *source = source_open(path, error);
+
+    if (!source)
+        return false;
+    model_keep(reader->model, source, (GDestroyNotify)source_close);
+    uint64_t budget = source_size(source) * 2;
+    g_autoptr(Flat) flat = flat_open(source, 0, source_size(source), &budget);
+    if (!flat_has_magic(flat, 4, "FT01") || !flat_has_magic(flat, DATA_HEADER_MAGIC, "FH01"))
+        return fail(error, "it is no ExecuTorch data file");
+
+    FlatTable root = flat_root(flat);
+    Segments segments = {source, flat_vector(root, DATA_FILE_SEGMENTS, FLAT_OFFSET),
+                         flat_number_at(flat, DATA_HEADER_SEGMENT_BASE, 8)};
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    add_named_data(reader, named, &segments, flat_vector(root, DATA_FILE_NAMED_DATA, FLAT_OFFSET),
+                   stranger);
+    if (!flat_check(flat, error))
+        return false;
+
+    GHashTableIter entries;
+    void *key, *data;
+    for (g_hash_table_iter_init(&entries, named); g_hash_table_iter_next(&entries, &key, &data);)
+        g_hash_table_insert(reader->named, key, data);
+    return true;
+}
+
+/* model.ptd for model.pte. */
+static char *expected_name(const Model *model)
+{
+    g_autofree char *name = g_path_get_basename(model->path);
+    char *dot = strrchr(name, '.');
+
+    if (dot)
+        *dot = '\0';
+    return g_strconcat(name, ".ptd", NULL);
+}
+
+static int compare_names(const void *a, const void *b, void *expected)
+{
+    const char *left = *(char *const *)a, *right = *(char *const *)b;
+    int rank = (g_ascii_strcasecmp(left, expected) != 0) - (g_ascii_strcasecmp(right, expected) != 0);
+
+    return rank ? rank : strcmp(left, right);
+}
+
+/* A program does not name its data files, so each one beside it is a candidate. */
+static void search_data_files(Reader *reader)
+{
+    g_autofree char *folder = g_path_get_dirname(reader->model->path);
+    g_autofree char *expected = expected_name(reader->model);
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    reader->searched = true;
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        const char *ending = strrchr(name, '.');
+
+        if (ending && g_ascii_strcasecmp(ending, ".ptd") == 0)
+            g_ptr_array_add(names, (char *)model_copy_text(reader->model, name));
+    }
+    g_ptr_array_sort_with_data(names, compare_names, expected);
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autoptr(GError) error = NULL;
+
+        if (!read_data_file(reader, path, g_ascii_strcasecmp(name, expected) ? name : NULL, &error))
+            model_note(reader->model, "%s was not read: %s", name, error->message);
+    }
+}
+
+static bool fits(const NamedData *data, const Type *type)
+{
+    uint64_t bytes;
+
+    if (!type)
+        return true;
+    if (data->type && !type_same_layout(data->type, type, NULL))
+        return false;
+    return !type_bytes(type, NULL, &bytes) || bytes <= data->storage->size;
+}
+
+Storage *data_by_name(Reader *reader, const char *key, const Type *type)
+{
+    if (!reader->searched && !g_hash_table_contains(reader->named, key))
+        search_data_files(reader);
+    const NamedData *data = g_hash_table_lookup(reader->named, key);
+
+    if (!data || !fits(data, type)) {
+        g_ptr_array_add(reader->missing, (char *)model_copy_text(reader->model, key));
+        return storage_unreadable(reader->model, "its .ptd file is missing");
+    }
+    if (data->stranger && g_hash_table_add(reader->strangers, (char *)data->stranger))
+        model_note(reader->model, "external constants are taken from %s, which has their names",
+                   data->stranger);
+    return data->storage;
+}
+
+static Storage *shared_storage(Reader *reader, uint64_t start, uint64_t size)
+{
+    Storage *storage = g_hash_table_lookup(reader->storages, &start);
+
+    if (!storage || storage->size != size) {
+        storage = storage_in_file(reader->model, reader->model->source, start, size);
+        g_hash_table_replace(reader->storages, &storage->start, storage);
+    }
+    return storage;
+}
+
+static Storage *in_segment(Reader *reader, uint64_t segment, uint64_t offset, uint64_t bytes)
+{
+    uint64_t start, size;
+
+    if (!segments_locate(&reader->segments, segment, &start, &size))
+        return NULL;
+    if (offset > size || bytes > size - offset) {
+        flat_fault(reader->flat, "a constant ends after its segment does");
+        return NULL;
+    }
+    return shared_storage(reader, start + offset, bytes);
+}
+
+static Storage *in_program(Reader *reader, uint64_t index, uint64_t bytes)
+{
+    uint64_t start, size;
+
+    flat_locate(flat_table_item(reader->constant_buffers, index), ONLY_FIELD, &start, &size);
+    if (bytes > size) {
+        flat_fault(reader->flat, "a constant has fewer bytes than its shape needs");
+        return NULL;
+    }
+    return bytes ? shared_storage(reader, start, bytes)
+                 : storage_in_memory(reader->model, g_bytes_new(NULL, 0));
+}
+
+Storage *data_of_tensor(Reader *reader, FlatTable tensor, const Type *type)
+{
+    FlatTable extra = flat_table(tensor, TENSOR_EXTRA);
+    uint64_t index = flat_uint(tensor, TENSOR_BUFFER, 4), bytes;
+
+    if (flat_uint(extra, EXTRA_IS_EXTERNAL, 1))
+        return data_by_name(reader, flat_string(extra, EXTRA_NAME), type);
+    if (!index)
+        return NULL;
+    if (!type_bytes(type, NULL, &bytes))
+        return storage_unreadable(reader->model, "the size of its elements is not known");
+    if (flat_table(tensor, TENSOR_ALLOCATION).at) {
+        FlatTable parts =
+            flat_table_item(reader->mutable_segments, flat_uint(extra, EXTRA_MUTABLE_SEGMENT, 8));
+
+        return in_segment(reader, flat_uint(parts, SUBSEGMENTS_SEGMENT, 4),
+                          flat_uint_item(flat_peek_vector(parts, SUBSEGMENTS_OFFSETS, 8), index), bytes);
+    }
+    if (!reader->constant_offsets.count)
+        return in_program(reader, index, bytes);
+    return in_segment(
+        reader, flat_uint(flat_table(reader->root, PROGRAM_CONSTANT_SEGMENT), SUBSEGMENTS_SEGMENT, 4),
+        flat_uint_item(reader->constant_offsets, index), bytes);
+}
+
+void data_begin(Reader *reader)
+{
+    FlatTable root = reader->root;
+
+    reader->constant_buffers = flat_vector(root, PROGRAM_CONSTANT_BUFFERS, FLAT_OFFSET);
+    reader->constant_offsets =
+        flat_vector(flat_table(root, PROGRAM_CONSTANT_SEGMENT), SUBSEGMENTS_OFFSETS, 8);
+    reader->delegate_data = flat_vector(root, PROGRAM_DELEGATE_DATA, FLAT_OFFSET);
+    reader->mutable_segments = flat_vector(root, PROGRAM_MUTABLE_SEGMENTS, FLAT_OFFSET);
+    reader->storages = g_hash_table_new(g_int64_hash, g_int64_equal);
+    reader->named = g_hash_table_new(g_str_hash, g_str_equal);
+    reader->strangers = g_hash_table_new(NULL, NULL);
+    reader->missing = g_ptr_array_new();
+    add_named_data(reader, reader->named, &reader->segments,
+                   flat_vector(root, PROGRAM_NAMED_DATA, FLAT_OFFSET), NULL);
+}
+
+void data_end(Reader *reader)
+{
+    guint count = reader->missing->len;
+    g_autofree char *expected = expected_name(reader->model);
+
+    if (count)
+        model_note(reader->model,
+                   "a .ptd file is missing: none beside the model holds %u external constant%s "
+                   "(%s%s); put it there, as %s, to see their values",
+                   count, count == 1 ? "" : "s", (const char *)reader->missing->pdata[0],
+                   count == 1 ? "" : ", ...", expected);
+    g_hash_table_unref(reader->storages);
+    g_hash_table_unref(reader->named);
+    g_hash_table_unref(reader->strangers);
+    g_ptr_array_unref(reader->missing);
+}

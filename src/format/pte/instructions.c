@@ -1,0 +1,300 @@
+#include "analysis/kernels.h"
+#include "format/pte/reader.h"
+#include "ir/progress.h"
+#include "ops/runtime.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { LABEL_SIZE = 32 };
+
+typedef struct {
+    const char *op;
+    const Kernel *kernel;
+} Operator;
+
+typedef struct {
+    Method *method;
+    Operator *operators;
+    GArray *args;    /* NamedArg, of the node being made */
+    GArray *written; /* int64_t, the indices of its results */
+    uint32_t chain;
+} Decoder;
+
+/* aten::add and out give aten.add.out. */
+static const char *operator_name(FlatTable operator)
+{
+    g_autoptr(GString) name = g_string_new(flat_string(operator, OPERATOR_NAME));
+    const char *overload = flat_string(operator, OPERATOR_OVERLOAD);
+
+    g_string_replace(name, "::", ".", 1);
+    g_string_append_printf(name, ".%s", *overload ? overload : "default");
+    return g_intern_string(name->str);
+}
+
+static const char *label(const Decoder *decoder, int64_t instruction)
+{
+    char text[LABEL_SIZE];
+
+    g_snprintf(text, sizeof text, "%" PRIu32 ":%" PRId64, decoder->chain, instruction);
+    return model_copy_text(decoder->method->reader->model, text);
+}
+
+/* The runtime passes dtypes and memory formats as plain integers. */
+static Arg decode_enum(const char *name, Arg arg)
+{
+    static const char *const formats[] = {"contiguous_format", "preserve_format", "channels_last",
+                                          "channels_last_3d"};
+
+    if (arg.kind != ARG_INT)
+        return arg;
+    if (g_str_has_suffix(name, "dtype") && pte_dtype(arg.integer) != DTYPE_UNKNOWN)
+        return arg_dtype(pte_dtype(arg.integer));
+    if (g_str_equal(name, "memory_format") && (uint64_t)arg.integer < G_N_ELEMENTS(formats))
+        return arg_text(ARG_MEMORY_FORMAT, formats[arg.integer]);
+    return arg;
+}
+
+static void add_arg(Decoder *decoder, const char *name, Arg arg, ArgRole role)
+{
+    NamedArg named = {name, decode_enum(name, arg), role, NULL};
+
+    g_array_append_val(decoder->args, named);
+}
+
+static void add_operand(Decoder *decoder, const char *name, int64_t index)
+{
+    add_arg(decoder, name, values_read(decoder->method, index), ROLE_BY_SCHEMA);
+}
+
+/* Returns whether it is a list. */
+static bool add_written(Decoder *decoder, int64_t index)
+{
+    const Slot *slot = values_slot(decoder->method, index);
+
+    if (!slot || slot->kind == EVALUE_NULL)
+        return false;
+    if (slot->kind != EVALUE_TENSOR_LIST) {
+        g_array_append_val(decoder->written, index);
+        return false;
+    }
+    FlatVector items = values_items(slot);
+    for (uint32_t i = 0; i < items.count; i++) {
+        int64_t item = flat_int_item(items, i);
+
+        g_array_append_val(decoder->written, item);
+    }
+    return true;
+}
+
+/* An out argument is shown only when it has contents that the write replaces. */
+static void add_overwritten(Decoder *decoder, const char *name, int64_t index)
+{
+    const Slot *slot = values_slot(decoder->method, index);
+
+    if (slot && slot->current && slot->kind == EVALUE_TENSOR)
+        add_operand(decoder, name, index);
+}
+
+static Node *finish(Decoder *decoder, const char *op)
+{
+    Node *node = node_new(decoder->method->graph, NODE_OPERATOR, op);
+
+    node_set_args(node, (int)decoder->args->len, (const NamedArg *)(void *)decoder->args->data);
+    for (guint i = 0; i < decoder->written->len; i++)
+        values_write(decoder->method, node, g_array_index(decoder->written, int64_t, i));
+    return node;
+}
+
+static Node *read_known_call(Decoder *decoder, const Kernel *kernel, FlatVector args)
+{
+    bool returns_list = false;
+
+    for (int i = 0; i < kernel->n_params; i++) {
+        const KernelParam *param = &kernel->params[i];
+        int64_t index = flat_int_item(args, (uint64_t)i);
+
+        if (param->use == PARAM_OUT) {
+            add_overwritten(decoder, param->name, index);
+            returns_list = add_written(decoder, index);
+        } else {
+            add_operand(decoder, param->name, index);
+        }
+        if (param->use != PARAM_IN_PLACE)
+            continue;
+        /* The slot for the result may be another value, which then stands for the operand. */
+        int64_t result = kernel->has_return_slot ? flat_int_item(args, args.count - 1) : index;
+        add_written(decoder, result);
+    }
+    Node *node = finish(decoder, kernel->op);
+    node->returns_list = returns_list;
+    return node;
+}
+
+/* Every kernel's last argument is for its result, and repeats the out arguments. */
+static Node *read_unknown_call(Decoder *decoder, const char *op, FlatVector args)
+{
+    g_autoptr(GHashTable) results = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    if (args.count)
+        add_written(decoder, flat_int_item(args, args.count - 1));
+    for (guint i = 0; i < decoder->written->len; i++)
+        g_hash_table_add(results, &g_array_index(decoder->written, int64_t, i));
+    for (uint32_t i = 0; i + 1 < args.count; i++) {
+        int64_t index = flat_int_item(args, i);
+        const Slot *slot = values_slot(decoder->method, index);
+        char name[LABEL_SIZE];
+
+        if (!slot)
+            break;
+        int64_t first = index;
+        if (slot->kind == EVALUE_TENSOR_LIST && values_items(slot).count)
+            first = flat_int_item(values_items(slot), 0);
+        const Slot *target = values_slot(decoder->method, first);
+        if (target && !target->current && g_hash_table_contains(results, &first))
+            continue;
+        g_snprintf(name, sizeof name, "arg%" PRIu32, i);
+        add_arg(decoder, model_intern(decoder->method->reader->model, name),
+                values_read(decoder->method, index), ROLE_UNNAMED);
+    }
+    return finish(decoder, op);
+}
+
+static Node *read_kernel_call(Decoder *decoder, FlatTable call)
+{
+    uint64_t index = flat_uint(call, CALL_INDEX, 4);
+    FlatVector args = flat_vector(call, CALL_ARGS, 4);
+
+    if (!flat_table_item(decoder->method->operators, index).at)
+        return NULL;
+    const Kernel *kernel = decoder->operators[index].kernel;
+    if (kernel && args.count == (uint32_t)kernel->n_params + kernel->has_return_slot)
+        return read_known_call(decoder, kernel, args);
+    return read_unknown_call(decoder, decoder->operators[index].op, args);
+}
+
+static Node *read_call(Decoder *decoder, FlatTable instruction)
+{
+    FlatTable call = flat_table(instruction, UNION_TABLE);
+
+    switch (flat_uint(instruction, UNION_TYPE, 1)) {
+    case CALL_KERNEL:
+        return read_kernel_call(decoder, call);
+    case CALL_DELEGATE:
+        return delegate_read(decoder->method, call);
+    case CALL_MOVE: {
+        int64_t to = flat_int(call, MOVE_TO, 4);
+
+        add_operand(decoder, "from", flat_int(call, MOVE_FROM, 4));
+        add_overwritten(decoder, "to", to);
+        g_array_append_val(decoder->written, to);
+        return finish(decoder, OP_MOVE);
+    }
+    case CALL_JUMP_FALSE:
+        add_operand(decoder, "condition", flat_int(call, JUMP_CONDITION, 4));
+        add_arg(decoder, "destination",
+                arg_text(ARG_STRING, label(decoder, flat_int(call, JUMP_DESTINATION, 4))),
+                ROLE_BY_SCHEMA);
+        return finish(decoder, OP_JUMP);
+    case CALL_FREE:
+        add_operand(decoder, "self", flat_int(call, ONLY_FIELD, 4));
+        return finish(decoder, OP_FREE);
+    default:
+        flat_fault(instruction.flat, "an instruction is of an unknown kind");
+        return NULL;
+    }
+}
+
+/* The innermost frame, which is the last. */
+static const char *read_source(Model *model, FlatTable trace)
+{
+    FlatVector frames = flat_peek_vector(trace, ONLY_FIELD, FLAT_OFFSET);
+
+    if (!frames.count)
+        return NULL;
+    FlatTable frame = flat_table_item(frames, frames.count - 1);
+    g_autofree char *file = g_path_get_basename(flat_string(frame, FRAME_FILE));
+    const char *text = flat_string(frame, FRAME_TEXT);
+    g_autofree char *source = g_strdup_printf("%s:%d%s%s", file, (int)flat_int(frame, FRAME_LINE, 4),
+                                              *text ? "\n" : "", text);
+    return model_intern(model, source);
+}
+
+static bool read_chain(Decoder *decoder, FlatTable chain, GError **error)
+{
+    Method *method = decoder->method;
+    FlatVector instructions = flat_vector(chain, CHAIN_INSTRUCTIONS, FLAT_OFFSET);
+    FlatVector traces = flat_vector(chain, CHAIN_STACK_TRACES, FLAT_OFFSET);
+
+    for (uint32_t i = 0; i < instructions.count; i++) {
+        method->position++;
+        g_array_set_size(decoder->args, 0);
+        g_array_set_size(decoder->written, 0);
+        g_ptr_array_set_size(method->lists, 0);
+
+        Node *node = read_call(decoder, flat_table_item(instructions, i));
+        if (!node)
+            flat_fault(method->flat, "an instruction is empty");
+        if (!flat_check(method->flat, error) || !node ||
+            !progress_report("Reading", i, instructions.count, error))
+            return false;
+        node->instruction = label(decoder, i);
+        if (!node->n_results)
+            node->name = node->instruction;
+        if (traces.count == instructions.count)
+            node->source = read_source(method->reader->model, flat_table_item(traces, i));
+        values_insert(method->flat, node);
+    }
+    return true;
+}
+
+/* Notes how long each value is needed, and which scalars are results. */
+static void survey_call(Method *method, FlatTable instruction, uint64_t position)
+{
+    uint64_t kind = flat_uint(instruction, UNION_TYPE, 1);
+
+    if (kind != CALL_KERNEL && kind != CALL_DELEGATE)
+        return;
+    FlatVector args = flat_vector(flat_table(instruction, UNION_TABLE), CALL_ARGS, 4);
+    for (uint32_t i = 0; i < args.count; i++) {
+        Slot *slot = values_slot(method, flat_int_item(args, i));
+
+        if (!slot)
+            return;
+        slot->last_mention = position;
+        if (kind == CALL_KERNEL && i == args.count - 1 && slot->kind >= EVALUE_INT &&
+            slot->kind <= EVALUE_DOUBLE)
+            slot->variable = true;
+    }
+}
+
+static void survey(Method *method, FlatVector chains)
+{
+    uint64_t position = 0;
+
+    for (uint32_t c = 0; c < chains.count; c++) {
+        FlatVector instructions =
+            flat_vector(flat_table_item(chains, c), CHAIN_INSTRUCTIONS, FLAT_OFFSET);
+
+        for (uint32_t i = 0; i < instructions.count; i++)
+            survey_call(method, flat_table_item(instructions, i), ++position);
+    }
+}
+
+bool instructions_read(Method *method, FlatVector chains, GError **error)
+{
+    g_autofree Operator *operators = g_new0(Operator, method->operators.count + 1);
+    g_autoptr(GArray) args = g_array_new(false, false, sizeof(NamedArg));
+    g_autoptr(GArray) written = g_array_new(false, false, sizeof(int64_t));
+    Decoder decoder = {method, operators, args, written, 0};
+
+    for (uint32_t i = 0; i < method->operators.count; i++) {
+        operators[i].op = operator_name(flat_table_item(method->operators, i));
+        operators[i].kernel = kernel_find(operators[i].op);
+    }
+    survey(method, chains);
+    for (; decoder.chain < chains.count; decoder.chain++)
+        if (!read_chain(&decoder, flat_table_item(chains, decoder.chain), error))
+            return false;
+    return flat_check(method->flat, error);
+}

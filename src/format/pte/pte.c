@@ -1,0 +1,100 @@
+#include "format/pte/pte.h"
+
+#include "format/pte/reader.h"
+
+/* The extended header, which follows the identifier when there are segments. */
+enum { HEADER_MAGIC = 8, HEADER_SEGMENT_BASE = 24 };
+enum { WORK_PER_BYTE = 4, WORK_ALLOWANCE = 1 << 20 };
+
+bool pte_recognize(const uint8_t *head, size_t length)
+{
+    return length >= 8 && head[4] == 'E' && head[5] == 'T' && g_ascii_isdigit(head[6]) &&
+           g_ascii_isdigit(head[7]);
+}
+
+static void read_arenas(Program *program, FlatVector sizes)
+{
+    uint64_t *arenas = MODEL_NEW(program->model, uint64_t, sizes.count);
+
+    for (uint32_t i = 0; i < sizes.count; i++) {
+        int64_t size = flat_int_item(sizes, i);
+
+        /* The first entry is reserved, and old files have the constants' size there. */
+        arenas[i] = i > 0 && size > 0 ? (uint64_t)size : 0;
+    }
+    program->n_arenas = (int)sizes.count;
+    program->arena_sizes = arenas;
+}
+
+static void read_outputs(Method *method, FlatVector outputs)
+{
+    g_autofree NamedArg *args = g_new0(NamedArg, outputs.count + 1);
+
+    for (uint32_t i = 0; i < outputs.count; i++)
+        args[i] = (NamedArg){"", values_read(method, flat_int_item(outputs, i)), ROLE_USER_OUTPUT,
+                             NULL};
+    edit_set_args(method->graph->output, (int)outputs.count, args);
+}
+
+static bool read_method(Reader *reader, FlatTable plan, GError **error)
+{
+    Program *program =
+        model_add_program(reader->model, flat_string(plan, PLAN_NAME), DIALECT_EXECUTORCH);
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(g_free);
+    Method method = {
+        .reader = reader,
+        .flat = reader->flat,
+        .graph = program->graph,
+        .lists = lists,
+        .operators = flat_vector(plan, PLAN_OPERATORS, FLAT_OFFSET),
+        .delegates = flat_vector(plan, PLAN_DELEGATES, FLAT_OFFSET),
+    };
+
+    read_arenas(program, flat_vector(plan, PLAN_ARENA_SIZES, 8));
+    values_load(&method, flat_vector(plan, PLAN_VALUES, FLAT_OFFSET));
+    g_autofree G_GNUC_UNUSED Slot *slots = method.slots;
+    if (!flat_check(reader->flat, error))
+        return false;
+    values_add_placeholders(&method, flat_vector(plan, PLAN_INPUTS, 4));
+    if (!instructions_read(&method, flat_vector(plan, PLAN_CHAINS, FLAT_OFFSET), error))
+        return false;
+    read_outputs(&method, flat_vector(plan, PLAN_OUTPUTS, 4));
+    values_add_leftovers(&method);
+    return flat_check(reader->flat, error);
+}
+
+static bool read_methods(Reader *reader, GError **error)
+{
+    FlatVector plans = flat_vector(reader->root, PROGRAM_PLANS, FLAT_OFFSET);
+
+    if (!plans.count)
+        flat_fault(reader->flat, "it holds no method");
+    for (uint32_t i = 0; i < plans.count; i++)
+        if (!read_method(reader, flat_table_item(plans, i), error))
+            return false;
+    return flat_check(reader->flat, error);
+}
+
+bool pte_read(Model *model, GError **error)
+{
+    uint64_t size = source_size(model->source);
+    Reader reader = {.model = model, .budget = WORK_PER_BYTE * size + WORK_ALLOWANCE};
+    g_autoptr(Flat) flat = flat_open(model->source, 0, size, &reader.budget);
+
+    if (!flat_has_magic(flat, 4, "ET12"))
+        return flat_check(flat, error) &&
+               fail(error, "an ExecuTorch program in another version of the format than ET12, "
+                           "which is the one that dimscope reads");
+    model->read_only = "a .pte is read-only: edit the .pt2 that it was made from, and lower that again";
+    reader.flat = flat;
+    reader.root = flat_root(flat);
+    reader.segments = (Segments){
+        model->source,
+        flat_vector(reader.root, PROGRAM_SEGMENTS, FLAT_OFFSET),
+        flat_has_magic(flat, HEADER_MAGIC, "eh00") ? flat_number_at(flat, HEADER_SEGMENT_BASE, 8) : 0,
+    };
+    data_begin(&reader);
+    bool read = read_methods(&reader, error);
+    data_end(&reader);
+    return read;
+}
