@@ -92,7 +92,7 @@ static Sym mention_value(const Mention *mention, Inputs inputs) {
     return mention->field == FIELD_SIZE ? type->sizes[mention->dim] : type->strides[mention->dim];
 }
 
-Sym guard_condition(const Program *program, const char *guard, Inputs inputs) {
+Sym pt2_guard_condition(const Program *program, const char *guard, Inputs inputs) {
     g_autoptr(GString) text = g_string_new(NULL);
     const char *at = guard;
     for (const char *start; (start = find_mention(guard, at));) {
@@ -127,7 +127,7 @@ static bool append_source(GString *out, const Graph *graph, Sym wanted) {
     return false;
 }
 
-char *guard_for_new_inputs(const Program *program, const char *guard) {
+char *pt2_guard_for_new_inputs(const Program *program, const char *guard) {
     g_autoptr(GString) text = g_string_new(NULL);
     const char *at = guard;
     for (const char *start; (start = find_mention(guard, at));) {

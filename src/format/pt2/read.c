@@ -58,7 +58,7 @@ static bool read_old_layout(Model *model, const Member *json, GError **error) {
     file->root = folder_of(model, json);
     ProgramMembers members = {
         json, archive_find(file->archive, "%sserialized_example_inputs.pt", file->root)};
-    return read_program(model, "model", &members, error);
+    return pt2_read_program(model, "model", &members, error);
 }
 
 static bool read_named_program(Model *model, const Member *json, const char *name, GError **error) {
@@ -76,7 +76,7 @@ static bool read_named_program(Model *model, const Member *json, const char *nam
     else if (!members.weights || !members.constants)
         return fail(error, "the archive lacks the %s config of %s; export the model again",
                     members.weights ? "constants" : "weights", name);
-    return read_program(model, name, &members, error);
+    return pt2_read_program(model, name, &members, error);
 }
 
 static bool read_current_layout(Model *model, const Member *marker, GError **error) {

@@ -6,7 +6,7 @@
 typedef Arg (*ArgReader)(Reader *reader, Graph *graph);
 
 static Arg raw_arg(Reader *reader, char *json) {
-    return arg_text(ARG_RAW, reader_keep(reader, json));
+    return arg_text(ARG_RAW, pt2_keep(reader, json));
 }
 
 static Arg named_value(Reader *reader, Graph *graph, const char *name) {
@@ -16,29 +16,29 @@ static Arg named_value(Reader *reader, Graph *graph, const char *name) {
     return arg_value(value);
 }
 
-const char *read_reference(Reader *reader, const char **class_name) {
+const char *pt2_read_reference(Reader *reader, const char **class_name) {
     const char *name = "";
     PULL_MEMBERS(key, reader->pull) {
         if (KEY_IS(key, "name") || KEY_IS(key, "as_name"))
-            name = reader_string(reader);
+            name = pt2_read_string(reader);
         else if (class_name && KEY_IS(key, "class_fqn"))
-            *class_name = reader_string(reader);
+            *class_name = pt2_read_string(reader);
         else
             pull_skip(reader->pull);
     }
     return name;
 }
 
-const char *read_raw_union(Reader *reader, Key key) {
+const char *pt2_read_raw_union(Reader *reader, Key key) {
     GString *json = g_string_new("{");
     emit_key(json, key.text);
     pull_copy(reader->pull, json);
     g_string_append_c(json, '}');
-    return reader_keep(reader, g_string_free(json, FALSE));
+    return pt2_keep(reader, g_string_free(json, FALSE));
 }
 
 static Arg read_tensor(Reader *reader, Graph *graph) {
-    return named_value(reader, graph, read_reference(reader, NULL));
+    return named_value(reader, graph, pt2_read_reference(reader, NULL));
 }
 
 static Arg read_value_name(Reader *reader, Graph *graph) {
@@ -68,7 +68,7 @@ static Arg read_bool(Reader *reader, G_GNUC_UNUSED Graph *graph) {
 static Arg read_string(Reader *reader, G_GNUC_UNUSED Graph *graph) {
     Key string = pull_string(reader->pull);
     if (strlen(string.text) == string.length)
-        return arg_text(ARG_STRING, reader_keep(reader, g_strdup(string.text)));
+        return arg_text(ARG_STRING, pt2_keep(reader, g_strdup(string.text)));
     GString *json = g_string_new("{\"as_string\": ");
     emit_bytes(json, string.text, string.length);
     return raw_arg(reader, g_string_free(g_string_append_c(json, '}'), FALSE));
@@ -99,13 +99,13 @@ static Arg read_layout(Reader *reader, G_GNUC_UNUSED Graph *graph) {
 }
 
 static Arg read_device_arg(Reader *reader, G_GNUC_UNUSED Graph *graph) {
-    return arg_text(ARG_DEVICE, read_device(reader));
+    return arg_text(ARG_DEVICE, pt2_read_device(reader));
 }
 
 /* Older releases name a script object that is no input, but an entry of the constants. */
 static Arg read_object(Reader *reader, Graph *graph) {
     const char *class_name = "";
-    const char *name = read_reference(reader, &class_name);
+    const char *name = pt2_read_reference(reader, &class_name);
     Value *value = graph_find_value(graph, name);
     if (value)
         return arg_value(value);
@@ -126,7 +126,7 @@ static Arg read_body(Reader *reader, Graph *graph) {
         if (KEY_IS(key, "name"))
             body->name = model_copy_text(reader->model, pull_string(pull).text);
         else if (KEY_IS(key, "graph") && !body->origin)
-            read_graph(reader, body);
+            pt2_read_graph(reader, body);
         else
             pull_skip(pull);
     }
@@ -135,7 +135,7 @@ static Arg read_body(Reader *reader, Graph *graph) {
 
 static Arg finish_list(Reader *reader, GArray *items, ArgKind item_kind) {
     int count = (int)items->len;
-    Arg list = arg_list(count, reader_keep(reader, g_array_free(items, FALSE)));
+    Arg list = arg_list(count, pt2_keep(reader, g_array_free(items, FALSE)));
     list.list.item_kind = item_kind;
     return list;
 }
@@ -145,8 +145,8 @@ static Arg read_dict(Reader *reader, Graph *graph) {
     Arg mark = arg_text(ARG_RAW, DICT_MARK);
     g_array_append_val(items, mark);
     PULL_MEMBERS(key, reader->pull) {
-        Arg pair[2] = {arg_text(ARG_STRING, reader_keep(reader, g_strdup(key.text)))};
-        pair[1] = read_arg(reader, graph);
+        Arg pair[2] = {arg_text(ARG_STRING, pt2_keep(reader, g_strdup(key.text)))};
+        pair[1] = pt2_read_arg(reader, graph);
         g_array_append_vals(items, pair, 2);
     }
     return finish_list(reader, items, ARG_NONE);
@@ -170,8 +170,8 @@ static const Kind kinds[] = {
     KIND("as_name", read_value_name),
     KIND("as_none", read_none),
     KIND("as_ints", read_int, 1, ARG_INT),
-    KIND("as_sym_ints", read_arg, 1, ARG_INT),
-    KIND("as_sym_int", read_arg),
+    KIND("as_sym_ints", pt2_read_arg, 1, ARG_INT),
+    KIND("as_sym_int", pt2_read_arg),
     KIND("as_float", read_float),
     KIND("as_bool", read_bool),
     KIND("as_scalar_type", read_dtype),
@@ -183,12 +183,12 @@ static const Kind kinds[] = {
     KIND("as_floats", read_float, 1, ARG_FLOAT),
     KIND("as_bools", read_bool, 1, ARG_BOOL),
     KIND("as_strings", read_string, 1, ARG_STRING),
-    KIND("as_sym_bool", read_arg),
-    KIND("as_sym_bools", read_arg, 1, ARG_BOOL),
-    KIND("as_sym_float", read_arg),
-    KIND("as_sym_floats", read_arg, 1, ARG_FLOAT),
-    KIND("as_optional_tensor", read_arg),
-    KIND("as_optional_tensors", read_arg, 1, ARG_VALUE),
+    KIND("as_sym_bool", pt2_read_arg),
+    KIND("as_sym_bools", pt2_read_arg, 1, ARG_BOOL),
+    KIND("as_sym_float", pt2_read_arg),
+    KIND("as_sym_floats", pt2_read_arg, 1, ARG_FLOAT),
+    KIND("as_optional_tensor", pt2_read_arg),
+    KIND("as_optional_tensors", pt2_read_arg, 1, ARG_VALUE),
     KIND("as_graph", read_body),
     KIND("as_custom_obj", read_object),
     KIND("as_nested_tensors", read_tensor, 2, ARG_VALUE),
@@ -216,11 +216,11 @@ static const Kind *find_kind(Key key) {
 }
 
 /* Complex numbers, operators and the kinds of later releases are carried along as raw JSON. */
-Arg read_arg(Reader *reader, Graph *graph) {
+Arg pt2_read_arg(Reader *reader, Graph *graph) {
     Key key = pull_open_union(reader->pull);
     const Kind *kind = find_kind(key);
     Arg arg = kind ? read_kind(reader, graph, kind, kind->depth)
-                   : arg_text(ARG_RAW, read_raw_union(reader, key));
+                   : arg_text(ARG_RAW, pt2_read_raw_union(reader, key));
     pull_close_union(reader->pull);
     return arg;
 }

@@ -2,7 +2,7 @@
 #include "format/pt2/reader.h"
 #include "ir/edit.h"
 
-const char *const section_keys[N_SECTIONS] = {
+const char *const pt2_section_keys[N_SECTIONS] = {
     "inputs",
     "outputs",
     "nodes",
@@ -13,14 +13,14 @@ const char *const section_keys[N_SECTIONS] = {
     "sym_float_values",
 };
 
-void *reader_keep(Reader *reader, void *memory) {
+void *pt2_keep(Reader *reader, void *memory) {
     g_ptr_array_add(reader->scratch, memory);
     return memory;
 }
 
-const char *reader_string(Reader *reader) {
+const char *pt2_read_string(Reader *reader) {
     Key string = pull_string(reader->pull);
-    return reader_keep(reader, g_memdup2(string.text, string.length + 1));
+    return pt2_keep(reader, g_memdup2(string.text, string.length + 1));
 }
 
 static const Type *opaque_type(const char *label) {
@@ -30,7 +30,7 @@ static const Type *opaque_type(const char *label) {
 static const Type *literal_type(Reader *reader, Graph *graph, const char *json) {
     Reader inner = *reader;
     g_autoptr(Pull) pull = inner.pull = pull_from_text(json, (Span){0, (uint32_t)strlen(json)});
-    Arg literal = read_arg(&inner, graph);
+    Arg literal = pt2_read_arg(&inner, graph);
     switch (literal.kind) {
     case ARG_INT:
         return type_scalar(TYPE_INT, sym_int(literal.integer));
@@ -52,13 +52,13 @@ static void read_input(Reader *reader, Graph *graph) {
     Key key = pull_open_union(pull);
     if (KEY_IS(key, "as_tensor") || KEY_IS(key, "as_sym_int") || KEY_IS(key, "as_sym_bool") ||
         KEY_IS(key, "as_sym_float") || KEY_IS(key, "as_custom_obj")) {
-        name = read_reference(reader, &class_name);
+        name = pt2_read_reference(reader, &class_name);
         if (class_name)
             type = opaque_type(class_name);
     } else {
         /* A Python constant has a name only in the signature. No FX name has a dot. */
-        name = reader_keep(reader, g_strdup_printf("arg.%u", graph->n_nodes - 1));
-        literal = read_raw_union(reader, key);
+        name = pt2_keep(reader, g_strdup_printf("arg.%u", graph->n_nodes - 1));
+        literal = pt2_read_raw_union(reader, key);
         type = literal_type(reader, graph, literal);
     }
     pull_close_union(pull);
@@ -69,7 +69,7 @@ static void read_input(Reader *reader, Graph *graph) {
     GError *error = NULL;
     Value *value = edit_add_placeholder(graph, VALUE_INPUT, name, type, NULL, &error);
     if (value)
-        read_record_value(reader, value)->literal = model_intern(reader->model, literal);
+        pt2_record_value(reader, value)->literal = model_intern(reader->model, literal);
     else
         pull_fail_with(pull, error);
 }
@@ -77,7 +77,7 @@ static void read_input(Reader *reader, Graph *graph) {
 static void read_nodes(Reader *reader, Graph *graph) {
     guint kept = reader->scratch->len;
     PULL_ITEMS(reader->pull) {
-        read_node(reader, graph);
+        pt2_read_node(reader, graph);
         g_ptr_array_set_size(reader->scratch, (int)kept);
     }
 }
@@ -91,15 +91,15 @@ static const Type *without_strides(const Type *type) {
 
 static const Type *read_entry(Reader *reader, Section section, bool *requires_grad) {
     if (section == SECTION_TENSORS)
-        return read_tensor_meta(reader, requires_grad);
+        return pt2_read_tensor_meta(reader, requires_grad);
     if (section == SECTION_OBJECTS) {
         const char *class_name = "object";
-        read_reference(reader, &class_name);
+        pt2_read_reference(reader, &class_name);
         return opaque_type(class_name);
     }
-    return read_scalar_meta(reader, section == SECTION_INTS    ? TYPE_INT
-                                    : section == SECTION_BOOLS ? TYPE_BOOL
-                                                               : TYPE_FLOAT);
+    return pt2_read_scalar_meta(reader, section == SECTION_INTS    ? TYPE_INT
+                                        : section == SECTION_BOOLS ? TYPE_BOOL
+                                                                   : TYPE_FLOAT);
 }
 
 static void read_table(Reader *reader, Graph *graph, Section section) {
@@ -127,7 +127,7 @@ static void read_outputs(Reader *reader, Graph *graph, const GString *json) {
     g_autoptr(Pull) pull = inner.pull = pull_from_text(json->str, (Span){0, (uint32_t)json->len});
     g_autoptr(GArray) args = g_array_new(FALSE, FALSE, sizeof(NamedArg));
     PULL_ITEMS(pull) {
-        NamedArg output = {"", read_arg(&inner, graph), ROLE_USER_OUTPUT};
+        NamedArg output = {"", pt2_read_arg(&inner, graph), ROLE_USER_OUTPUT};
         g_array_append_val(args, output);
     }
     GError *error = NULL;
@@ -142,11 +142,11 @@ static void read_outputs(Reader *reader, Graph *graph, const GString *json) {
 static void read_section(Reader *reader, Graph *graph, Section section, GString *outputs) {
     Span *span = &((GraphRecord *)graph->origin)->sections[section];
     if (!span_is_empty(*span))
-        pull_fail(reader->pull, "%s has its %s twice", graph->name, section_keys[section]);
+        pull_fail(reader->pull, "%s has its %s twice", graph->name, pt2_section_keys[section]);
     span->start = pull_start(reader->pull);
     if (section == SECTION_INPUTS) {
         PULL_ITEMS(reader->pull)
-        read_input(reader, graph);
+            read_input(reader, graph);
     } else if (section == SECTION_OUTPUTS) {
         pull_copy(reader->pull, outputs);
     } else if (section == SECTION_NODES) {
@@ -157,14 +157,14 @@ static void read_section(Reader *reader, Graph *graph, Section section, GString 
     span->end = pull_end(reader->pull);
 }
 
-void read_graph(Reader *reader, Graph *graph) {
+void pt2_read_graph(Reader *reader, Graph *graph) {
     Pull *pull = reader->pull;
     GraphRecord *record = graph->origin = MODEL_NEW(reader->model, GraphRecord, 1);
     g_autoptr(GString) outputs = g_string_new(NULL);
     record->span.start = pull_start(pull);
     PULL_MEMBERS(key, pull) {
         Section section = 0;
-        while (section < N_SECTIONS && !g_str_equal(key.text, section_keys[section]))
+        while (section < N_SECTIONS && !g_str_equal(key.text, pt2_section_keys[section]))
             section++;
         if (section < N_SECTIONS)
             read_section(reader, graph, section, outputs);
@@ -176,7 +176,7 @@ void read_graph(Reader *reader, Graph *graph) {
     record->span.end = pull_end(pull);
     for (Section section = 0; section <= SECTION_BOOLS; section++)
         if (span_is_empty(record->sections[section]))
-            pull_fail(pull, "%s has no %s", graph->name, section_keys[section]);
+            pull_fail(pull, "%s has no %s", graph->name, pt2_section_keys[section]);
     if (!pull_failed(pull))
         read_outputs(reader, graph, outputs);
 }

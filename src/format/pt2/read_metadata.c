@@ -100,7 +100,7 @@ static const Module *module_from_stack(Reader *reader, Key stack) {
     return module;
 }
 
-void read_metadata(Reader *reader, Node *node) {
+void pt2_read_metadata(Reader *reader, Node *node) {
     Pull *pull = reader->pull;
     NodeRecord *record = node->origin;
     record->metadata.start = pull_start(pull);

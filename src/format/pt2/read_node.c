@@ -5,7 +5,7 @@
 
 enum { KIND_POSITIONAL = 1, KIND_KEYWORD = 2 };
 
-ValueRecord *read_record_value(Reader *reader, Value *value) {
+ValueRecord *pt2_record_value(Reader *reader, Value *value) {
     ValueRecord *record = MODEL_NEW(reader->model, ValueRecord, 1);
     record->name = value->name;
     record->type = value->type;
@@ -28,9 +28,9 @@ static NamedArg read_named_arg(Reader *reader, Graph *graph) {
     NamedArg named = {"", arg_none(), ROLE_BY_SCHEMA};
     PULL_MEMBERS(key, pull) {
         if (KEY_IS(key, "name")) {
-            named.name = reader_string(reader);
+            named.name = pt2_read_string(reader);
         } else if (KEY_IS(key, "arg")) {
-            named.arg = read_arg(reader, graph);
+            named.arg = pt2_read_arg(reader, graph);
         } else if (KEY_IS(key, "kind")) {
             reader->record->states_kinds = true;
             int64_t kind = pull_null(pull) ? 0 : pull_int(pull);
@@ -51,7 +51,7 @@ static const char *name_for_position(Reader *reader, const char *op, guint posit
         return cond[position];
     if (position < G_N_ELEMENTS(loop) && g_str_equal(op, "higher_order.while_loop"))
         return loop[position];
-    return reader_keep(reader, g_strdup_printf("%u", position));
+    return pt2_keep(reader, g_strdup_printf("%u", position));
 }
 
 static void set_args(Reader *reader, Node *node, GArray *args) {
@@ -66,7 +66,7 @@ static void set_args(Reader *reader, Node *node, GArray *args) {
 }
 
 static void add_named_result(Reader *reader, Node *node) {
-    read_record_value(reader, node_add_result(node, read_reference(reader, NULL), NULL));
+    pt2_record_value(reader, node_add_result(node, pt2_read_reference(reader, NULL), NULL));
 }
 
 /* Returns the length of a list of results, or -1 for a lone one. */
@@ -79,11 +79,11 @@ static int read_output(Reader *reader, Node *node) {
         add_named_result(reader, node);
     } else if (KEY_IS(key, "as_tensors") || KEY_IS(key, "as_sym_ints")) {
         PULL_ITEMS(pull)
-        add_named_result(reader, node);
+            add_named_result(reader, node);
         length = node->n_results - before;
     } else {
-        ValueRecord *record = read_record_value(reader, node_add_result(node, "", type_none()));
-        record->literal = model_intern(reader->model, read_raw_union(reader, key));
+        ValueRecord *record = pt2_record_value(reader, node_add_result(node, "", type_none()));
+        record->literal = model_intern(reader->model, pt2_read_raw_union(reader, key));
     }
     pull_close_union(pull);
     return length;
@@ -113,7 +113,7 @@ static void set_name(Reader *reader, Node *node, const char *name) {
         node->name = model_copy_text(reader->model, name);
 }
 
-void read_node(Reader *reader, Graph *graph) {
+void pt2_read_node(Reader *reader, Graph *graph) {
     Pull *pull = reader->pull;
     Node *node = node_new(graph, NODE_OPERATOR, "");
     NodeRecord *record = node->origin = MODEL_NEW(reader->model, NodeRecord, 1);
@@ -131,10 +131,10 @@ void read_node(Reader *reader, Graph *graph) {
         } else if (KEY_IS(key, "outputs")) {
             read_outputs(reader, node, record);
         } else if (KEY_IS(key, "metadata")) {
-            read_metadata(reader, node);
+            pt2_read_metadata(reader, node);
         } else if (KEY_IS(key, "name")) {
             reader->record->names_nodes = true;
-            name = pull_null(pull) ? "" : reader_string(reader);
+            name = pull_null(pull) ? "" : pt2_read_string(reader);
         } else {
             pull_skip(pull);
         }

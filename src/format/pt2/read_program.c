@@ -12,9 +12,9 @@ static void read_graph_module(Reader *reader) {
     Pull *pull = reader->pull;
     PULL_MEMBERS(key, pull) {
         if (KEY_IS(key, "graph") && !reader->program->graph->origin) {
-            read_graph(reader, reader->program->graph);
+            pt2_read_graph(reader, reader->program->graph);
         } else if (KEY_IS(key, "signature")) {
-            read_signature(reader);
+            pt2_read_signature(reader);
         } else if (KEY_IS(key, "module_call_graph") && pull_peek(pull) == PULL_ARRAY) {
             reader->record->call_graph.start = pull_start(pull);
             pull_skip(pull);
@@ -50,7 +50,8 @@ static void read_guards(Reader *reader) {
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     reader->record->guard_list.start = pull_start(reader->pull);
     PULL_ITEMS(reader->pull)
-    g_ptr_array_add(texts, (char *)model_copy_text(reader->model, pull_string(reader->pull).text));
+        g_ptr_array_add(texts,
+                        (char *)model_copy_text(reader->model, pull_string(reader->pull).text));
     reader->record->guard_list.end = pull_end(reader->pull);
     const char **guards = MODEL_NEW(reader->model, const char *, texts->len + 1);
     for (guint i = 0; i < texts->len; i++)
@@ -64,7 +65,7 @@ static void understand_guards(Program *program) {
     guint count = g_strv_length((char **)program->guards);
     Sym *conditions = MODEL_NEW(program->model, Sym, count + 1);
     for (guint i = 0; i < count; i++)
-        conditions[i] = guard_condition(program, program->guards[i], INPUTS_AS_READ);
+        conditions[i] = pt2_guard_condition(program, program->guards[i], INPUTS_AS_READ);
     program->guard_conditions = conditions;
 }
 
@@ -81,13 +82,13 @@ static void read_exported_program(Reader *reader) {
             read_graph_module(reader);
         } else if (KEY_IS(key, "range_constraints")) {
             record->range_table.start = pull_start(pull);
-            read_ranges(reader);
+            pt2_read_ranges(reader);
             record->range_table.end = pull_end(pull);
         } else if (KEY_IS(key, "schema_version")) {
             read_schema_version(reader);
         } else if (KEY_IS(key, "verifiers")) {
             PULL_ITEMS(pull)
-            read_dialect(reader);
+                read_dialect(reader);
         } else if (KEY_IS(key, "dialect")) {
             read_dialect(reader);
         } else if (KEY_IS(key, "torch_version")) {
@@ -146,12 +147,12 @@ static bool read_members(Reader *reader, GError **error) {
             continue;
         if (!start_member(reader, record->configs[folder], error))
             return false;
-        read_config(reader, folder);
+        pt2_read_config(reader, folder);
         if (!finish_member(reader, record->configs[folder], error))
             return false;
     }
-    read_apply_hints(reader);
-    read_attach_weights(reader);
+    pt2_apply_hints(reader);
+    pt2_attach_weights(reader);
     understand_guards(reader->program);
     if (!reader->model->producer && record->major == SCHEMA_EXECUTORCH)
         reader->model->producer = "ExecuTorch";
@@ -188,7 +189,8 @@ static ProgramRecord *record_new(Model *model, const ProgramMembers *members) {
     return record;
 }
 
-bool read_program(Model *model, const char *name, const ProgramMembers *members, GError **error) {
+bool pt2_read_program(Model *model, const char *name, const ProgramMembers *members,
+                      GError **error) {
     g_autoptr(GPtrArray) scratch = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) ops = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) expressions =

@@ -8,4 +8,5 @@ typedef struct {
     const Member *json, *samples, *weights, *constants;
 } ProgramMembers;
 
-bool read_program(Model *model, const char *name, const ProgramMembers *members, GError **error);
+bool pt2_read_program(Model *model, const char *name, const ProgramMembers *members,
+                      GError **error);

@@ -109,7 +109,7 @@ static void read_output_specs(Reader *reader) {
                   output->n_args);
 }
 
-void read_signature(Reader *reader) {
+void pt2_read_signature(Reader *reader) {
     Pull *pull = reader->pull;
     ProgramRecord *record = reader->record;
     PULL_MEMBERS(key, pull) {

@@ -65,7 +65,7 @@ static Sym read_scalar(Reader *reader, bool allow_expression) {
     return sym;
 }
 
-const Type *read_scalar_meta(Reader *reader, TypeKind kind) {
+const Type *pt2_read_scalar_meta(Reader *reader, TypeKind kind) {
     return type_scalar(kind, read_scalar(reader, true));
 }
 
@@ -97,7 +97,7 @@ static bool count_overflows(const Type *type) {
     return false;
 }
 
-const char *read_device(Reader *reader) {
+const char *pt2_read_device(Reader *reader) {
     Pull *pull = reader->pull;
     const char *type = "cpu";
     int64_t index = -1;
@@ -117,7 +117,7 @@ const char *read_device(Reader *reader) {
     return model_intern(reader->model, device);
 }
 
-const Type *read_tensor_meta(Reader *reader, bool *requires_grad) {
+const Type *pt2_read_tensor_meta(Reader *reader, bool *requires_grad) {
     Pull *pull = reader->pull;
     Type draft = {.kind = TYPE_TENSOR, .rank = RANK_UNKNOWN};
     int n_strides = RANK_UNKNOWN;
@@ -132,7 +132,7 @@ const Type *read_tensor_meta(Reader *reader, bool *requires_grad) {
         else if (KEY_IS(key, "storage_offset"))
             draft.offset = read_extent(reader);
         else if (KEY_IS(key, "device"))
-            draft.device = read_device(reader);
+            draft.device = pt2_read_device(reader);
         else if (KEY_IS(key, "requires_grad"))
             *requires_grad = pull_bool(pull);
         else if (KEY_IS(key, "layout"))
@@ -172,7 +172,7 @@ static Range read_range(Pull *pull) {
     return range;
 }
 
-void read_ranges(Reader *reader) {
+void pt2_read_ranges(Reader *reader) {
     Pull *pull = reader->pull;
     PULL_MEMBERS(key, pull) {
         const char *text = model_copy_text(reader->model, key.text);
@@ -209,7 +209,7 @@ static void solve_for_example(Ranges *ranges, Sym sym, Sym hint) {
         set_example(ranges, symbol, sym_exact_div(sym_sub(hint, constant), factor));
 }
 
-void read_apply_hints(Reader *reader) {
+void pt2_apply_hints(Reader *reader) {
     Ranges *ranges = reader->program->ranges;
     GHashTableIter hints;
     void *sym, *hint;

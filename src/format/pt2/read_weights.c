@@ -1,7 +1,7 @@
 /* The configs that say which member holds each weight. */
 #include "format/pt2/reader.h"
 
-const char *const folder_paths[N_FOLDERS] = {"data/weights/", "data/constants/"};
+const char *const pt2_folder_paths[N_FOLDERS] = {"data/weights/", "data/constants/"};
 
 static void read_payload(Reader *reader, Payload *payload) {
     Pull *pull = reader->pull;
@@ -10,14 +10,15 @@ static void read_payload(Reader *reader, Payload *payload) {
     payload->span.start = pull_start(pull);
     PULL_MEMBERS(key, pull) {
         if (KEY_IS(key, "path_name"))
-            payload->member = archive_find(file->archive, "%s%s%s", file->root,
-                                           folder_paths[payload->folder], pull_string(pull).text);
+            payload->member =
+                archive_find(file->archive, "%s%s%s", file->root, pt2_folder_paths[payload->folder],
+                             pull_string(pull).text);
         else if (KEY_IS(key, "use_pickle"))
             payload->pickled = pull_bool(pull);
         else if (!KEY_IS(key, "tensor_meta"))
             pull_skip(pull);
         else if (!pull_null(pull))
-            payload->type = read_tensor_meta(reader, &requires_grad);
+            payload->type = pt2_read_tensor_meta(reader, &requires_grad);
     }
     payload->span.end = pull_end(pull);
     if (payload->pickled || !payload->type) {
@@ -26,7 +27,7 @@ static void read_payload(Reader *reader, Payload *payload) {
     }
 }
 
-void read_config(Reader *reader, Folder folder) {
+void pt2_read_config(Reader *reader, Folder folder) {
     Pull *pull = reader->pull;
     Span *table = &reader->record->config_tables[folder];
     PULL_MEMBERS(key, pull) {
@@ -89,7 +90,7 @@ static Storage *storage_for(Reader *reader, Value *value, const Payload *payload
     return &payload->member->bytes;
 }
 
-void read_attach_weights(Reader *reader) {
+void pt2_attach_weights(Reader *reader) {
     g_autoptr(GHashTable) payloads = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < reader->record->payloads->len; i++) {
         Payload *payload = reader->record->payloads->pdata[i];

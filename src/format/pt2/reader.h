@@ -17,40 +17,40 @@ typedef struct {
 } Reader;
 
 /* These last until the top-level node that is being read is done. */
-void *reader_keep(Reader *reader, void *memory);
-const char *reader_string(Reader *reader);
+void *pt2_keep(Reader *reader, void *memory);
+const char *pt2_read_string(Reader *reader);
 
 /* read_type.c */
-const Type *read_tensor_meta(Reader *reader, bool *requires_grad);
-const Type *read_scalar_meta(Reader *reader, TypeKind kind);
+const Type *pt2_read_tensor_meta(Reader *reader, bool *requires_grad);
+const Type *pt2_read_scalar_meta(Reader *reader, TypeKind kind);
 /* "cpu", "cuda:0". It is interned. */
-const char *read_device(Reader *reader);
-void read_ranges(Reader *reader);
+const char *pt2_read_device(Reader *reader);
+void pt2_read_ranges(Reader *reader);
 /* Once the ranges and all types are read. */
-void read_apply_hints(Reader *reader);
+void pt2_apply_hints(Reader *reader);
 
 /* read_arg.c */
-Arg read_arg(Reader *reader, Graph *graph);
+Arg pt2_read_arg(Reader *reader, Graph *graph);
 /* The `name` of an object such as {"name": "x"}. Also its `class_fqn`, if that is asked for. */
-const char *read_reference(Reader *reader, const char **class_name);
+const char *pt2_read_reference(Reader *reader, const char **class_name);
 /* The JSON of a union whose key has been read, but not its value. */
-const char *read_raw_union(Reader *reader, Key key);
+const char *pt2_read_raw_union(Reader *reader, Key key);
 
 /* read_graph.c */
-void read_graph(Reader *reader, Graph *graph);
+void pt2_read_graph(Reader *reader, Graph *graph);
 
 /* read_node.c */
-void read_node(Reader *reader, Graph *graph);
+void pt2_read_node(Reader *reader, Graph *graph);
 /* Gives a value that the file defines its record. */
-ValueRecord *read_record_value(Reader *reader, Value *value);
+ValueRecord *pt2_record_value(Reader *reader, Value *value);
 
 /* read_metadata.c */
-void read_metadata(Reader *reader, Node *node);
+void pt2_read_metadata(Reader *reader, Node *node);
 
 /* read_signature.c */
-void read_signature(Reader *reader);
+void pt2_read_signature(Reader *reader);
 
 /* read_weights.c */
-void read_config(Reader *reader, Folder folder);
+void pt2_read_config(Reader *reader, Folder folder);
 /* Gives each weight its storage, once the configs and the signature are read. */
-void read_attach_weights(Reader *reader);
+void pt2_attach_weights(Reader *reader);

@@ -56,7 +56,7 @@ typedef enum {
     N_SECTIONS
 } Section;
 
-extern const char *const section_keys[N_SECTIONS];
+extern const char *const pt2_section_keys[N_SECTIONS];
 
 typedef struct {
     Span span, sections[N_SECTIONS];
@@ -88,4 +88,4 @@ static inline bool span_is_empty(Span span) {
 }
 
 /* "data/weights/" and "data/constants/". */
-extern const char *const folder_paths[N_FOLDERS];
+extern const char *const pt2_folder_paths[N_FOLDERS];
