@@ -68,6 +68,8 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/role_families.c src/ops/aten/role_families.h \
 	src/ops/aten/role_shader.c \
 	src/ops/aten/roles.c \
+	src/ops/onnx/schemas.c \
+	src/ops/onnx/signature.c src/ops/onnx/signature.h \
 	src/analysis/aliases.c src/analysis/aliases.h \
 	src/analysis/axes.h \
 	src/analysis/kernels.c src/analysis/kernels.h \
@@ -79,7 +81,26 @@ libdimscope_a_SOURCES = \
 	src/format/foreign.c src/format/foreign.h \
 	src/format/format.c src/format/format.h \
 	src/format/output.c src/format/output.h \
+	src/format/onnx/can_save.c \
+	src/format/onnx/external.c src/format/onnx/external.h \
+	src/format/onnx/message.c src/format/onnx/message.h \
 	src/format/onnx/onnx.h \
+	src/format/onnx/proto.h \
+	src/format/onnx/read.c \
+	src/format/onnx/read_graph.c \
+	src/format/onnx/read_modules.c \
+	src/format/onnx/read_node.c \
+	src/format/onnx/read_order.c \
+	src/format/onnx/reader.h \
+	src/format/onnx/records.h \
+	src/format/onnx/tensors.c src/format/onnx/tensors.h \
+	src/format/onnx/types.c src/format/onnx/types.h \
+	src/format/onnx/wire.c src/format/onnx/wire.h \
+	src/format/onnx/write.c \
+	src/format/onnx/write_graph.c \
+	src/format/onnx/write_node.c \
+	src/format/onnx/write_outputs.c \
+	src/format/onnx/writer.h \
 	src/format/pt2/archive.c src/format/pt2/archive.h \
 	src/format/pt2/codes.c src/format/pt2/codes.h \
 	src/format/pt2/emit.c src/format/pt2/emit.h \

@@ -14,7 +14,7 @@ KINDS = {"int", "float", "string", "tensor", "graph"}
 TENSOR_CODES = {f"tensor({name.lower()})": code for name, code in onnx.TensorProto.DataType.items()}
 
 HEADER = f"""\
-# Made by scripts/onnx_schemas.py from onnx {onnx.__version__} and onnxruntime {runtime.__version__}.
+# By scripts/onnx_schemas.py from onnx {onnx.__version__} and onnxruntime {runtime.__version__}.
 # operator, first opset, tag, inputs, attributes, outputs. A row holds until the operator's next.
 # An input or output is NAME[*][?]:VARIABLE:DTYPES. * marks a list and ? what may be left out.
 # Those with the same VARIABLE above 0 have one dtype. DTYPES has a bit for each DataType allowed.
@@ -33,7 +33,8 @@ def operands(schema: Any, formals: list[Any], required: int) -> Iterator[str]:
         dtypes = sum(
             {1 << TENSOR_CODES[t] for t in allowed.get(variable, [variable]) if t in TENSOR_CODES}
         )
-        name = formal.name.replace(" ", "_") + "_input" * (formal.name in schema.attributes)
+        name = formal.name.replace(" ", "_").rstrip(".")
+        name += "_input" * (formal.name in schema.attributes)
         number = variables.index(variable) + 1 if shared else 0
         yield f"{name}{'*' * is_list}{'?' * optional}:{number}:{dtypes:x}"
 

@@ -1,0 +1,114 @@
+/* The field numbers and codes of onnx.proto, by message. */
+#pragma once
+
+enum {
+    MODEL_IR_VERSION = 1,
+    MODEL_PRODUCER_NAME = 2,
+    MODEL_PRODUCER_VERSION = 3,
+    MODEL_GRAPH = 7,
+    MODEL_OPSET_IMPORT = 8,
+    MODEL_METADATA = 14,
+    MODEL_TRAINING_INFO = 20,
+    MODEL_FUNCTION = 25,
+    MODEL_LAST_FIELD = 26,
+};
+enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
+enum { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
+enum {
+    GRAPH_NODE = 1,
+    GRAPH_NAME = 2,
+    GRAPH_INITIALIZER = 5,
+    GRAPH_INPUT = 11,
+    GRAPH_OUTPUT = 12,
+    GRAPH_VALUE_INFO = 13,
+    GRAPH_ANNOTATION = 14,
+    GRAPH_SPARSE_INITIALIZER = 15,
+};
+enum { ANNOTATION_TENSOR_NAME = 1, ANNOTATION_PARAMETER = 2 };
+enum {
+    FUNCTION_NAME = 1,
+    FUNCTION_INPUT = 4,
+    FUNCTION_OUTPUT = 5,
+    FUNCTION_NODE = 7,
+    FUNCTION_OPSET_IMPORT = 9,
+    FUNCTION_DOMAIN = 10,
+
+    FUNCTION_VALUE_INFO = 12,
+    FUNCTION_OVERLOAD = 13,
+};
+enum {
+    CALL_INPUT = 1,
+    CALL_OUTPUT = 2,
+    CALL_NAME = 3,
+    CALL_OP_TYPE = 4,
+    CALL_ATTRIBUTE = 5,
+    CALL_DOMAIN = 7,
+    CALL_OVERLOAD = 8,
+    CALL_METADATA = 9,
+    CALL_DEVICES = 10,
+}; /* NodeProto */
+enum {
+    ATTRIBUTE_NAME = 1,
+    ATTRIBUTE_F = 2,
+    ATTRIBUTE_I = 3,
+    ATTRIBUTE_S = 4,
+    ATTRIBUTE_T = 5,
+    ATTRIBUTE_G = 6,
+    ATTRIBUTE_FLOATS = 7,
+    ATTRIBUTE_INTS = 8,
+    ATTRIBUTE_STRINGS = 9,
+    ATTRIBUTE_TENSORS = 10,
+    ATTRIBUTE_GRAPHS = 11,
+    ATTRIBUTE_TP = 14,
+    ATTRIBUTE_TYPE_PROTOS = 15,
+    ATTRIBUTE_TYPE = 20,
+    ATTRIBUTE_REFERENCE = 21,
+    ATTRIBUTE_SPARSE_TENSOR = 22,
+    ATTRIBUTE_SPARSE_TENSORS = 23,
+};
+/* AttributeType. Up to KIND_GRAPHS, the value lies in the field numbered one higher. */
+enum {
+    KIND_FLOAT = 1,
+    KIND_INT = 2,
+    KIND_STRING = 3,
+    KIND_TENSOR = 4,
+    KIND_GRAPH = 5,
+    KIND_FLOATS = 6,
+    KIND_INTS = 7,
+    KIND_STRINGS = 8,
+    KIND_TENSORS = 9,
+    KIND_GRAPHS = 10,
+    KIND_SPARSE_TENSOR = 11,
+    KIND_LIST_STEP = KIND_FLOATS - KIND_FLOAT,
+};
+enum {
+    TENSOR_DIMS = 1,
+    TENSOR_DATA_TYPE = 2,
+    TENSOR_FLOAT_DATA = 4,
+    TENSOR_INT32_DATA = 5,
+    TENSOR_INT64_DATA = 7,
+    TENSOR_NAME = 8,
+    TENSOR_RAW_DATA = 9,
+    TENSOR_DOUBLE_DATA = 10,
+    TENSOR_UINT64_DATA = 11,
+    TENSOR_EXTERNAL_DATA = 13,
+    TENSOR_DATA_LOCATION = 14,
+};
+enum { LOCATION_EXTERNAL = 1 };
+enum { SPARSE_VALUES = 1, SPARSE_DIMS = 3 };
+enum { INFO_NAME = 1, INFO_TYPE = 2 };
+enum {
+    TYPE_FIELD_TENSOR = 1,
+    TYPE_FIELD_SEQUENCE = 4,
+    TYPE_FIELD_MAP = 5,
+    TYPE_FIELD_OPAQUE = 7,
+    TYPE_FIELD_SPARSE = 8,
+    TYPE_FIELD_OPTIONAL = 9,
+};
+/* Within a tensor, sequence or optional type. */
+enum { TYPE_FIELD_ELEMENT = 1, TYPE_FIELD_SHAPE = 2 };
+enum { SHAPE_DIM = 1 };
+enum { DIM_VALUE = 1, DIM_PARAM = 2 };
+
+/* From these IR versions on, a model names its opsets, and an initializer need be no input. */
+enum { IR_OPSET_IMPORTS = 3, IR_FREE_INITIALIZERS = 4 };

@@ -1,0 +1,64 @@
+/* Where each part of a model lies in its file, so that what is not edited can be copied back.
+ * These are what the `origin` fields point to. */
+#pragma once
+
+#include "format/onnx/wire.h"
+#include "ir/model.h"
+
+typedef struct DataFile DataFile;
+
+typedef struct {
+    Model *model;
+    Wire *wire;
+    int64_t ir_version;
+    GHashTable *data_files; /* DataFile by location */
+    guint n_open_data_files;
+    GHashTable *raw_attributes; /* the Span of an attribute, by the text of its ARG_RAW */
+} OnnxFile;
+
+/* Of a Program: the domains that it imports. */
+typedef struct {
+    GHashTable *domains;
+} ProgramRecord;
+
+/* A value's type once the model was open. While it stands, so does what the file says of it. */
+typedef struct {
+    const Type *type;
+    bool derived;
+} Typing;
+
+typedef struct {
+    const char *name;
+    Span info; /* none in a function */
+    const Value *value;
+    Typing typing;
+} OutputRecord;
+
+typedef struct {
+    Span span;
+    bool is_function;
+    guint n_outputs;
+    OutputRecord *outputs;
+} GraphRecord;
+
+typedef struct {
+    Span span;
+    int n_args;
+    const NamedArg *args; /* as read */
+    const char *op;
+} NodeRecord;
+
+/* Only a value that the file says more of than its name has one. */
+typedef struct {
+    Span input, info;
+    Span initializer;
+    Typing typing;
+} ValueRecord;
+
+/* Of a Storage. */
+typedef struct {
+    Span span;
+    bool is_sparse;
+    const Type *type;
+    DataFile *data_file; /* NULL unless it is external */
+} TensorRecord;
