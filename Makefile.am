@@ -72,8 +72,16 @@ libdimscope_a_SOURCES = \
 	src/ops/onnx/signature.c src/ops/onnx/signature.h \
 	src/analysis/aliases.c src/analysis/aliases.h \
 	src/analysis/axes.h \
+	src/analysis/diff.c src/analysis/diff.h \
+	src/analysis/diff_models.c \
+	src/analysis/diff_step.c \
+	src/analysis/diff_symbols.c src/analysis/diff_symbols.h \
+	src/analysis/diff_values.c src/analysis/diff_values.h \
+	src/analysis/difference.c src/analysis/difference.h \
 	src/analysis/kernels.c src/analysis/kernels.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
+	src/analysis/match.c src/analysis/match.h \
+	src/analysis/match_keys.c src/analysis/match_keys.h \
 	src/analysis/memory.c src/analysis/memory.h \
 	src/analysis/origin.c src/analysis/origin.h \
 	src/analysis/strides.c src/analysis/strides.h \
@@ -144,11 +152,21 @@ libdimscope_a_SOURCES = \
 	src/pass/registry.h \
 	src/pass/runner.h \
 	src/check/check.h \
+	src/draw/contrast.c src/draw/contrast.h \
+	src/draw/dot.c src/draw/dot.h \
+	src/draw/export.c src/draw/export.h \
+	src/draw/job.c src/draw/job.h \
+	src/draw/label.c src/draw/label.h \
+	src/draw/scene.c src/draw/scene.h \
+	src/draw/scope.c src/draw/scope.h \
 	src/command/command.h \
+	src/command/draw_commands.h \
 	src/command/keymap.h \
 	src/command/recipe.h \
 	src/command/session.h \
+	src/command/step_diff.c src/command/step_diff.h \
 	src/script/script.h \
+	src/ui/drawings.h \
 	src/ui/line.c src/ui/line.h \
 	src/ui/list.c src/ui/list.h \
 	src/ui/pager.c src/ui/pager.h \
@@ -158,6 +176,8 @@ libdimscope_a_SOURCES = \
 	src/ui/ui.h \
 	src/ui/view.h \
 	src/cli/cli.h \
+	src/cli/diff.c \
+	src/cli/dot.c \
 	src/cli/json.h
 
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.

@@ -1,0 +1,44 @@
+#include "cli/cli.h"
+#include "command/draw_commands.h"
+#include "draw/export.h"
+
+static char *output;
+static ScopeWords words = {.radius = -1, .depth = -1};
+
+static const GOptionEntry options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+     "Write a .dot, .svg, .png or .pdf file instead of DOT on standard output", "OUT"},
+    {"around", 0, 0, G_OPTION_ARG_FILENAME, &words.around,
+     "Draw only the neighbourhood of this tensor or node", "NAME"},
+    {"radius", 0, 0, G_OPTION_ARG_INT, &words.radius, "How many edges it reaches (2)", "N"},
+    {"depth", 0, 0, G_OPTION_ARG_INT, &words.depth,
+     "Fold each module at this depth into one box; 1 is the outermost", "N"},
+    {"module", 0, 0, G_OPTION_ARG_FILENAME, &words.module, "Draw only this module", "PATH"},
+    {"graph", 0, 0, G_OPTION_ARG_FILENAME, &words.graph, "Draw only this program, method or body",
+     "NAME"},
+    {NULL},
+};
+
+static ExitStatus run(char **operands, G_GNUC_UNUSED bool json, GError **error) {
+    g_autoptr(Model) model = cli_open(operands[0], error);
+    Scope scope;
+    g_autofree char *note = NULL;
+    if (!model || !scope_from_words(model, NULL, &words, &scope, error) ||
+        !draw_scope_to_file(&scope, output, &note, error))
+        return EXIT_TROUBLE;
+    if (note)
+        cli_warn("%s; --module, --around and --depth choose what to draw", note);
+    return EXIT_FINE;
+}
+
+const Subcommand dot_subcommand = {
+    .name = "dot",
+    .operands = "FILE",
+    .n_operands = 1,
+    .summary = "Draw the model, or a part of it, as DOT, SVG, PNG or PDF",
+    .examples = "dimscope dot model.pt2 --depth 2 -o overview.svg\n"
+                "dimscope dot model.pt2 --module layers.0 -o block.png\n"
+                "dimscope dot model.pt2 --around conv2d_1 --radius 3 -o near.pdf",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,199 @@
+#include "draw/contrast.h"
+
+#include "draw/scope.h"
+
+enum {
+    MAX_STRUCTURAL = 16, /* entries in a change that adds or removes nodes */
+    MAX_MODIFIED = 5,    /* in one that does not */
+    MAX_CONTEXT = 4,     /* producers, and users, of each node */
+    CONTEXT_PER_ENTRY = 3,
+};
+
+typedef struct {
+    const DiffEntry *entry;
+    GPtrArray *adjacent; /* Item */
+    int program;
+    uint64_t order; /* of the node at the top of its program that it is, or is in */
+    bool taken;
+} Item;
+
+typedef struct {
+    GPtrArray *entries;
+    const Item *first;
+} Change;
+
+static void locate(Item *item, const Node *node) {
+    while (node->graph->owner)
+        node = node->graph->owner;
+    item->program = node->graph->program->index;
+    item->order = node->order;
+}
+
+static void connect_side(const Diff *diff, Side side, Item *items, GHashTable *items_by_entry) {
+    diff_enter(diff, side);
+    for (guint i = 0; i < diff->entries->len; i++) {
+        const Node *node = items[i].entry->nodes[side];
+        if (!node)
+            continue;
+        if (side == SIDE_BEFORE || items[i].entry->kind == CHANGE_ADDED)
+            locate(&items[i], node);
+        FOR_EACH_OPERAND(use, node) {
+            Item *producer =
+                g_hash_table_lookup(items_by_entry, diff_entry_of(diff, use->value->producer));
+            if (producer) {
+                g_ptr_array_add(items[i].adjacent, producer);
+                g_ptr_array_add(producer->adjacent, &items[i]);
+            }
+        }
+    }
+    diff_leave(diff, side);
+}
+
+static int compare_items(const Item *a, const Item *b) {
+    if (a->program != b->program)
+        return a->program - b->program;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static int compare_item_pointers(const void *a, const void *b) {
+    return compare_items(*(Item *const *)a, *(Item *const *)b);
+}
+
+static int compare_changes(const void *a, const void *b) {
+    return compare_items(((const Change *)a)->first, ((const Change *)b)->first);
+}
+
+static bool is_structural(const Item *item) {
+    return item->entry->kind != CHANGE_MODIFIED;
+}
+
+/* A structural change takes in the modified nodes that touch it, but not what lies beyond them. */
+static Change grow_change(Item *seed) {
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    guint limit = is_structural(seed) ? MAX_STRUCTURAL : MAX_MODIFIED;
+    Change change = {g_ptr_array_new(), seed};
+    seed->taken = true;
+    g_ptr_array_add(items, seed);
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = items->pdata[i];
+        for (guint j = 0; j < item->adjacent->len && items->len < limit; j++) {
+            Item *other = item->adjacent->pdata[j];
+            if (other->taken ||
+                (is_structural(seed) && !is_structural(item) && !is_structural(other)))
+                continue;
+            other->taken = true;
+            g_ptr_array_add(items, other);
+        }
+    }
+    g_ptr_array_sort(items, compare_item_pointers);
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = items->pdata[i];
+        g_ptr_array_add(change.entries, (void *)item->entry);
+        /* Weights all stand at the top of their graph, and say nothing of where a change is. */
+        const Node *node = change.first->entry->nodes[change.first->entry->kind == CHANGE_ADDED];
+        if (node->kind == NODE_PLACEHOLDER && value_is_weight(node_result(node)))
+            change.first = item;
+    }
+    return change;
+}
+
+GPtrArray *contrast_changes(const Diff *diff) {
+    guint count = diff->entries->len;
+    g_autofree Item *items = g_new0(Item, count + 1);
+    g_autoptr(GHashTable) items_by_entry = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(count);
+    for (guint i = 0; i < count; i++) {
+        items[i] = (Item){diff->entries->pdata[i], g_ptr_array_new()};
+        g_hash_table_insert(items_by_entry, diff->entries->pdata[i], &items[i]);
+        g_ptr_array_add(sorted, &items[i]);
+    }
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        connect_side(diff, side, items, items_by_entry);
+    /* Two models have no common order, but their diff lists its entries in one. */
+    for (guint i = 0; !diff->step && i < count; i++)
+        items[i].program = 0, items[i].order = i;
+    g_ptr_array_sort(sorted, compare_item_pointers);
+
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    for (int round = 0; round < 2; round++)
+        for (guint i = 0; i < count; i++) {
+            Item *item = sorted->pdata[i];
+            if (item->taken || (round == 0 && !is_structural(item)))
+                continue;
+            Change change = grow_change(item);
+            g_array_append_val(changes, change);
+        }
+    g_array_sort(changes, compare_changes);
+
+    GPtrArray *result = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < changes->len; i++)
+        g_ptr_array_add(result, g_array_index(changes, Change, i).entries);
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_unref(items[i].adjacent);
+    return result;
+}
+
+static void add_with_context(NodeSet *set, const GPtrArray *entries, Side side, int radius) {
+    for (guint i = 0; i < entries->len; i++) {
+        Node *node = ((const DiffEntry *)entries->pdata[i])->nodes[side];
+        if (node)
+            node_set_add(set, node);
+    }
+    guint limit =
+        set->nodes->len + (CONTEXT_PER_ENTRY * entries->len + MAX_CONTEXT) * (guint)radius;
+    g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
+    guint done = 0;
+    for (int distance = 0; distance < radius; distance++) {
+        g_ptr_array_set_size(neighbours, 0);
+        for (; done < set->nodes->len; done++)
+            scope_neighbours(set->nodes->pdata[done], false, MAX_CONTEXT, neighbours);
+        for (guint i = 0; i < neighbours->len && set->nodes->len < limit; i++)
+            node_set_add(set, neighbours->pdata[i]);
+    }
+}
+
+static Scene *scene_of_side(const Diff *diff, Side side, NodeSet *const *sets) {
+    const GPtrArray *others = sets[!side]->nodes;
+    for (guint i = 0; i < others->len; i++) {
+        Node *partner = diff_partner(diff, others->pdata[i], !side);
+        if (partner && partner->live)
+            node_set_add(sets[side], partner);
+    }
+    const GPtrArray *nodes = node_set_sorted(sets[side]);
+    g_autoptr(GHashTable) marks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < nodes->len; i++) {
+        const DiffEntry *entry = diff_entry_of(diff, nodes->pdata[i]);
+        if (entry)
+            g_hash_table_insert(marks, nodes->pdata[i],
+                                g_memdup2(&(Mark){entry->kind, entry->differences}, sizeof(Mark)));
+    }
+    return scene_new(nodes, &(SceneStyle){.marks = marks, .side = side});
+}
+
+void contrast_scenes(const Diff *diff, const GPtrArray *entries, int radius, Scene **scenes) {
+    g_autoptr(NodeSet) before = node_set_new();
+    g_autoptr(NodeSet) after = node_set_new();
+    NodeSet *sets[] = {before, after};
+
+    diff_enter(diff, SIDE_AFTER);
+    add_with_context(after, entries, SIDE_AFTER, radius);
+    diff_leave(diff, SIDE_AFTER);
+
+    diff_enter(diff, SIDE_BEFORE);
+    add_with_context(before, entries, SIDE_BEFORE, radius);
+    scenes[SIDE_BEFORE] = scene_of_side(diff, SIDE_BEFORE, sets);
+    diff_leave(diff, SIDE_BEFORE);
+
+    diff_enter(diff, SIDE_AFTER);
+    scenes[SIDE_AFTER] = scene_of_side(diff, SIDE_AFTER, sets);
+    diff_leave(diff, SIDE_AFTER);
+}
+
+char *contrast_counts(const Diff *diff) {
+    const guint counts[] = {diff->added, diff->removed, diff->modified};
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (counts[i])
+            g_string_append_printf(text, "%s%c%u", text->len ? " " : "", "+-~"[i], counts[i]);
+    return g_string_free(text, FALSE);
+}

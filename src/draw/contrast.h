@@ -1,0 +1,15 @@
+/* A diff, cut into changes that are each small enough to take in, and drawn before and after. */
+#pragma once
+
+#include "draw/scene.h"
+
+/* Each change is an array of the DiffEntry that lie together, and they come in execution order.
+ * The caller unrefs the array. */
+GPtrArray *contrast_changes(const Diff *diff);
+
+/* Draws these entries with the same `radius` of unchanged nodes around them on both sides. The
+ * caller frees both scenes. */
+void contrast_scenes(const Diff *diff, const GPtrArray *entries, int radius, Scene **scenes);
+
+/* "+1 -3 ~2", without the counts that are 0. The caller frees it. */
+char *contrast_counts(const Diff *diff);

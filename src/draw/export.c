@@ -1,0 +1,184 @@
+#include "draw/export.h"
+
+#include "draw/contrast.h"
+#include "draw/dot.h"
+#include "draw/job.h"
+#include <errno.h>
+#include <sys/stat.h>
+
+/* After a missed deadline the next try has a quarter of the boxes. */
+enum { MAX_BOXES = 600, MIN_BOXES = 20, DEADLINE_MS = 8000 };
+
+typedef struct {
+    Figure figure;
+    const char *format;
+} Picture;
+
+/* Fills in the scenes, with at most about `max_boxes` (0 for no limit). */
+typedef void (*Composer)(const void *subject, guint max_boxes, Figure *figure, char **note);
+
+static const char *format_of(const char *path) {
+    static const char *const formats[] = {"dot", "svg", "png", "pdf"};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < G_N_ELEMENTS(formats); i++)
+        if (g_ascii_strcasecmp(ending + 1, formats[i]) == 0)
+            return formats[i];
+    return NULL;
+}
+
+bool draw_check_path(const Model *model, const char *path, GError **error) {
+    struct stat target, own;
+    if (stat(path, &target) == 0) {
+        if (stat(model->path, &own) == 0 && own.st_dev == target.st_dev &&
+            own.st_ino == target.st_ino)
+            return fail(error, "%s is the model itself: give the drawing another name", path);
+        if (!S_ISREG(target.st_mode))
+            return fail(error, "%s is not a regular file: give the drawing another name", path);
+    }
+    if (!format_of(path))
+        return fail(error, "%s: a drawing's name ends in .dot, .svg, .png or .pdf", path);
+    return true;
+}
+
+static bool render(const void *data, FILE *out) {
+    const Picture *picture = data;
+    return dot_render(&picture->figure, picture->format, out);
+}
+
+static GBytes *dot_text(const Figure *figure, GError **error) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    bool written = out && dot_write(figure, out);
+    if (out && fclose(out) == 0 && written)
+        return g_bytes_new_with_free_func(text, length, free, text);
+    free(text);
+    fail(error, "there is not enough memory for this drawing");
+    return NULL;
+}
+
+static GBytes *make(Picture picture, Composer compose, const void *subject, guint max_boxes,
+                    char **note, GError **error) {
+    Figure *figure = &picture.figure;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    figure->notes = notes;
+    g_clear_pointer(note, g_free);
+    compose(subject, max_boxes, figure, note);
+    if (*note)
+        g_ptr_array_insert(notes, 0, g_strdup(*note));
+
+    GBytes *bytes = NULL;
+    if (max_boxes == 0) {
+        bytes = dot_text(figure, error);
+    } else {
+        g_autoptr(Job) job = job_start(render, &picture, DEADLINE_MS, error);
+        bytes = job ? job_finish(job, error) : NULL;
+    }
+    scene_free(figure->scenes[SIDE_BEFORE]);
+    scene_free(figure->scenes[SIDE_AFTER]);
+    return bytes;
+}
+
+static bool deliver(GBytes *bytes, const char *path, GError **error) {
+    size_t length;
+    const char *data = g_bytes_get_data(bytes, &length);
+    if (!path)
+        return (fwrite(data, 1, length, stdout) == length && fflush(stdout) == 0) ||
+               fail(error, "cannot write to standard output: %s", g_strerror(errno));
+    g_autoptr(GError) why = NULL;
+    if (g_file_set_contents(path, data, (gssize)length, &why))
+        return true;
+    /* GLib's message names its temporary file, and ends in the cause. */
+    const char *cause = g_strrstr(why->message, ": ");
+    return fail(error, "cannot write %s: %s", path, cause ? cause + 2 : why->message);
+}
+
+static bool export_figure(Figure figure, Composer compose, const void *subject, const char *path,
+                          char **note, GError **error) {
+    Picture picture = {figure, path ? format_of(path) : "dot"};
+    guint max_boxes = g_strcmp0(picture.format, "dot") == 0 ? 0 : MAX_BOXES;
+    *note = NULL;
+    for (;; max_boxes /= 4) {
+        g_autoptr(GError) why = NULL;
+        g_autoptr(GBytes) bytes = make(picture, compose, subject, max_boxes, note, &why);
+        if (bytes)
+            return deliver(bytes, path, error);
+        if (why->code != ERROR_DECLINED || max_boxes / 4 < MIN_BOXES) {
+            g_propagate_error(error, g_steal_pointer(&why));
+            return false;
+        }
+    }
+}
+
+static void compose_scope(const void *subject, guint max_boxes, Figure *figure, char **note) {
+    figure->scenes[0] = scope_scene(subject, max_boxes, note);
+}
+
+bool draw_scope_to_file(const Scope *scope, const char *path, char **note, GError **error) {
+    g_autofree char *title = scope_title(scope);
+    return (!path || draw_check_path(scope->model, path, error)) &&
+           export_figure((Figure){.title = title}, compose_scope, scope, path, note, error);
+}
+
+typedef struct {
+    const Diff *diff;
+    const GPtrArray *entries;
+    int radius;
+} DiffPart;
+
+static GPtrArray *first_entries(const Diff *diff, guint limit) {
+    g_autoptr(GPtrArray) changes = contrast_changes(diff);
+    GPtrArray *entries = g_ptr_array_new();
+    for (guint i = 0; i < changes->len && entries->len < limit; i++)
+        g_ptr_array_extend(entries, changes->pdata[i], NULL, NULL);
+    return entries;
+}
+
+static void compose_diff(const void *subject, guint max_boxes, Figure *figure, char **note) {
+    const DiffPart *part = subject;
+    const Diff *diff = part->diff;
+    /* Each entry is drawn twice, with its neighbours. */
+    g_autoptr(GPtrArray) first =
+        part->entries ? NULL : first_entries(diff, max_boxes ? max_boxes / 4 : G_MAXUINT);
+    if (first && first->len < diff->entries->len)
+        *note = g_strdup_printf("too large to lay out in full: the first %u of %u changed nodes "
+                                "are drawn",
+                                first->len, diff->entries->len);
+    contrast_scenes(diff, first ? first : part->entries, part->radius, figure->scenes);
+    for (guint i = 0; i < diff->general->len; i++) {
+        GString *line = g_string_new(NULL);
+        difference_append(line, diff->general->pdata[i]);
+        g_ptr_array_add(figure->notes, g_string_free(line, FALSE));
+    }
+    for (guint i = 0; i < diff->unverified->len; i++)
+        g_ptr_array_add(figure->notes, g_strdup(diff->unverified->pdata[i]));
+}
+
+bool draw_diff_to_file(const Diff *diff, const GPtrArray *entries, int radius, const char *path,
+                       char **note, GError **error) {
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (!draw_check_path(diff->models[side], path, error))
+            return false;
+    g_autofree char *before = g_path_get_basename(diff->models[SIDE_BEFORE]->path);
+    g_autofree char *after = g_path_get_basename(diff->models[SIDE_AFTER]->path);
+    g_autofree char *counts = contrast_counts(diff);
+    bool two_files = diff->models[SIDE_BEFORE] != diff->models[SIDE_AFTER];
+    g_autofree char *title = g_strdup_printf("%s%s%s   %s", before,
+                                             two_files    ? " and "
+                                             : diff->step ? ", "
+                                                          : "",
+                                             two_files    ? after
+                                             : diff->step ? diff->step->command
+                                                          : "",
+                                             diff_is_empty(diff) ? "no change" : counts);
+    Figure figure = {.title = title,
+                     .headings = {two_files ? before : "before", two_files ? after : "after"}};
+    return export_figure(figure, compose_diff, &(DiffPart){diff, entries, radius}, path, note,
+                         error);
+}
+
+bool draw_step_to_file(Model *model, const Step *step, const char *path, GError **error) {
+    g_autoptr(Diff) diff = diff_step(model, step, NULL);
+    g_autofree char *note = NULL;
+    return draw_diff_to_file(diff, NULL, 1, path, &note, error);
+}

@@ -1,0 +1,18 @@
+/* Drawings as files: DOT, SVG, PNG or PDF by the path's ending, or DOT on standard output for a
+ * NULL path. A file is replaced in one step, and never if it is a model that is being drawn.
+ *
+ * A picture that is too large to lay out shows less. Then `*note`, which the caller frees, says so.
+ */
+#pragma once
+
+#include "draw/scope.h"
+
+/* Fails if the ending is none of those, or the path is the model's own file. */
+bool draw_check_path(const Model *model, const char *path, GError **error);
+
+bool draw_scope_to_file(const Scope *scope, const char *path, char **note, GError **error);
+/* Before and after, side by side. `entries` is a part of the diff's, or NULL for all. */
+bool draw_diff_to_file(const Diff *diff, const GPtrArray *entries, int radius, const char *path,
+                       char **note, GError **error);
+/* `step` is the last applied one, or NULL for a pass that changed nothing. */
+bool draw_step_to_file(Model *model, const Step *step, const char *path, GError **error);

@@ -1,0 +1,192 @@
+#include "draw/label.h"
+
+#include "ir/printable.h"
+
+/* Graphviz cannot read back a string over 16 KiB, and a box of a dozen parts is one string. */
+enum { MAX_PART_CHARACTERS = 120, MAX_RESULTS = 3, MAX_BODIES = 3, MAX_DIFFERENCES = 5 };
+enum { MAX_EDGE_VALUES = 3 };
+
+static char *shortened(const char *text) {
+    char *clean = printable(text);
+    if (g_utf8_strlen(clean, -1) <= MAX_PART_CHARACTERS)
+        return clean;
+    *g_utf8_offset_to_pointer(clean, MAX_PART_CHARACTERS - 3) = '\0';
+    char *cut = g_strconcat(clean, "...", NULL);
+    g_free(clean);
+    return cut;
+}
+
+void label_add(Box *box, PartKind kind, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    Part part = {kind, shortened(text)};
+    g_array_append_val(box->parts, part);
+}
+
+const char *label_sign(ChangeKind change) {
+    static const char *const signs[] = {[CHANGE_NONE] = "",
+                                        [CHANGE_ADDED] = "+ ",
+                                        [CHANGE_REMOVED] = "- ",
+                                        [CHANGE_MODIFIED] = "~ "};
+    return signs[change];
+}
+
+static bool has_odd_layout(const Value *value) {
+    Layout layout = type_layout(value->type, value_ranges(value));
+    return layout != LAYOUT_UNKNOWN && layout != LAYOUT_CONTIGUOUS;
+}
+
+/* `0,1,2,3`, `0,2,3,1 channels_last` or `broadcast`; empty if it is not known. */
+static char *order_text(const Value *value) {
+    GString *text = g_string_new(NULL);
+    int order[MAX_RANK];
+    if (type_dim_order(value->type, value_ranges(value), order))
+        order_append(text, value->type->rank, order);
+    if (has_odd_layout(value))
+        g_string_append_printf(text, "%s%s", text->len ? " " : "",
+                               layout_name(type_layout(value->type, value_ranges(value))));
+    return g_string_free(text, FALSE);
+}
+
+static void add_type(Box *box, const Value *value) {
+    if (value->type->kind == TYPE_UNKNOWN || value->type->kind == TYPE_NONE)
+        return;
+    g_autofree char *type = type_to_string(value->type);
+    label_add(box, type_is_dynamic(value->type) ? PART_DYNAMIC_TYPE : PART_TYPE, "%s", type);
+}
+
+static void add_layout(Box *box, const Value *value) {
+    if (!has_odd_layout(value))
+        return;
+    g_autofree char *order = order_text(value);
+    label_add(box, PART_LAYOUT, "%s", order);
+}
+
+void label_result(Box *box, const Value *value) {
+    add_type(box, value);
+    add_layout(box, value);
+}
+
+static void add_title(Box *box, const Node *node) {
+    const char *name = node_name(node), *op = node_short_op(node);
+    if (node->kind == NODE_OUTPUT) {
+        label_add(box, PART_TITLE, "output");
+    } else if (node->kind == NODE_PLACEHOLDER) {
+        label_add(box, PART_TITLE, "%s", name);
+        label_add(box, PART_NAME, "%s", op);
+    } else if (g_str_has_prefix(name, op) &&
+               !name[strlen(op) + strspn(name + strlen(op), "_0123456789")]) {
+        label_add(box, PART_TITLE, "%s", name);
+    } else {
+        label_add(box, PART_TITLE, "%s", op);
+        if (*name)
+            label_add(box, PART_NAME, "%s", name);
+    }
+}
+
+static bool differs_in(const Mark *mark, Aspect aspect) {
+    for (guint i = 0; mark && mark->differences && i < mark->differences->len; i++)
+        if (((const Difference *)mark->differences->pdata[i])->aspect == aspect)
+            return true;
+    return false;
+}
+
+static void add_results(Box *box, const Node *node, const Mark *mark) {
+    for (int i = 0; i < MIN(node->n_results, MAX_RESULTS); i++) {
+        if (!differs_in(mark, ASPECT_TYPE))
+            add_type(box, node->results[i]);
+        if (!differs_in(mark, ASPECT_ORDER))
+            add_layout(box, node->results[i]);
+    }
+    if (node->n_results > MAX_RESULTS)
+        label_add(box, PART_NOTE, "%d results", node->n_results);
+}
+
+static void add_differences(Box *box, const GPtrArray *differences, Side side) {
+    for (guint i = 0; i < MIN(differences->len, MAX_DIFFERENCES); i++) {
+        const Difference *difference = differences->pdata[i];
+        const char *text = difference->texts[side];
+        if (!text)
+            label_add(box, PART_CHANGED, "%s", difference->label);
+        else if (difference->aspect == ASPECT_TYPE || difference->aspect == ASPECT_ORDER ||
+                 difference->aspect == ASPECT_OPERATOR)
+            label_add(box, PART_CHANGED, "%s", text);
+        else
+            label_add(box, PART_CHANGED, "%s=%s", difference->label, text);
+    }
+    if (differences->len > MAX_DIFFERENCES)
+        label_add(box, PART_CHANGED, "and %u more", differences->len - MAX_DIFFERENCES);
+}
+
+void label_node(Box *box, const Mark *mark, Side side) {
+    const Node *node = box->node;
+    add_title(box, node);
+    add_results(box, node, mark);
+    if (mark && mark->differences)
+        add_differences(box, mark->differences, side);
+    for (int i = 0; i < MIN(node->n_bodies, MAX_BODIES); i++)
+        label_add(box, PART_NOTE, "body %s", node->bodies[i]->name);
+    if (node->n_bodies > MAX_BODIES)
+        label_add(box, PART_NOTE, "%d bodies", node->n_bodies);
+}
+
+void label_fold(Box *box, const Node *first, guint n_operators, uint64_t weight_bytes) {
+    if (box->module) {
+        label_add(box, PART_TITLE, "%s", box->module->path);
+        if (box->module->class_name)
+            label_add(box, PART_NAME, "%s", box->module->class_name);
+    } else {
+        label_add(box, PART_TITLE, "%s", node_name(first));
+        label_add(box, PART_NAME, "to %s", node_name(box->node));
+    }
+    g_autofree char *bytes = printable_bytes(weight_bytes);
+    label_add(box, PART_NOTE, "%u ops%s%s", n_operators, weight_bytes ? ", " : "",
+              weight_bytes ? bytes : "");
+}
+
+void label_weight(Box *box, const Value *value) {
+    g_autofree char *type = type_to_string(value->type);
+    if (has_odd_layout(value)) {
+        g_autofree char *order = order_text(value);
+        label_add(box, PART_ODD_WEIGHT, "%s %s %s", value->name, type, order);
+    } else {
+        label_add(box, PART_WEIGHT, "%s %s", value->name, type);
+    }
+}
+
+void label_stub(Box *box, const Value *value) {
+    g_autofree char *type = type_to_string(value->type);
+    label_add(box, PART_STUB, "%s %s", value->name, type);
+}
+
+static void add_edge_line(Edge *edge, const char *text) {
+    g_autofree char *line = shortened(text);
+    if (*line)
+        g_string_append_printf(edge->label, "%s%s", edge->label->len ? "\n" : "", line);
+}
+
+void label_edge(Edge *edge, const Value *value) {
+    edge->dynamic |= type_is_dynamic(value->type);
+    edge->odd_layout |= has_odd_layout(value);
+    if (++edge->n_values == MAX_EDGE_VALUES + 1)
+        add_edge_line(edge, "and more");
+    if (edge->n_values > MAX_EDGE_VALUES)
+        return;
+    g_autofree char *type = type_to_string(value->type);
+    g_autofree char *order = order_text(value);
+    add_edge_line(edge, type);
+    add_edge_line(edge, order);
+}
+
+char *label_module(const Module *module) {
+    if (!module->class_name)
+        return shortened(module->path);
+    g_autofree char *text = g_strdup_printf("%s (%s)", module->path, module->class_name);
+    return shortened(text);
+}
+
+char *label_graph(const Graph *graph) {
+    return shortened(graph->name);
+}

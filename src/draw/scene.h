@@ -1,0 +1,110 @@
+/* A scene: the boxes and edges of one drawing, before any layout.
+ *
+ * It owns its texts, which are printable, so it still shows what it showed when the model moves on.
+ * Its edges form no cycle. */
+#pragma once
+
+#include "analysis/diff.h"
+
+/* A value with more users than this is named inside their boxes, as a stub, and has no edges. */
+enum { SCENE_SHARED_USERS = 8 };
+
+typedef enum {
+    PART_TITLE,
+    PART_NAME,
+    PART_TYPE,
+    PART_DYNAMIC_TYPE,
+    PART_LAYOUT, /* one that is not contiguous */
+    PART_WEIGHT,
+    PART_ODD_WEIGHT, /* one that is not contiguous */
+    PART_STUB,
+    PART_NOTE,
+    PART_CHANGED, /* what differs on the other side */
+} PartKind;
+
+typedef struct {
+    PartKind kind;
+    char *text;
+} Part;
+
+typedef enum {
+    BOX_OPERATOR,
+    BOX_INPUT,
+    BOX_WEIGHT,
+    BOX_OUTPUT,
+    BOX_FOLD,    /* a module, or a run of operators */
+    BOX_OUTSIDE, /* a neighbour of the module that is drawn */
+} BoxKind;
+
+typedef struct {
+    BoxKind kind;
+    ChangeKind change;
+    Node *node;           /* the last that it stands for */
+    const Module *module; /* that is folded into it, or NULL */
+    GArray *parts;
+    int cluster;                      /* -1 for none */
+    guint hidden_above, hidden_below; /* operands and uses that the scene leaves out */
+    bool has_edge_out;
+} Box;
+
+/* All the values that one box takes from another. */
+typedef struct {
+    guint from, to;
+    GString *label; /* type and dim order, on lines of their own */
+    guint n_values;
+    bool dynamic, odd_layout;
+    bool from_body; /* from a body's output to its owner */
+} Edge;
+
+typedef struct {
+    char *label;
+    int parent; /* an earlier one, or -1 */
+    bool is_graph;
+    guint n_boxes; /* at any depth */
+} Cluster;
+
+typedef struct {
+    GArray *boxes, *edges, *clusters;
+    GHashTable *boxes_by_node;
+} Scene;
+
+/* Which modules are single boxes. */
+typedef struct {
+    int depth;           /* those this deep or deeper; 0 for none */
+    GHashTable *toggled; /* a set of modules that are the other way round; may be NULL */
+} Folding;
+
+/* The outermost closed module around a node, or NULL. */
+const Module *folding_module_of(const Folding *folding, const Node *node);
+
+/* How a node differs from the other side of a comparison. */
+typedef struct {
+    ChangeKind kind;
+    GPtrArray *differences; /* may be NULL */
+} Mark;
+
+typedef struct {
+    Folding folding;
+    guint run_length;     /* above 1, operators go this many to a box, and modules do not count */
+    const Module *within; /* nodes that are not in it are neighbours; may be NULL */
+    const Node *focus;    /* its results have edges, however many users they have */
+    GHashTable *marks;    /* Node to Mark; may be NULL */
+    Side side;            /* whose half of a difference to show */
+    guint max_boxes;      /* 0 for any number */
+} SceneStyle;
+
+/* `nodes` are in node_compare order. Weights that are not among them go inside their users' boxes.
+ * NULL if there would be too many boxes. */
+Scene *scene_new(const GPtrArray *nodes, const SceneStyle *style);
+void scene_free(Scene *scene);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scene, scene_free)
+
+Box *scene_box(const Scene *scene, guint index);
+Edge *scene_edge(const Scene *scene, guint index);
+/* The index of the box that stands for a node, or -1. */
+int scene_find(const Scene *scene, const Node *node);
+
+/* A weight or literal, which is normally drawn inside its user's box. */
+bool scene_inlines(const Value *value);
+/* Appends a node's operands, and what its bodies capture. */
+void scene_collect_inputs(const Node *node, GPtrArray *values);
