@@ -147,10 +147,24 @@ libdimscope_a_SOURCES = \
 	src/format/text/write.c src/format/text/write.h \
 	src/format/text/write_node.c \
 	src/format/text/write_parts.c \
+	src/pass/canonicalize_strides.c \
+	src/pass/cse.c \
+	src/pass/dce.c \
+	src/pass/fold_constant_layouts.c \
+	src/pass/fuse_permutes.c \
+	src/pass/grid_sampler_to_nhwc.c \
+	src/pass/normalize_constant_dim_order.c \
 	src/pass/options.h \
 	src/pass/pass.h \
+	src/pass/permute_region.c src/pass/permute_region.h \
+	src/pass/prune_empty_cat.c \
 	src/pass/registry.h \
+	src/pass/remove_noops.c \
+	src/pass/replace.c src/pass/replace.h \
+	src/pass/replace_empty_with_full.c \
+	src/pass/restride.c src/pass/restride.h \
 	src/pass/runner.h \
+	src/pass/shader_attributes.c src/pass/shader_attributes.h \
 	src/check/check.h \
 	src/draw/contrast.c src/draw/contrast.h \
 	src/draw/dot.c src/draw/dot.h \

@@ -1,5 +1,7 @@
 #include "ops/aten/role_families.h"
 
+#include "ops/aten/name.h"
+
 #include <string.h>
 
 static const char *const rows[] = {
@@ -60,19 +62,6 @@ static AtenFamily family_of(const char *stem) {
     return (AtenFamily)GPOINTER_TO_INT(g_hash_table_lookup(families, stem));
 }
 
-static void find_family(AtenTraits *traits, const char *name) {
-    traits->stem = name;
-    traits->family = family_of(name);
-    if (traits->family != FAMILY_NONE)
-        return;
-    traits->is_copy = g_str_has_suffix(name, "_copy");
-    traits->is_in_place = g_str_has_suffix(name, "_") && !g_str_has_suffix(name, "__");
-    size_t suffix = traits->is_copy ? strlen("_copy") : traits->is_in_place;
-    g_autofree char *stem = g_strndup(name, strlen(name) - suffix);
-    traits->stem = g_intern_string(stem);
-    traits->family = family_of(stem);
-}
-
 static bool family_is_elementwise(AtenFamily family) {
     return family == FAMILY_ELEMENTWISE || family == FAMILY_UNIT_ZERO ||
            family == FAMILY_UNIT_ONE || family == FAMILY_IDENTITY || family == FAMILY_CAST;
@@ -81,7 +70,12 @@ static bool family_is_elementwise(AtenFamily family) {
 static AtenTraits *traits_new(const Node *node) {
     AtenTraits *traits = g_new0(AtenTraits, 1);
     const Schema *schema = traits->schema = schema_of(node);
-    find_family(traits, node_short_op(node));
+    const AtenName *name = aten_name(node->op);
+    const char *dot = strchr(name->base, '.');
+    traits->stem = dot ? dot + 1 : name->base;
+    traits->family = family_of(traits->stem);
+    traits->is_copy = name->is_copy;
+    traits->is_in_place = name->in_place;
     bool runs_bodies = traits->family == FAMILY_CONTROL || traits->family == FAMILY_WRAPPER;
     if (runs_bodies ? !g_str_has_prefix(node->op, "higher_order.") : !schema)
         traits->family = FAMILY_NONE;

@@ -1,0 +1,13 @@
+#include "pass/replace.h"
+
+#include "analysis/liveness.h"
+#include "ir/edit.h"
+
+bool replace_with_equal(Aliases *aliases, Value *old, Value *replacement, GError **error) {
+    if (!aliases_check_replacement(aliases, old, replacement, error))
+        return false;
+    aliases_join(aliases, old, replacement);
+    edit_replace_uses(old, replacement);
+    liveness_sweep(old->producer);
+    return true;
+}

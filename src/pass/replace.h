@@ -1,0 +1,8 @@
+/* Putting one value in the place of another that is equal to it. */
+#pragma once
+
+#include "analysis/aliases.h"
+
+/* Gives the users of `old` the replacement, and sweeps away what that leaves dead. Declines as
+ * aliases_check_replacement does. */
+bool replace_with_equal(Aliases *aliases, Value *old, Value *replacement, GError **error);
