@@ -52,10 +52,12 @@ libdimscope_a_SOURCES = \
 	src/ir/verify.c src/ir/verify.h \
 	src/ops/build.c src/ops/build.h \
 	src/ops/build_size.c \
-	src/ops/create.h \
-	src/ops/dialect.h \
-	src/ops/infer.h \
-	src/ops/propagate.h \
+	src/ops/create.c src/ops/create.h \
+	src/ops/dialect.c src/ops/dialect.h \
+	src/ops/infer.c src/ops/infer.h \
+	src/ops/propagate.c src/ops/propagate.h \
+	src/ops/propagate_all.c \
+	src/ops/reinfer.c src/ops/reinfer.h \
 	src/ops/role_table.h \
 	src/ops/roles.c src/ops/roles.h \
 	src/ops/runtime.c src/ops/runtime.h \
@@ -148,22 +150,23 @@ libdimscope_a_SOURCES = \
 	src/format/text/write_node.c \
 	src/format/text/write_parts.c \
 	src/pass/canonicalize_strides.c \
+	src/pass/context.c src/pass/context.h \
 	src/pass/cse.c \
 	src/pass/dce.c \
 	src/pass/fold_constant_layouts.c \
 	src/pass/fuse_permutes.c \
 	src/pass/grid_sampler_to_nhwc.c \
 	src/pass/normalize_constant_dim_order.c \
-	src/pass/options.h \
+	src/pass/options.c src/pass/options.h \
 	src/pass/pass.h \
 	src/pass/permute_region.c src/pass/permute_region.h \
 	src/pass/prune_empty_cat.c \
-	src/pass/registry.h \
+	src/pass/registry.c src/pass/registry.h \
 	src/pass/remove_noops.c \
 	src/pass/replace.c src/pass/replace.h \
 	src/pass/replace_empty_with_full.c \
 	src/pass/restride.c src/pass/restride.h \
-	src/pass/runner.h \
+	src/pass/runner.c src/pass/runner.h \
 	src/pass/shader_attributes.c src/pass/shader_attributes.h \
 	src/check/check.h \
 	src/draw/contrast.c src/draw/contrast.h \

@@ -19,7 +19,7 @@ missing=
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.72], [], [missing="$missing libglib2.0-dev"])
 PKG_CHECK_MODULES([CURSES], [ncursesw], [], [missing="$missing libncurses-dev"])
 PKG_CHECK_MODULES([GRAPHVIZ], [libcgraph libgvc], [], [missing="$missing libgraphviz-dev"])
-PKG_CHECK_MODULES([ZIP], [libzip], [], [missing="$missing libzip-dev"])
+PKG_CHECK_MODULES([ZIP], [libzip zlib], [], [missing="$missing libzip-dev"])
 PKG_CHECK_MODULES([YAJL], [yajl >= 2], [], [missing="$missing libyajl-dev"])
 
 dnl Lua's pkg-config name differs between systems.

@@ -1,0 +1,117 @@
+/* Inference over a whole model. */
+#include "ir/edit.h"
+#include "ir/progress.h"
+#include "ops/propagate.h"
+
+typedef struct {
+    PropagateMode mode;
+    /* NULL, or the inputs' symbols. ONNX's exporters store made-up names, such as unk__3, for
+     * sizes that they could not derive, and a size in the inputs' own terms says more. */
+    GPtrArray *real_symbols;
+    guint visited, total;
+} Walk;
+
+static bool is_made_up(const Walk *walk, Sym size) {
+    if (!walk->real_symbols)
+        return false;
+    for (int i = 0; i < size->n_args; i++)
+        if (is_made_up(walk, size->args[i]))
+            return true;
+    return size->kind == SYM_SYMBOL && !g_ptr_array_find(walk->real_symbols, size, NULL);
+}
+
+static const Type *filled(const Walk *walk, const Type *stored, const Type *inferred) {
+    if (stored->kind == TYPE_UNKNOWN)
+        return inferred;
+    if (stored->kind != inferred->kind || (stored->rank >= 0 && stored->rank != inferred->rank))
+        return stored;
+    Type draft = *stored;
+    draft.rank = inferred->rank;
+    draft.dtype = stored->dtype ? stored->dtype : inferred->dtype;
+    draft.scalar = stored->scalar ? stored->scalar : inferred->scalar;
+    draft.offset = stored->offset ? stored->offset : inferred->offset;
+    if (inferred->element)
+        draft.element =
+            stored->element ? filled(walk, stored->element, inferred->element) : inferred->element;
+    for (int i = 0; i < draft.rank; i++) {
+        if (inferred->sizes[i] && (!draft.sizes[i] || is_made_up(walk, draft.sizes[i])))
+            draft.sizes[i] = inferred->sizes[i];
+        draft.strides[i] = draft.strides[i] ? draft.strides[i] : inferred->strides[i];
+    }
+    return type_intern(&draft);
+}
+
+static void take(const Walk *walk, Value *value, const Type *inferred) {
+    if (!inferred || value->type->kind == TYPE_NONE || inferred == value->type)
+        return;
+    const Type *type = filled(walk, value->type, inferred);
+    bool derived = value->derived || type != value->type;
+    /* No file stores content, so a type that gains only that is still the stored one. */
+    if (inferred->n_content > 0 && type->kind == inferred->kind && type->rank == inferred->rank) {
+        Type draft = *type;
+        draft.n_content = inferred->n_content;
+        draft.content = inferred->content;
+        type = type_intern(&draft);
+    }
+    edit_set_type(value, type, derived);
+}
+
+static void forget(const Walk *walk, Value *value) {
+    if (walk->mode == PROPAGATE_FORGET && value->type->kind != TYPE_NONE)
+        edit_set_type(value, type_unknown(), true);
+}
+
+static bool walk_graph(Walk *walk, Graph *graph, GError **error);
+
+static bool walk_body(Walk *walk, const Node *owner, Graph *body, GError **error) {
+    g_autoptr(GPtrArray) types = infer_body_inputs(owner, body);
+    const Node *input = body->first;
+    for (guint i = 0; i < types->len && input->kind == NODE_PLACEHOLDER; i++, input = input->next) {
+        if (types->pdata[i])
+            forget(walk, node_result(input));
+        take(walk, node_result(input), types->pdata[i]);
+    }
+    return walk_graph(walk, body, error);
+}
+
+static bool is_complete(const Node *node) {
+    for (int i = 0; i < node->n_results; i++)
+        if (!type_has_shape(node->results[i]->type) || !type_has_strides(node->results[i]->type))
+            return false;
+    return true;
+}
+
+static bool walk_graph(Walk *walk, Graph *graph, GError **error) {
+    FOR_EACH_NODE(node, graph) {
+        if (walk->visited++ % 1024 == 0 &&
+            !progress_report("Inferring shapes", walk->visited, walk->total, error))
+            return false;
+        for (int i = 0; i < node->n_bodies; i++)
+            if (!walk_body(walk, node, node->bodies[i], error))
+                return false;
+        for (int i = 0; i < node->n_results && node->kind == NODE_OPERATOR; i++)
+            forget(walk, node->results[i]);
+        if (node->kind != NODE_OPERATOR || is_complete(node))
+            continue;
+        g_autoptr(Inference) inference = infer_node(node);
+        bool usable = inference->status == INFER_OK || inference->status == INFER_ILLEGAL_VIEW;
+        for (guint i = 0; usable && i < inference->types->len && i < (guint)node->n_results; i++)
+            take(walk, node->results[i], inference->types->pdata[i]);
+    }
+    return true;
+}
+
+bool propagate_all(Model *model, PropagateMode mode, GError **error) {
+    for (guint i = 0; i < model->programs->len; i++) {
+        const Program *program = model_program(model, i);
+        g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+        for (Node *input = program->graph->first; input->kind == NODE_PLACEHOLDER;
+             input = input->next)
+            type_collect_symbols(node_result(input)->type, symbols);
+        Walk walk = {mode, program->dialect == DIALECT_ONNX ? symbols : NULL, 0,
+                     program->graph->n_nodes};
+        if (!walk_graph(&walk, program->graph, error))
+            return false;
+    }
+    return true;
+}

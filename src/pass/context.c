@@ -1,0 +1,130 @@
+#include "pass/context.h"
+
+#include "ir/journal.h"
+#include "ir/progress.h"
+
+PassContext *context_new(Model *model, guint mark, const Pass *pass, const PassOptions *options,
+                         RewriteChoice choice) {
+    PassContext *context = g_new0(PassContext, 1);
+    *context = (PassContext){.pass = pass,
+                             .options = options,
+                             .choice = choice,
+                             .model = model,
+                             .propagator = propagator_new(model, mark),
+                             .notes = g_ptr_array_new_with_free_func(g_free),
+                             .noted = g_hash_table_new(g_str_hash, g_str_equal),
+                             .snapshots = g_ptr_array_new_with_free_func(g_free),
+                             .rewrites = g_array_new(FALSE, FALSE, sizeof(RewriteSpan))};
+    return context;
+}
+
+void context_free(PassContext *context) {
+    propagator_free(context->propagator);
+    g_clear_error(&context->failure);
+    g_hash_table_unref(context->noted);
+    g_ptr_array_unref(context->notes);
+    g_ptr_array_unref(context->snapshots);
+    g_array_unref(context->rewrites);
+    g_free(context);
+}
+
+const Pass *pass_current(const PassContext *context) {
+    return context->pass;
+}
+
+const PassOptions *pass_options(const PassContext *context) {
+    return context->options;
+}
+
+Model *pass_model(const PassContext *context) {
+    return context->model;
+}
+
+const GError *pass_failure(const PassContext *context) {
+    return context->failure;
+}
+
+void pass_note(PassContext *context, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *note = g_strdup_vprintf(format, args);
+    va_end(args);
+    if (g_hash_table_contains(context->noted, note)) {
+        g_free(note);
+        return;
+    }
+    g_hash_table_add(context->noted, note);
+    g_ptr_array_add(context->notes, note);
+}
+
+Node **pass_snapshot(PassContext *context, Graph *graph) {
+    Node **nodes = g_new(Node *, graph->n_nodes + 1), **end = nodes;
+    FOR_EACH_NODE(node, graph)
+        *end++ = node;
+    *end = NULL;
+    g_ptr_array_add(context->snapshots, nodes);
+    return nodes;
+}
+
+Node *pass_advance(PassContext *context, Node ***cursor) {
+    while (**cursor && !(**cursor)->live)
+        ++*cursor;
+    Node *node = **cursor;
+    if (!node || context->failure)
+        return NULL;
+    ++*cursor;
+    guint total = node->graph->n_nodes;
+    if (context->n_visited++ % 256 == 0 &&
+        !progress_report(context->pass->name, context->n_visited % total, total, &context->failure))
+        return NULL;
+    return pass_settle(context, node, &context->failure) ? node : NULL;
+}
+
+bool pass_settle(PassContext *context, const Node *limit, GError **error) {
+    return propagator_settle(context->propagator, limit, error);
+}
+
+static void take_back(PassContext *context, guint mark) {
+    journal_rollback(context->model, mark);
+    propagator_rewind(context->propagator, mark);
+}
+
+static void handle_failure(PassContext *context, const Node *site, GError *error) {
+    if (g_error_matches(error, DIMSCOPE_ERROR, ERROR_DECLINED))
+        pass_note(context, "left %s: %s", site ? node_name(site) : "a match", error->message);
+    else if (!context->failure)
+        context->failure = g_steal_pointer(&error);
+    g_clear_error(&error);
+}
+
+/* Numbers a rewrite that made edits, and tells whether the user wants it. */
+static bool is_chosen(PassContext *context, Node *site, guint mark) {
+    RewriteSpan span = {site, ++context->n_rewrites, mark, journal_pending(context->model)->len};
+    const RewriteChoice *choice = &context->choice;
+    if (span.number > choice->last ||
+        (choice->skipped && g_hash_table_contains(choice->skipped, GUINT_TO_POINTER(span.number))))
+        return false;
+    g_array_append_val(context->rewrites, span);
+    return true;
+}
+
+bool pass_rewrite(PassContext *context, Node *site, Rewrite rewrite, void *data) {
+    /* One past the last is still tried, to learn whether there are more. */
+    if (context->failure || context->n_rewrites > context->choice.last)
+        return false;
+    bool nested = context->in_rewrite;
+    guint mark = journal_begin(context->model);
+    GError *error = NULL;
+    context->in_rewrite = true;
+    bool succeeded = rewrite(context, site, data, &error);
+    context->in_rewrite = nested;
+    if (error)
+        handle_failure(context, site, error);
+    if (succeeded && journal_pending(context->model)->len > mark &&
+        (nested || is_chosen(context, site, mark))) {
+        journal_commit(context->model, NULL);
+        return true;
+    }
+    take_back(context, mark);
+    return false;
+}

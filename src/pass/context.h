@@ -1,0 +1,32 @@
+/* The state of one running pass. For the runner alone: passes see pass.h. */
+#pragma once
+
+#include "ops/propagate.h"
+#include "pass/pass.h"
+
+/* Which of a pass's rewrites the user wants. */
+typedef struct {
+    GHashTable *skipped; /* their numbers; may be NULL */
+    guint last;
+} RewriteChoice;
+
+struct PassContext {
+    const Pass *pass;
+    const PassOptions *options;
+    RewriteChoice choice;
+    Model *model;
+    Propagator *propagator;
+    GError *failure;
+    GPtrArray *notes;
+    GHashTable *noted;
+    GPtrArray *snapshots;
+    GArray *rewrites; /* RewriteSpan */
+    guint n_rewrites, n_visited;
+    bool in_rewrite;
+};
+
+/* For the transaction that began at `mark`. */
+PassContext *context_new(Model *model, guint mark, const Pass *pass, const PassOptions *options,
+                         RewriteChoice choice);
+void context_free(PassContext *context);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PassContext, context_free)
