@@ -152,7 +152,9 @@ libdimscope_a_SOURCES = \
 	src/pass/canonicalize_strides.c \
 	src/pass/context.c src/pass/context.h \
 	src/pass/cse.c \
+	src/pass/cut.c src/pass/cut.h \
 	src/pass/dce.c \
+	src/pass/extract.c \
 	src/pass/fold_constant_layouts.c \
 	src/pass/fuse_permutes.c \
 	src/pass/grid_sampler_to_nhwc.c \
