@@ -64,7 +64,13 @@ libdimscope_a_SOURCES = \
 	src/ops/schema.c src/ops/schema.h \
 	src/ops/aten/build.c \
 	src/ops/aten/dialect.c \
+	src/ops/aten/meta.h \
+	src/ops/aten/meta_new.c \
+	src/ops/aten/meta_reshape.c \
+	src/ops/aten/meta_view.c \
 	src/ops/aten/name.c src/ops/aten/name.h \
+	src/ops/aten/op.c src/ops/aten/op.h \
+	src/ops/aten/promote.c src/ops/aten/promote.h \
 	src/ops/aten/registry.c src/ops/aten/registry.h \
 	src/ops/aten/role_effects.c \
 	src/ops/aten/role_families.c src/ops/aten/role_families.h \
@@ -72,6 +78,33 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/roles.c \
 	src/ops/onnx/schemas.c \
 	src/ops/onnx/signature.c src/ops/onnx/signature.h \
+	src/ops/aten/rules/attention.c \
+	src/ops/aten/rules/control.c \
+	src/ops/aten/rules/convolution.c \
+	src/ops/aten/rules/copy.c \
+	src/ops/aten/rules/einsum.c \
+	src/ops/aten/rules/factory.c \
+	src/ops/aten/rules/fft.c \
+	src/ops/aten/rules/index.c \
+	src/ops/aten/rules/indexing.h \
+	src/ops/aten/rules/join.c \
+	src/ops/aten/rules/loss.c \
+	src/ops/aten/rules/matmul.c \
+	src/ops/aten/rules/norm.c \
+	src/ops/aten/rules/pad.c \
+	src/ops/aten/rules/pointwise.c \
+	src/ops/aten/rules/pool.c \
+	src/ops/aten/rules/quantize.c \
+	src/ops/aten/rules/recurrent.c \
+	src/ops/aten/rules/reduce.c \
+	src/ops/aten/rules/resample.c \
+	src/ops/aten/rules/reshape.c \
+	src/ops/aten/rules/rules.h \
+	src/ops/aten/rules/scalar.c \
+	src/ops/aten/rules/scatter.c \
+	src/ops/aten/rules/split.c \
+	src/ops/aten/rules/view.c \
+	src/ops/aten/rules/window.c src/ops/aten/rules/window.h \
 	src/analysis/aliases.c src/analysis/aliases.h \
 	src/analysis/axes.h \
 	src/analysis/diff.c src/analysis/diff.h \

@@ -1,0 +1,183 @@
+/* Fourier transforms, with the strides that PyTorch's MKL builds give. */
+#include "ops/aten/rules/rules.h"
+
+typedef enum { COMPLEX_TO_COMPLEX, REAL_TO_COMPLEX, COMPLEX_TO_REAL } Kind;
+
+typedef struct {
+    int count;
+    int items[MAX_RANK];
+} Dims;
+
+static void sort_by_falling_stride(int *dims, int count, const Geometry *geometry)
+{
+    for (int i = 1; i < count; i++) {
+        int dim = dims[i], j = i;
+        for (; j > 0 && geometry->strides[dims[j - 1]] < geometry->strides[dim]; j--)
+            dims[j] = dims[j - 1];
+        dims[j] = dim;
+    }
+}
+
+/* The other dims stay outermost, in their order. `fixed` of the last dims are not reordered. */
+static Type transformed(const Op *op, Type x, Type result, Dims dims, int fixed)
+{
+    Geometry geometry;
+    if (!meta_geometry(op, &x, &geometry))
+        return meta_without_strides(result);
+    Axes signal = 0;
+    int order[MAX_RANK], count = 0;
+    for (int i = 0; i < dims.count; i++)
+        signal |= AXIS(dims.items[i]);
+    for (int d = 0; d < x.rank; d++)
+        if (!(signal & AXIS(d)))
+            order[count++] = d;
+    sort_by_falling_stride(order, count, &geometry);
+    sort_by_falling_stride(dims.items, dims.count - fixed, &geometry);
+    for (int i = 0; i < dims.count; i++)
+        order[count++] = dims.items[i];
+    return meta_in_order(result, order);
+}
+
+static Sym half_spectrum(Sym length)
+{
+    return sym_add(sym_floor_div(length, sym_int(2)), sym_int(1));
+}
+
+/* `length` is the result's size along the last of the dims. */
+static Type transform(Op *op, Kind kind, Type x, Dims dims, Sym length)
+{
+    int last = dims.items[dims.count - 1];
+    Type result = x;
+    result.sizes[last] = length;
+    result.dtype = promote_to_complex(x.dtype);
+    if (kind != COMPLEX_TO_REAL)
+        return transformed(op, x, result, dims, kind == REAL_TO_COMPLEX);
+    if (--dims.count > 0)
+        x = transformed(op, x, x, dims, 0);
+    result.dtype = promote_to_real(result.dtype);
+    return transformed(op, x, result, (Dims){1, {last}}, 0);
+}
+
+static bool need_dims(Op *op, Type x, Dims dims)
+{
+    if (dims.count == 0)
+        op_give_up(op);
+    return op_need_rank(op, x, 1, MAX_RANK);
+}
+
+static void infer_kernel(Op *op)
+{
+    Type x = op_input(op);
+    Dims dims;
+    dims.count = op_axis_list(op, "dim", x.rank, dims.items);
+    if (!need_dims(op, x, dims))
+        return;
+    Sym length = x.sizes[dims.items[dims.count - 1]];
+    if (op->variant == COMPLEX_TO_REAL)
+        length = op_size(op, "last_dim_size");
+    else if (op_flag(op, "onesided"))
+        length = half_spectrum(length);
+    op_result(op, transform(op, (Kind)op->variant, x, dims, length));
+}
+
+/* The signal is cut, or padded with zeros, to the length asked for. */
+static Type resized(Op *op, Type x, int dim, Sym length)
+{
+    int64_t have = 0, want = 0;
+    Memory format = meta_suggest(op, x);
+    bool known = op_probe(op, x.sizes[dim], &have) && op_probe(op, length, &want);
+    x.sizes[dim] = length;
+    return known && want <= have ? x : meta_in_format(op, x, known ? format : MEMORY_UNKNOWN);
+}
+
+static void infer_fft(Op *op)
+{
+    Type x = op_input(op);
+    Kind kind = (Kind)op->variant;
+    Sizes lengths = op_sizes(op, op_param(op, 1));
+    Dims dims;
+    dims.count = op_axis_list(op, "dim", x.rank, dims.items);
+    if (!op_given(op, "dim") && op_need_rank(op, x, lengths.count, MAX_RANK))
+        for (int d = lengths.count ? x.rank - lengths.count : 0; d < x.rank; d++)
+            dims.items[dims.count++] = d;
+    if (lengths.count && lengths.count != dims.count)
+        infer_invalid(op->inference, "needs a length for each dim");
+    if (!need_dims(op, x, dims))
+        return;
+    int last = dims.items[dims.count - 1];
+    Sym length = kind == COMPLEX_TO_REAL ? sym_mul(sym_sub(x.sizes[last], sym_int(1)), sym_int(2))
+                                         : x.sizes[last];
+    for (int i = 0; i < lengths.count; i++) {
+        if (sym_is(lengths.items[i], -1))
+            continue;
+        bool halved = kind == COMPLEX_TO_REAL && i == dims.count - 1;
+        x = resized(op, x, dims.items[i],
+                    halved ? half_spectrum(lengths.items[i]) : lengths.items[i]);
+        length = i == dims.count - 1 ? lengths.items[i] : length;
+    }
+    op_result(op,
+              transform(op, kind, x, dims, kind == REAL_TO_COMPLEX ? half_spectrum(length) : length));
+}
+
+static Sym hop_length(Op *op, Sym frame)
+{
+    Sym hop =
+        op_given(op, "hop_length") ? op_size(op, "hop_length") : sym_floor_div(frame, sym_int(4));
+    op_need_positive(op, hop, "a positive hop length");
+    return hop;
+}
+
+static void infer_stft(Op *op)
+{
+    Type x = op_input(op);
+    Sym frame = op_size(op, "n_fft"), hop = hop_length(op, frame);
+    if (!op_need_rank(op, x, 1, 2))
+        return;
+    Dtype dtype =
+        op_given(op, "window") ? promote_pair(x.dtype, op_tensor(op, "window").dtype) : x.dtype;
+    if (dtype == DTYPE_UNKNOWN)
+        op_give_up(op);
+    bool is_complex = dtype_category(dtype) == CATEGORY_COMPLEX;
+    Sym travel = sym_sub(x.sizes[x.rank - 1], frame);
+    if (op_flag(op, "center"))
+        travel = sym_add(travel, sym_sub(frame, sym_mod(frame, sym_int(2))));
+    infer_require(op->inference, sym_le(sym_int(0), travel), "a signal as long as n_fft");
+    x.sizes[x.rank - 1] = sym_add(sym_floor_div(travel, hop), sym_int(1));
+    bool onesided = op_given(op, "onesided") ? op_flag(op, "onesided") : !is_complex;
+    x = meta_append_dim(op, x, onesided ? half_spectrum(frame) : frame);
+    x = meta_transpose(meta_fresh_as(x, promote_to_complex(dtype)), x.rank - 2, x.rank - 1);
+    bool as_complex = op_given(op, "return_complex") ? op_flag(op, "return_complex") : is_complex;
+    op_result(op, as_complex ? x : meta_view_as_real(op, x));
+}
+
+static void infer_istft(Op *op)
+{
+    Type x = op_input(op);
+    Sym frame = op_size(op, "n_fft"), hop = hop_length(op, frame);
+    if (!op_need_rank(op, x, 2, 3))
+        return;
+    Sym length = sym_mul(hop, sym_sub(x.sizes[x.rank - 1], sym_int(1)));
+    length = sym_add(length, op_flag(op, "center") ? sym_mod(frame, sym_int(2)) : frame);
+    x = meta_remove_dim(x, x.rank - 1);
+    x.sizes[x.rank - 1] = op_given(op, "length") ? op_size(op, "length") : length;
+    op_result(op,
+              meta_fresh_as(x, op_flag(op, "return_complex") ? x.dtype : promote_to_real(x.dtype)));
+}
+
+static void infer_shift(Op *op)
+{
+    op_result(op, meta_fresh(op_input(op)));
+}
+
+const Rule fft_rules[] = {
+    {"_fft_c2c", infer_kernel, COMPLEX_TO_COMPLEX},
+    {"_fft_r2c", infer_kernel, REAL_TO_COMPLEX},
+    {"_fft_c2r", infer_kernel, COMPLEX_TO_REAL},
+    {"fft_fft fft_ifft fft_fft2 fft_ifft2 fft_fftn fft_ifftn", infer_fft, COMPLEX_TO_COMPLEX},
+    {"fft_rfft fft_ihfft fft_rfft2 fft_rfftn", infer_fft, REAL_TO_COMPLEX},
+    {"fft_irfft fft_hfft fft_irfft2 fft_irfftn", infer_fft, COMPLEX_TO_REAL},
+    {"fft_fftshift fft_ifftshift", infer_shift},
+    {"stft", infer_stft},
+    {"istft", infer_istft},
+    {NULL},
+};

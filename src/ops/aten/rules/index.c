@@ -1,0 +1,235 @@
+/* Operators that read elements by index, or find indices. */
+#include "ops/aten/rules/indexing.h"
+#include "ops/aten/rules/rules.h"
+
+static bool is_mask(Type index)
+{
+    return index.dtype == DTYPE_BOOL || index.dtype == DTYPE_UINT8;
+}
+
+/* Returns the dims that the indices cover, and in `picked` the shape that they broadcast to.
+ * A mask picks as many elements as it has true ones. */
+static Axes read_indices(Op *op, Type x, Type *picked)
+{
+    int count, dim = 0;
+    const Arg *items = op_list(op, "indices", &count);
+    Axes covered = 0;
+    *picked = meta_scalar(x.dtype);
+    for (int i = 0; i < count; i++) {
+        bool whole = items[i].kind == ARG_NONE;
+        Type index = whole ? meta_scalar(DTYPE_INT64) : op_tensor_from(op, &items[i], "indices");
+        int span = is_mask(index) ? index.rank : 1;
+        if (index.dtype == DTYPE_UNKNOWN || span == 0)
+            op_give_up(op);
+        if (!op_need_rank(op, x, dim + span, MAX_RANK))
+            break;
+        for (int d = 0; d < span && is_mask(index); d++)
+            infer_equal_sizes(op->inference, x.sizes[dim + d], index.sizes[d]);
+        if (!whole) {
+            covered |= (AXIS(span) - 1) << dim;
+            *picked = meta_broadcast(op, *picked,
+                                     is_mask(index) ? meta_vector(DTYPE_INT64, NULL) : index);
+        }
+        dim += span;
+    }
+    if (!covered)
+        infer_invalid(op->inference, "needs at least one index");
+    return covered;
+}
+
+Type indexing_pick(Op *op, Type x)
+{
+    Type picked;
+    Axes covered = read_indices(op, x, &picked);
+    if (!op_ok(op))
+        return x;
+    /* The picked dims take the place of adjacent indexed ones, and otherwise come first. */
+    int first = g_bit_nth_lsf(covered, -1);
+    Axes run = covered >> first;
+    int place = (run & (run + 1)) == 0 ? first : 0;
+    for (int d = x.rank - 1; d >= 0; d--)
+        if (covered & AXIS(d))
+            x = meta_remove_dim(x, d);
+    for (int d = 0; d < picked.rank; d++)
+        x = meta_insert_dim(op, x, MIN(place + d, x.rank), picked.sizes[d], sym_int(0));
+    return x;
+}
+
+static Type gathered_like(Op *op, Type x, Type picked)
+{
+    return sym_is(meta_count(x), 0) ? meta_fresh(picked) : meta_like(op, picked);
+}
+
+static void infer_index(Op *op)
+{
+    Type x = op_input(op), picked = indexing_pick(op, x);
+    for (int d = 0; d < picked.rank && type_has_shape(&x); d++)
+        if (!picked.sizes[d])
+            picked.sizes[d] = op_data_size(op, 0, d);
+    op_result(op, gathered_like(op, x, picked));
+}
+
+static void infer_index_select(Op *op)
+{
+    Type x = op_input(op), index = op_tensor(op, "index");
+    int dim = op_axis(op, "dim", x.rank);
+    op_need_rank(op, index, 0, 1);
+    if (x.rank > 0)
+        x.sizes[dim] = meta_count(index);
+    op_result(op, meta_fresh(x));
+}
+
+void indexing_need_within(Op *op, Type index, Type x, int free_dim)
+{
+    if (sym_is(meta_count(index), 0) || index.rank + x.rank <= 1 ||
+        !op_need_rank(op, index, x.rank, x.rank))
+        return;
+    for (int d = 0; d < x.rank; d++)
+        if (d != free_dim && index.sizes[d] != x.sizes[d])
+            infer_require(op->inference, sym_le(index.sizes[d], x.sizes[d]),
+                          "an index no larger than the tensor");
+}
+
+static void infer_gather(Op *op)
+{
+    Type x = op_input(op), index = op_tensor(op, "index");
+    indexing_need_within(op, index, x, op_axis(op, "dim", x.rank));
+    op_result(op, meta_fresh_as(index, x.dtype));
+}
+
+static void infer_take(Op *op)
+{
+    op_result(op, meta_fresh_as(op_tensor(op, "index"), op_input(op).dtype));
+}
+
+static void infer_take_along_dim(Op *op)
+{
+    Type x = op_input(op), index = op_tensor(op, "indices");
+    if (!op_given(op, "dim")) {
+        op_result(op, meta_vector(x.dtype, meta_count(index)));
+    } else if (op_need_rank(op, index, x.rank, x.rank)) {
+        int dim = op_axis(op, "dim", x.rank);
+        x.sizes[dim] = index.sizes[dim];
+        op_result(op, meta_fresh_as(meta_broadcast(op, x, index), x.dtype));
+    }
+}
+
+static void infer_embedding(Op *op)
+{
+    Type table = op_input(op), indices = op_tensor(op, "indices");
+    if (op_need_rank(op, table, 2, 2))
+        op_result(op, meta_fresh_as(meta_append_dim(op, indices, table.sizes[1]), table.dtype));
+}
+
+static void infer_embedding_backward(Op *op)
+{
+    Type gradient = op_input(op);
+    if (!op_need_rank(op, gradient, 1, MAX_RANK))
+        return;
+    Sym sizes[] = {op_size(op, "num_weights"), gradient.sizes[gradient.rank - 1]};
+    op_result(op, meta_new(op, gradient.dtype, 2, sizes));
+}
+
+enum { BAG_SUM, BAG_MEAN, BAG_MAX };
+
+/* Whether the CPU's fast kernel runs, which does not note each index's bag. */
+static bool sums_quickly(Op *op, Type table)
+{
+    bool unit_scales = !op_given(op, "per_sample_weights") ||
+                       sym_is(op_tensor(op, "per_sample_weights").strides[0], 1);
+    return op_int(op, "mode") == BAG_SUM && unit_scales && sym_is(table.strides[1], 1) &&
+           (table.dtype == DTYPE_FLOAT32 || table.dtype == DTYPE_FLOAT16) &&
+           (!op_given(op, "padding_idx") || op_int(op, "padding_idx") < 0);
+}
+
+static void infer_embedding_bag(Op *op)
+{
+    Type table = op_input(op), indices = op_tensor(op, "indices");
+    Type offsets = op_tensor(op, "offsets");
+    if (!op_need_rank(op, table, 2, 2) || !op_need_rank(op, indices, 1, 2) ||
+        !op_need_rank(op, offsets, 1, 1))
+        return;
+    Sym sizes[] = {sym_sub(offsets.sizes[0], sym_int(op_flag(op, "include_last_offset"))),
+                   table.sizes[1]};
+    op_result(op, meta_new(op, table.dtype, 2, sizes));
+    Sym noted = sums_quickly(op, table) ? sym_int(0) : indices.sizes[0];
+    op_result(op, meta_vector(offsets.dtype, table.strides[1] ? noted : NULL));
+    /* The public form picks its kernel by whether the table needs a gradient. */
+    bool sure = g_str_equal(op->name->base, "aten._embedding_bag") || sizes[0] == offsets.sizes[0];
+    Sym counted = sure ? sizes[0] : op_data_size(op, 2, 0);
+    op_result(op, meta_vector(offsets.dtype, counted));
+    op_result(op, op_int(op, "mode") == BAG_MAX ? meta_new(op, offsets.dtype, 2, sizes)
+                                                : meta_vector(offsets.dtype, counted));
+}
+
+static void infer_one_hot(Op *op)
+{
+    Type x = op_input(op);
+    Sym classes = op_size(op, "num_classes");
+    x = meta_append_dim(op, x, sym_is(classes, -1) ? op_data_size(op, 0, x.rank) : classes);
+    op_result(op, meta_fresh_as(x, DTYPE_INT64));
+}
+
+static void infer_nonzero(Op *op)
+{
+    Sym sizes[] = {op_data_size(op, 0, 0), sym_int(op_input(op).rank)};
+    op_result(op, meta_in_order(meta_new(op, DTYPE_INT64, 2, sizes), (int[]){1, 0}));
+}
+
+static void infer_nonzero_by_dim(Op *op)
+{
+    Sym count = op_data_size(op, 0, 0);
+    Type column = meta_vector(DTYPE_INT64, count);
+    for (int d = 0, rank = MAX(op_input(op).rank, 1); d < rank; d++) {
+        column.offset = d ? sym_mul(count, sym_int(d)) : sym_int(0);
+        op_result(op, column);
+    }
+}
+
+static void infer_masked_select(Op *op)
+{
+    Type x = op_input(op);
+    meta_broadcast(op, x, op_tensor(op, "mask"));
+    op_result(op, meta_vector(x.dtype, op_data_size(op, 0, 0)));
+}
+
+static void infer_kept_indices(Op *op)
+{
+    op_result(op, meta_vector(DTYPE_INT64, op_data_size(op, 0, 0)));
+}
+
+static void infer_bucketize(Op *op)
+{
+    Dtype dtype = op_flag(op, "out_int32") ? DTYPE_INT32 : DTYPE_INT64;
+    op_result(op, meta_fresh_as(op_tensor(op, "self"), dtype));
+}
+
+static void infer_isin(Op *op)
+{
+    op_result(op, meta_fresh_as(op_input(op), DTYPE_BOOL));
+}
+
+static void infer_histogram(Op *op)
+{
+    op_result(op, meta_vector(op_input(op).dtype, op_size(op, "bins")));
+}
+
+const Rule index_rules[] = {
+    {"index _unsafe_index", infer_index},
+    {"index_select", infer_index_select},
+    {"gather", infer_gather},
+    {"take", infer_take},
+    {"take_along_dim", infer_take_along_dim},
+    {"embedding", infer_embedding},
+    {"embedding_dense_backward", infer_embedding_backward},
+    {"embedding_bag _embedding_bag _embedding_bag_forward_only", infer_embedding_bag},
+    {"one_hot", infer_one_hot},
+    {"nonzero argwhere", infer_nonzero},
+    {"nonzero_numpy where.default", infer_nonzero_by_dim},
+    {"masked_select", infer_masked_select},
+    {"torchvision:nms", infer_kept_indices},
+    {"bucketize searchsorted", infer_bucketize},
+    {"isin", infer_isin},
+    {"histc", infer_histogram},
+    {NULL},
+};

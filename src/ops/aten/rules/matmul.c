@@ -1,0 +1,154 @@
+/* Products of vectors and matrices. Their results are contiguous. */
+#include "ops/aten/rules/rules.h"
+
+static Type batch_of(Type x)
+{
+    x.rank = MAX(x.rank - 2, 0);
+    return x;
+}
+
+static Type multiply(Op *op, Type a, Type b)
+{
+    if (!op_need_rank(op, a, 1, MAX_RANK) || !op_need_rank(op, b, 1, MAX_RANK))
+        return a;
+    infer_equal_sizes(op->inference, a.sizes[a.rank - 1], b.sizes[MAX(b.rank - 2, 0)]);
+    Type result = meta_broadcast(op, batch_of(a), batch_of(b));
+    if (a.rank > 1)
+        result = meta_append_dim(op, result, a.sizes[a.rank - 2]);
+    if (b.rank > 1)
+        result = meta_append_dim(op, result, b.sizes[b.rank - 1]);
+    return meta_fresh_as(result, op_same_dtype(op, a.dtype, b.dtype));
+}
+
+static void infer_matmul(Op *op)
+{
+    Type a = op_input(op);
+    op_result(op, multiply(op, a, op_tensor_at(op, 1)));
+}
+
+#define RANKS(left, right) ((left) * 16 + (right))
+
+/* The variant holds the two ranks. Nothing is broadcast. */
+static Type multiply_ranked(Op *op, int first)
+{
+    Type a = op_tensor_at(op, first), b = op_tensor_at(op, first + 1);
+    int left = op->variant / 16, right = op->variant % 16;
+    if (op_need_rank(op, a, left, left) && op_need_rank(op, b, right, right) && left == 3)
+        a.sizes[0] = b.sizes[0] = infer_equal_sizes(op->inference, a.sizes[0], b.sizes[0]);
+    Type result = multiply(op, a, b);
+    result.dtype = op_dtype(op, "out_dtype", result.dtype);
+    return result;
+}
+
+static void infer_product(Op *op)
+{
+    op_result(op, multiply_ranked(op, 0));
+}
+
+static void infer_int_product(Op *op)
+{
+    op_result(op, meta_fresh_as(multiply_ranked(op, 0), DTYPE_INT32));
+}
+
+static void give_with_addend(Op *op, Type product, const char *addend)
+{
+    if (op_given(op, addend))
+        meta_expand(op, op_tensor(op, addend), product.rank, product.sizes);
+    op_result(op, product);
+}
+
+static void infer_add_product(Op *op)
+{
+    give_with_addend(op, multiply_ranked(op, 1), "self");
+}
+
+static void infer_addbmm(Op *op)
+{
+    give_with_addend(op, meta_remove_dim(multiply_ranked(op, 1), 0), "self");
+}
+
+static void infer_linear(Op *op)
+{
+    Type x = op_input(op), weight = op_tensor(op, "weight");
+    if (op_need_rank(op, weight, 1, 2))
+        give_with_addend(op, multiply(op, x, meta_transpose(weight, 0, weight.rank - 1)), "bias");
+}
+
+static void infer_bilinear(Op *op)
+{
+    Type a = op_input(op), b = op_tensor_at(op, 1), weight = op_tensor(op, "weight");
+    if (!op_need_rank(op, a, 1, MAX_RANK) || !op_need_rank(op, weight, 3, 3))
+        return;
+    infer_equal_sizes(op->inference, a.sizes[a.rank - 1], weight.sizes[1]);
+    a.sizes[a.rank - 1] = weight.sizes[2];
+    op_need_shape(op, b, a.rank, a.sizes);
+    a.sizes[a.rank - 1] = weight.sizes[0];
+    give_with_addend(op, meta_fresh(a), "bias");
+}
+
+static void infer_outer(Op *op)
+{
+    Type a = op_input(op), b = op_tensor_at(op, 1);
+    if (op_need_rank(op, a, 1, 1) && op_need_rank(op, b, 1, 1))
+        op_result(op,
+                  meta_new(op, promote_pair(a.dtype, b.dtype), 2, (Sym[]){a.sizes[0], b.sizes[0]}));
+}
+
+static void infer_tensordot(Op *op)
+{
+    Type a = op_input(op), b = op_tensor(op, "other");
+    int left[MAX_RANK], right[MAX_RANK];
+    int count = op_axis_list(op, "dims_self", a.rank, left);
+    if (op_axis_list(op, "dims_other", b.rank, right) != count) {
+        infer_invalid(op->inference, "needs as many dims of each operand");
+        return;
+    }
+    for (int i = 0; i < count; i++)
+        infer_broadcast_sizes(op->inference, a.sizes[left[i]], b.sizes[right[i]]);
+    Axes summed_left = op_axes(op, "dims_self", a.rank);
+    Axes summed_right = op_axes(op, "dims_other", b.rank);
+    Type result = meta_scalar(op_same_dtype(op, a.dtype, b.dtype));
+    for (int d = 0; d < a.rank; d++)
+        if (!(summed_left & AXIS(d)))
+            result = meta_append_dim(op, result, a.sizes[d]);
+    for (int d = 0; d < b.rank; d++)
+        if (!(summed_right & AXIS(d)))
+            result = meta_append_dim(op, result, b.sizes[d]);
+    op_result(op, meta_fresh(result));
+}
+
+static void infer_cdist(Op *op)
+{
+    Type a = op_input(op), b = op_tensor_at(op, 1);
+    if (op_need_rank(op, a, 2, MAX_RANK) && op_need_rank(op, b, 2, MAX_RANK))
+        op_result(op, multiply(op, a, meta_transpose(b, b.rank - 2, b.rank - 1)));
+}
+
+static void infer_pdist(Op *op)
+{
+    Type x = op_input(op);
+    if (!op_need_rank(op, x, 2, 2))
+        return;
+    Sym pairs = sym_mul(x.sizes[0], sym_sub(x.sizes[0], sym_int(1)));
+    op_result(op, meta_vector(x.dtype, sym_floor_div(pairs, sym_int(2))));
+}
+
+const Rule matmul_rules[] = {
+    {"matmul linalg_matmul", infer_matmul},
+    {"dot vdot", infer_product, RANKS(1, 1)},
+    {"mv", infer_product, RANKS(2, 1)},
+    {"mm", infer_product, RANKS(2, 2)},
+    {"bmm", infer_product, RANKS(3, 3)},
+    {"_int_mm", infer_int_product, RANKS(2, 2)},
+    {"addmv", infer_add_product, RANKS(2, 1)},
+    {"addmm", infer_add_product, RANKS(2, 2)},
+    {"baddbmm", infer_add_product, RANKS(3, 3)},
+    {"addbmm", infer_addbmm, RANKS(3, 3)},
+    {"linear", infer_linear},
+    {"bilinear", infer_bilinear},
+    {"outer ger", infer_outer},
+    {"tensordot", infer_tensordot},
+    {"cdist _cdist_forward", infer_cdist},
+    {"pdist _pdist_forward", infer_pdist},
+    {NULL},
+};

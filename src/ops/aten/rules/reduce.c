@@ -1,0 +1,137 @@
+/* Reductions, scans and sorts. */
+#include "ops/aten/rules/rules.h"
+
+/* The dtype of the result. A second result of the first kind holds indices. */
+enum { SAME, PAIR, SUM, FLOAT, REAL, TRUTH, INDEX };
+
+static Dtype reduced_dtype(Op *op, Dtype dtype)
+{
+    switch (op->variant) {
+    case SUM:
+        return op_dtype(op, "dtype", promote_to_long(dtype));
+    case FLOAT:
+        return promote_to_float(dtype);
+    case REAL:
+        return promote_to_real(op_dtype(op, "dtype", dtype));
+    case TRUTH:
+        return dtype == DTYPE_UINT8 || dtype == DTYPE_UNKNOWN ? dtype : DTYPE_BOOL;
+    case INDEX:
+        return DTYPE_INT64;
+    default:
+        return op_dtype(op, "dtype", dtype);
+    }
+}
+
+static Type reduce(Type x, Axes axes, bool keep)
+{
+    for (int d = x.rank - 1; d >= 0; d--) {
+        if (axes & AXIS(d) && keep)
+            x.sizes[d] = sym_int(1);
+        else if (axes & AXIS(d))
+            x = meta_remove_dim(x, d);
+    }
+    return meta_fresh(x);
+}
+
+static void give_with_second(Op *op, Type result, Dtype second)
+{
+    op_result(op, result);
+    result.dtype = second;
+    if (op->schema->n_returns == 2)
+        op_result(op, result);
+}
+
+static void infer_reduction(Op *op)
+{
+    Type x = op_input(op);
+    const char *name = op_given(op, "dims") ? "dims" : "dim";
+    Axes axes = op_axes(op, name, x.rank);
+    /* An empty list means every dim, except to any and all. */
+    if (!axes && !(op->variant == TRUTH && op_given(op, name)))
+        axes = ~0U;
+    Type result = reduce(x, axes, op_flag(op, "keepdim"));
+    result.dtype = reduced_dtype(op, x.dtype);
+    give_with_second(op, result, op->variant == SAME ? DTYPE_INT64 : x.dtype);
+}
+
+static void infer_between_two(Op *op)
+{
+    Type a = op_input(op), b = op_tensor_at(op, 1), both = meta_broadcast(op, a, b);
+    int dim = op_given(op, "dim") ? op_axis(op, "dim", both.rank) : MAX(both.rank - 1, 0);
+    both.dtype = promote_to_float(promote_pair(a.dtype, b.dtype));
+    op_result(op, reduce(both, AXIS(dim), op_flag(op, "keepdim")));
+}
+
+static void infer_scan(Op *op)
+{
+    Type x = op_input(op);
+    op_axis(op, "dim", x.rank);
+    give_with_second(op, meta_fresh_as(x, reduced_dtype(op, x.dtype)), DTYPE_INT64);
+}
+
+static void infer_sort(Op *op)
+{
+    Type x = op_input(op);
+    op_axis(op, "dim", x.rank);
+    x.dtype = reduced_dtype(op, x.dtype);
+    give_with_second(op, meta_like(op, x), DTYPE_INT64);
+}
+
+static void infer_topk(Op *op)
+{
+    Type x = op_input(op);
+    int dim = op_axis(op, "dim", x.rank);
+    Sym count = op_size(op, "k");
+    if (x.rank > 0) {
+        infer_require(op->inference, sym_le(count, x.sizes[dim]), "a k within the dim");
+        x.sizes[dim] = count;
+    }
+    give_with_second(op, meta_fresh(x), DTYPE_INT64);
+}
+
+static void infer_diff(Op *op)
+{
+    Type x = op_input(op);
+    int dim = op_axis(op, "dim", x.rank);
+    Sym length = x.sizes[dim], order = op_size(op, "n");
+    if (!op_need_rank(op, x, 1, MAX_RANK))
+        return;
+    if (sym_is(order, 0)) {
+        op_result(op, meta_clone(op, x));
+        return;
+    }
+    static const char *const ends[] = {"prepend", "append"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        if (!op_given(op, ends[i]))
+            continue;
+        Type end = op_tensor(op, ends[i]);
+        Memory format = meta_suggest(op, x);
+        x.sizes[dim] = end.sizes[dim];
+        op_need_shape(op, end, x.rank, x.sizes);
+        x.sizes[dim] = length = sym_add(length, end.sizes[dim]);
+        x.dtype = promote_pair(x.dtype, end.dtype);
+        x = meta_in_format(op, x, format == MEMORY_CHANNELS_LAST ? meta_suggest(op, end) : format);
+    }
+    x.sizes[dim] = range_max(op->ranges, sym_sub(length, order), sym_int(0));
+    op_result(op, meta_like(op, x));
+}
+
+const Rule reduce_rules[] = {
+    {"max min amax amin mean nanmean median nanmedian mode kthvalue", infer_reduction, SAME},
+    {"aminmax", infer_reduction, PAIR},
+    {"sum nansum prod prims:sum", infer_reduction, SUM},
+    {"logsumexp special_logsumexp", infer_reduction, FLOAT},
+    {"var std var_mean std_mean norm linalg_vector_norm linalg_norm linalg_matrix_norm "
+     "frobenius_norm prims:var",
+     infer_reduction, REAL},
+    {"any all", infer_reduction, TRUTH},
+    {"argmax argmin count_nonzero", infer_reduction, INDEX},
+    {"cosine_similarity pairwise_distance", infer_between_two},
+    {"cumsum cumprod", infer_scan, SUM},
+    {"cummax cummin logcumsumexp", infer_scan, SAME},
+    {"sort", infer_sort, SAME},
+    {"argsort", infer_sort, INDEX},
+    {"topk", infer_topk},
+    {"diff", infer_diff},
+    {NULL},
+};
