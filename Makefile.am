@@ -58,6 +58,7 @@ libdimscope_a_SOURCES = \
 	src/ops/propagate.c src/ops/propagate.h \
 	src/ops/propagate_all.c \
 	src/ops/reinfer.c src/ops/reinfer.h \
+	src/ops/retyped.c src/ops/retyped.h \
 	src/ops/role_table.h \
 	src/ops/roles.c src/ops/roles.h \
 	src/ops/runtime.c src/ops/runtime.h \
@@ -113,12 +114,17 @@ libdimscope_a_SOURCES = \
 	src/analysis/diff_symbols.c src/analysis/diff_symbols.h \
 	src/analysis/diff_values.c src/analysis/diff_values.h \
 	src/analysis/difference.c src/analysis/difference.h \
+	src/analysis/kernel_call.c src/analysis/kernel_call.h \
 	src/analysis/kernels.c src/analysis/kernels.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
+	src/analysis/lowering.c src/analysis/lowering.h \
+	src/analysis/lowering_state.h \
 	src/analysis/match.c src/analysis/match.h \
 	src/analysis/match_keys.c src/analysis/match_keys.h \
 	src/analysis/memory.c src/analysis/memory.h \
 	src/analysis/origin.c src/analysis/origin.h \
+	src/analysis/prediction.c \
+	src/analysis/recipes.c src/analysis/recipes.h \
 	src/analysis/strides.c src/analysis/strides.h \
 	src/analysis/waste.c src/analysis/waste.h \
 	src/format/foreign.c src/format/foreign.h \
@@ -235,6 +241,7 @@ libdimscope_a_SOURCES = \
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \
 	src/analysis/kernels.tsv \
+	src/analysis/recipes.tsv \
 	src/format/pte/xnnpack_nodes.tsv \
 	src/ops/aten/extra_schemas.tsv \
 	src/ops/aten/role_families.tsv \

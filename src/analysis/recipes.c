@@ -1,0 +1,77 @@
+#include "analysis/recipes.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum { COLUMN_KERNEL, COLUMN_TRAITS, COLUMN_OPERATORS };
+
+static const char *const rows[] = {
+#include "analysis/recipes.inc"
+};
+
+static unsigned parse_traits(const char *column)
+{
+    /* In the order of their bits. */
+    static const char *const names[] = {"follows", "restores", "scalar",  "mixes", "repaired",
+                                        "batched", "pads",     "slice",   "view",  "reshape",
+                                        "copy",    "optional", "identity"};
+    g_auto(GStrv) words = g_strsplit(column, " ", -1);
+    unsigned traits = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_strv_contains((const char *const *)words, names[i]))
+            traits |= 1U << i;
+    return traits;
+}
+
+static GHashTable *load_recipes(void)
+{
+    static Recipe recipes[G_N_ELEMENTS(rows)];
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_auto(GStrv) columns = g_strsplit(rows[i], "\t", -1);
+        g_auto(GStrv) operators = g_strsplit(columns[COLUMN_OPERATORS], " ", -1);
+
+        recipes[i].kernel = kernel_find(g_intern_string(columns[COLUMN_KERNEL]));
+        recipes[i].traits = parse_traits(columns[COLUMN_TRAITS]);
+        for (char **op = operators; *op; op++)
+            g_hash_table_insert(by_name, (char *)g_intern_string(*op), &recipes[i]);
+    }
+    return by_name;
+}
+
+static Recipe *search(GHashTable *by_name, const char *op)
+{
+    g_auto(GStrv) parts = g_strsplit(op + (g_str_has_prefix(op, "edge.") ? strlen("edge.") : 0), ".", 3);
+
+    if (g_strv_length(parts) != 3)
+        return NULL;
+    for (;;) {
+        g_autofree char *family = g_strjoin(".", parts[0], parts[1], NULL);
+        g_autofree char *full = g_strjoin(".", family, parts[2], NULL);
+        Recipe *recipe = g_hash_table_lookup(by_name, full);
+
+        if (recipe || (recipe = g_hash_table_lookup(by_name, family)))
+            return recipe;
+        if (!g_str_has_suffix(parts[1], "_"))
+            return NULL;
+        parts[1][strlen(parts[1]) - 1] = '\0';
+    }
+}
+
+const Recipe *recipe_for_operator(const char *op)
+{
+    static GHashTable *by_name, *answers;
+    void *recipe;
+
+    if (!by_name) {
+        by_name = load_recipes();
+        answers = g_hash_table_new(NULL, NULL);
+    }
+    if (!g_hash_table_lookup_extended(answers, op, NULL, &recipe)) {
+        recipe = search(by_name, op);
+        g_hash_table_insert(answers, (char *)op, recipe);
+    }
+    return recipe;
+}
