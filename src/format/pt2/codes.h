@@ -5,6 +5,9 @@
 
 enum { LAYOUT_CODE_STRIDED = 7 };
 
+/* How an argument is passed. */
+enum { KIND_POSITIONAL = 1, KIND_KEYWORD = 2 };
+
 /* Major versions of the schema. ExecuTorch's has numbers of its own. */
 enum { SCHEMA_EXECUTORCH = 5, SCHEMA_TORCH_2_5 = 7, SCHEMA_CURRENT = 8 };
 

@@ -111,13 +111,13 @@ Sym pt2_guard_condition(const Program *program, const char *guard, Inputs inputs
 
 /* Appends the place among today's inputs where this number can be found. */
 static bool append_source(GString *out, const Graph *graph, Sym wanted) {
-    if (wanted && !sym_is_dynamic(wanted)) {
+    if (!wanted)
+        return false;
+    if (!sym_is_dynamic(wanted)) {
         sym_append(out, wanted);
         return true;
     }
-    for (const Node *node = graph->first; wanted && node->kind == NODE_PLACEHOLDER;
-         node = node->next) {
-        const Value *input = node_result(node);
+    FOR_EACH_PLACEHOLDER(input, graph) {
         for (int i = 0; input->kind == VALUE_INPUT && i < input->type->rank; i++)
             if (input->type->sizes[i] == wanted) {
                 g_string_append_printf(out, "L['%s'].size()[%d]", input->name, i);

@@ -196,10 +196,7 @@ static void feed_block(Pull *pull) {
 
 static bool fetch_block(Pull *pull) {
     /* yajl scans an unfinished token again with each block, so blocks grow with it. */
-    uint32_t unfinished =
-        pull->in_string || g_ascii_isdigit(pull->block->len ? pull->block->data[0] : 0)
-            ? pull->fed - pull->last_found
-            : 0;
+    uint32_t unfinished = pull->fed - pull->last_found;
     uint32_t length = MIN(MAX(BLOCK, unfinished), pull->limit - pull->loaded);
     guint kept = pull->block->len;
     g_byte_array_set_size(pull->block, kept + length);
@@ -378,6 +375,9 @@ void pull_copy(Pull *pull, GString *out) {
         emit_bytes(out, string.text, string.length);
     } else {
         const char *text = text_of(pull, take(pull)).text;
+        const char *digits = text + (*text == '-');
+        if (g_str_equal(digits, INFINITY_NUMBER))
+            text = digits == text ? "Infinity" : "-Infinity";
         g_string_append(out, g_str_equal(text, NAN_NUMBER) ? "NaN" : text);
     }
 }

@@ -1,4 +1,5 @@
 /* Finds the programs in an archive, in the layout of any release. */
+#include "format/pt2/loadable.h"
 #include "format/pt2/pt2.h"
 #include "format/pt2/read_program.h"
 #include "format/pt2/records.h"
@@ -98,6 +99,7 @@ static bool read_current_layout(Model *model, const Member *marker, GError **err
 
 bool pt2_read(Model *model, GError **error) {
     FileRecord *file = model->origin = MODEL_NEW(model, FileRecord, 1);
+    model->can_save = pt2_check_edits;
     file->archive = archive_open(model, error);
     if (!file->archive)
         return false;

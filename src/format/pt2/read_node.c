@@ -3,8 +3,6 @@
 #include "format/pt2/reader.h"
 #include "ir/edit.h"
 
-enum { KIND_POSITIONAL = 1, KIND_KEYWORD = 2 };
-
 ValueRecord *pt2_record_value(Reader *reader, Value *value) {
     ValueRecord *record = MODEL_NEW(reader->model, ValueRecord, 1);
     record->name = value->name;

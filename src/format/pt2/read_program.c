@@ -169,7 +169,7 @@ static void record_free(void *data) {
     g_ptr_array_unref(record->inputs);
     g_ptr_array_unref(record->output_types);
     ranges_free(record->ranges);
-    g_hash_table_unref(record->range_keys);
+    g_hash_table_unref(record->stated_ranges);
     g_hash_table_unref(record->symbol_spellings);
     g_free(record);
 }
@@ -184,7 +184,7 @@ static ProgramRecord *record_new(Model *model, const ProgramMembers *members) {
     record->inputs = g_ptr_array_new();
     record->output_types = g_ptr_array_new();
     record->ranges = ranges_new();
-    record->range_keys = g_hash_table_new(NULL, NULL);
+    record->stated_ranges = g_hash_table_new(NULL, NULL);
     record->symbol_spellings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return record;
 }

@@ -25,7 +25,8 @@ static Spec read_spec(Reader *reader) {
 
 static void name_constant_input(Value *value, const char *name) {
     ValueRecord *record = value->origin;
-    if (record->literal && edit_rename(value, name, NULL))
+    record->is_constant_input = record->literal && *name;
+    if (record->is_constant_input && edit_rename(value, name, NULL))
         record->name = value->name;
 }
 

@@ -175,7 +175,7 @@ static Range read_range(Pull *pull) {
 void pt2_read_ranges(Reader *reader) {
     Pull *pull = reader->pull;
     PULL_MEMBERS(key, pull) {
-        const char *text = model_copy_text(reader->model, key.text);
+        g_autofree char *text = g_strdup(key.text);
         Sym sym = sym_parse(text, NULL);
         Range range = read_range(pull);
         if (range.min > range.max)
@@ -183,7 +183,7 @@ void pt2_read_ranges(Reader *reader) {
         if (!sym_is_dynamic(sym) || pull_failed(pull))
             continue;
         ranges_set(reader->program->ranges, sym, &range);
-        g_hash_table_insert(reader->record->range_keys, (void *)sym, (char *)text);
+        g_hash_table_add(reader->record->stated_ranges, (void *)sym);
     }
 }
 

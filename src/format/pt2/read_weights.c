@@ -97,9 +97,7 @@ void pt2_attach_weights(Reader *reader) {
         g_hash_table_insert(payloads, (char *)payload->target, payload);
     }
     guint missing = 0;
-    for (Node *node = reader->program->graph->first; node->kind == NODE_PLACEHOLDER;
-         node = node->next) {
-        Value *value = node_result(node);
+    FOR_EACH_PLACEHOLDER(value, reader->program->graph) {
         if (!value->target)
             continue;
         Payload *payload = g_hash_table_lookup(payloads, value->target);

@@ -32,6 +32,7 @@ typedef struct {
     Span meta; /* empty if no table of the graph has it */
     bool requires_grad;
     const char *literal; /* the JSON of an input or a result that is a Python constant */
+    bool is_constant_input; /* the signature has it by name and value */
 } ValueRecord;
 
 typedef struct {
@@ -74,7 +75,7 @@ typedef struct {
     GPtrArray *inputs;       /* the user's, as Values */
     GPtrArray *output_types; /* of the user's outputs; NULL for a literal */
     Ranges *ranges;
-    GHashTable *range_keys;       /* Sym to its spelling, for the ranges that the file states */
+    GHashTable *stated_ranges; /* the keys that the file has; the others only hold an example */
     GHashTable *symbol_spellings; /* each symbol in use to its srepr, or to NULL */
 } ProgramRecord;
 
@@ -82,6 +83,13 @@ typedef struct {
     Archive *archive;
     const char *root; /* what the names of members start with: "model/", or "" */
 } FileRecord;
+
+static inline Value *placeholder_value(const Node *node) {
+    return node->kind == NODE_PLACEHOLDER ? node_result(node) : NULL;
+}
+
+#define FOR_EACH_PLACEHOLDER(value, graph) \
+    for (Value *value = placeholder_value((graph)->first); value; (value) = placeholder_value((value)->producer->next))
 
 static inline bool span_is_empty(Span span) {
     return span.end == span.start;
