@@ -151,9 +151,12 @@ libdimscope_a_SOURCES = \
 	src/format/onnx/write_outputs.c \
 	src/format/onnx/writer.h \
 	src/format/pt2/archive.c src/format/pt2/archive.h \
+	src/format/pt2/archive_write.c \
 	src/format/pt2/codes.c src/format/pt2/codes.h \
 	src/format/pt2/emit.c src/format/pt2/emit.h \
 	src/format/pt2/guards.c src/format/pt2/guards.h \
+	src/format/pt2/interface.c src/format/pt2/interface.h \
+	src/format/pt2/loadable.c src/format/pt2/loadable.h \
 	src/format/pt2/pt2.h \
 	src/format/pt2/pull.c src/format/pt2/pull.h \
 	src/format/pt2/read.c \
@@ -167,6 +170,18 @@ libdimscope_a_SOURCES = \
 	src/format/pt2/read_weights.c \
 	src/format/pt2/reader.h \
 	src/format/pt2/records.h \
+	src/format/pt2/splice.c \
+	src/format/pt2/sympy.c src/format/pt2/sympy.h \
+	src/format/pt2/write.c \
+	src/format/pt2/write_arg.c \
+	src/format/pt2/write_calls.c \
+	src/format/pt2/write_graph.c \
+	src/format/pt2/write_node.c \
+	src/format/pt2/write_ranges.c \
+	src/format/pt2/write_signature.c \
+	src/format/pt2/write_type.c \
+	src/format/pt2/write_weights.c \
+	src/format/pt2/writer.h \
 	src/format/pte/data.c \
 	src/format/pte/delegate.c \
 	src/format/pte/flat.c src/format/pte/flat.h \

@@ -16,11 +16,11 @@ static const ProgramRecord *record_around(const Node *node) {
 /* FX turns a graph into Python source, where each value is a variable. */
 static bool is_variable_name(const char *name) {
     static const char *const reserved[] = {
-        "False",  "None",   "True",    "and",      "as",       "assert", "async",     "await",
-        "break",  "class",  "continue", "def",     "del",      "elif",   "else",      "except",
-        "finally", "for",   "from",    "global",   "if",       "import", "in",        "is",
-        "lambda", "nonlocal", "not",   "or",       "pass",     "raise",  "return",    "try",
-        "while",  "with",   "yield",   "self",     "torch",    "pytree", "fx_pytree", NULL};
+        "False",   "None",     "True",     "and",    "as",    "assert", "async",     "await",
+        "break",   "class",    "continue", "def",    "del",   "elif",   "else",      "except",
+        "finally", "for",      "from",     "global", "if",    "import", "in",        "is",
+        "lambda",  "nonlocal", "not",      "or",     "pass",  "raise",  "return",    "try",
+        "while",   "with",     "yield",    "self",   "torch", "pytree", "fx_pytree", NULL};
     if (g_ascii_isdigit(name[0]))
         return false;
     for (const char *at = name; *at; at++)
@@ -94,6 +94,10 @@ static bool check_weight(const Value *value, GError **error) {
     if (!record_around(node)->configs[FOLDER_WEIGHTS] || (record && record->storage->pinned))
         return fail(error, "%s cannot be %s, as the weights are pickled; " RESAVE, value->name,
                     record ? "changed" : "added");
+    /* A file that was saved without its weights has no bytes for new strides to miss. */
+    if (record && record->storage == value->storage && value->storage->unreadable &&
+        type_same_shape(record->type, value->type, NULL))
+        return true;
     uint64_t count;
     if (!tensor_check(value->type, value->storage, &count, error)) {
         g_prefix_error(error, "%s cannot be saved: ", value->name);
@@ -126,7 +130,8 @@ static bool check_arg(const Node *node, const NamedArg *named, GError **error) {
         return fail(error, "this file's schema cannot hold the argument %s of %s", named->name,
                     node_name(node));
     if (arg->kind == ARG_GRAPH && !arg->graph->origin)
-        return fail(error, "%s takes a new graph, which cannot be added to a .pt2", node_name(node));
+        return fail(error, "%s takes a new graph, which cannot be added to a .pt2",
+                    node_name(node));
     return arg->kind != ARG_DTYPE || check_dtype(node, arg->dtype, error);
 }
 
@@ -145,10 +150,10 @@ static bool check_operands(const Node *node, GError **error) {
 
 static bool old_schema_has_function(const char *op) {
     static const char *const functions[] = {
-        "operator.add", "operator.sub",  "operator.mul",  "operator.floordiv", "operator.mod",
-        "operator.pow", "operator.eq",   "operator.ne",   "operator.lt",       "operator.le",
-        "operator.gt",  "operator.ge",   "torch.sym_int", "torch.sym_float",   "torch.sym_ite",
-        "torch.sym_max", "torch.sym_min", "torch.sym_not", "torch.sym_sqrt",   NULL};
+        "operator.add",  "operator.sub",  "operator.mul",  "operator.floordiv", "operator.mod",
+        "operator.pow",  "operator.eq",   "operator.ne",   "operator.lt",       "operator.le",
+        "operator.gt",   "operator.ge",   "torch.sym_int", "torch.sym_float",   "torch.sym_ite",
+        "torch.sym_max", "torch.sym_min", "torch.sym_not", "torch.sym_sqrt",    NULL};
     return g_strv_contains(functions, op);
 }
 
@@ -177,7 +182,8 @@ static bool check_output(const NamedArg *output, GHashTable *written, GError **e
         return fail(error, "a write-back, token or gradient has lost its tensor");
     /* PyTorch keeps write-backs in a dict by the name of the value. */
     return output->role != ROLE_WRITE_BACK || g_hash_table_add(written, (void *)value) ||
-           fail(error, "%s is written back twice, which PyTorch cannot load; clone it", value->name);
+           fail(error, "%s is written back twice, which PyTorch cannot load; clone it",
+                value->name);
 }
 
 static bool check_outputs(const Node *node, GError **error) {

@@ -133,8 +133,10 @@ static void write_payload(Config *config, const Payload *payload) {
         g_hash_table_add(config->plan->released, payload->member);
     if (!is_kept(payload))
         return;
-    if (record && (record->type != value->type || record->storage != value->storage)) {
-        write_entry(config, value, member_for(config, value));
+    if (record && (record->type != value->type || record->storage != value->storage) &&
+        (payload->member || !value->storage->unreadable)) {
+        write_entry(config, value,
+                    value->storage->unreadable ? payload->member->name : member_for(config, value));
         return;
     }
     if (payload->member)
