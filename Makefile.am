@@ -272,7 +272,8 @@ SUFFIXES = .tsv .py .inc
 .py.inc:
 	$(TO_C) $< >$@
 
-nobase_dist_pkgdata_DATA =
+nobase_dist_pkgdata_DATA = \
+	demo/demo.pt2
 
 dist_man_MANS =
 
