@@ -284,10 +284,15 @@ all-local:
 clean-local:
 	@for folder in $(DATA_FOLDERS); do test ! -L $$folder || rm $$folder; done
 
-check_PROGRAMS =
+check_PROGRAMS = \
+	tests/unit/test_pass_clean_ups \
+	tests/unit/test_pass_dead_code \
+	tests/unit/test_pass_extract \
+	tests/unit/test_pass_layouts
 
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = \
+	tests/unit/support/rewrites.c tests/unit/support/rewrites.h \
 	tests/unit/support/support.c tests/unit/support/support.h
 
 LDADD = libsupport.a libdimscope.a $(LIBRARIES_USED) $(CMOCKA_LIBS)

@@ -1,0 +1,171 @@
+"""Models that a careless pass would break. Each gives (module, inputs) or also dynamic shapes."""
+
+import random
+
+import torch
+import torch.nn.functional as F
+from torch import nn
+from torch.export import Dim
+
+MODELS = {}
+randn = torch.randn
+
+
+def model(make):
+    MODELS[make.__name__] = make
+    return make
+
+
+class Stateful(nn.Module):
+    def __init__(self, function, buffers=None, **attributes):
+        super().__init__()
+        self.function = function
+        for name, value in (buffers or {}).items():
+            self.register_buffer(name, value)
+        for name, value in attributes.items():
+            setattr(self, name, value)
+
+    def forward(self, *inputs):
+        return self.function(self, *inputs)
+
+
+@model
+def writes_through_views():
+    def forward(m, x):
+        before, kept = x.sin(), x.clone()
+        x.t()[0].mul_(2)
+        m.state.t().view(-1).add_(1)
+        scratch = m.plain.contiguous().add_(x)
+        y = (x * 1).t().relu_().t()
+        return before + x.sin() + kept + m.state + scratch + y, x.clone(), x.cos(), x.cos()
+
+    buffers = {"state": randn(4, 3).t(), "plain": randn(4, 3).t()}
+    return Stateful(forward, buffers), (randn(3, 4),)
+
+
+@model
+def storage_is_read():
+    def forward(m, x):
+        direct = m.direct.as_strided((2, 2), (1, 3))
+        derived = (m.derived * 2).as_strided((2, 2), (1, 3))
+        copied = x[1].clone().as_strided((2,), (1,), 1)
+        return direct + derived + copied + x[:0].as_strided((2,), (1,)) + m.free
+
+    weights = {"direct": randn(4, 3).t(), "derived": randn(4, 3).t(), "free": randn(2, 2).t()}
+    return Stateful(forward, weights), (randn(3, 4),)
+
+
+@model
+def random_operators():
+    def forward(m, x):
+        torch.rand(3)
+        noise = torch.rand_like(x) - torch.rand_like(x)
+        return noise + F.dropout(x, 0.5, True) - F.dropout(x, 0.5, True) + F.dropout(x, 0.5, False)
+
+    return Stateful(forward), (randn(3, 4),)
+
+
+@model
+def shared_and_tied_weights():
+    def forward(m, x):
+        m.even.add_(1)
+        shared = m.even.sum() + m.whole.sum() + m.left.t() @ m.right
+        return m.second(m.first(x)) @ m.first.weight + shared.sum() + x @ m.once.t()
+
+    storage, other = randn(4, 6), randn(4, 6)
+    first, second = nn.Linear(4, 4), nn.Linear(4, 4)
+    first.weight = second.weight = nn.Parameter(randn(4, 4).t())
+    buffers = {
+        "even": storage[:, ::2],
+        "whole": storage.t(),
+        "left": other[:, 1:3],
+        "right": other[:, 3:],
+    }
+    return Stateful(forward, buffers, first=first, second=second, once=nn.Parameter(randn(4, 4))), (
+        randn(3, 4),
+    )
+
+
+@model
+def weights_of_many_dtypes():
+    dtypes = (torch.bool, torch.int8, torch.int64, torch.float16, torch.bfloat16, torch.complex64)
+    buffers = {f"k{i}": (randn(4, 3) * 9).to(dtype).t() for i, dtype in enumerate(dtypes)}
+    buffers["deep"] = randn(1, 2, 2, 3, 4).to(memory_format=torch.channels_last_3d)
+    return Stateful(lambda m, x: [k * x for k in m.buffers()], buffers), (randn(3, 4),)
+
+
+@model
+def empty_parts():
+    def forward(m, x, image):
+        rows = x.repeat(3, 1)[1:, :0].sin()
+        promoted = torch.cat([x[:0].double(), x])
+        mixed = torch.cat([image[:0].contiguous(), image, image]).view(-1)
+        found = x.nonzero()[:, :0] * 2
+        return rows, promoted, mixed, found, torch.cat([m.nothing, x]), x.split([0, 4], 1)
+
+    image = randn(2, 3, 4, 5).to(memory_format=torch.channels_last)
+    module = Stateful(forward, nothing=torch.empty(0))
+    return module, (randn(3, 4), image), (({0: Dim("rows", min=2, max=9)}, None),)
+
+
+@model
+def work_in_bodies():
+    def forward(m, x):
+        def one(t):
+            return torch.cat([t[:, :0].cos(), t.t().relu().t() * 1], 1) + m.k[0]
+
+        with torch.no_grad():
+            m.count.add_(1)
+            h = x.sin().clone() + x.sin()
+        return torch.cond(x.sum() > 0, one, lambda t: t.sin() + t.sin(), (h,)) * m.count
+
+    module = Stateful(forward, {"k": randn(4, 3).t(), "count": torch.zeros(1)})
+    return module, (randn(3, 4).abs(),), (({0: Dim("rows", min=2, max=9)},),)
+
+
+@model
+def permutes_with_broadcasting():
+    def forward(m, x):
+        y = (x.permute(0, 2, 3, 1).contiguous() * m.scale + m.plane).to(torch.float64).relu_()
+        z = torch.where(y > 0.5, y, 2.0).permute(0, 3, 1, 2).contiguous()
+        return z.view(z.shape[0], -1), (x.mT + x.sigmoid().mT).softmax(-1)
+
+    module = Stateful(forward, scale=nn.Parameter(randn(3)), plane=randn(5, 3))
+    return module, (randn(2, 3, 4, 5),), (({0: Dim("batch", min=2, max=9)},),)
+
+
+def random_step(choose, pool):
+    """One operator on the 4x4x4 tensors computed so far: a view, a copy, a write or arithmetic."""
+    a, b = pool[-choose.randint(1, min(3, len(pool)))], choose.choice(pool)
+    axes = choose.sample(range(3), 3)
+    steps = [
+        lambda: a.permute(axes),
+        lambda: a.transpose(1, 2),
+        lambda: a.transpose(1, 2).sin().transpose(1, 2),
+        lambda: torch.permute_copy(a, (0, 2, 1)),
+        lambda: a.clone(),
+        lambda: a.contiguous(),
+        lambda: a.reshape(-1).view(4, 4, 4),
+        lambda: a.float()[:],
+        lambda: a * 1,
+        lambda: b.sin(),
+        lambda: a + b,
+        lambda: a * b[0, 1],
+        lambda: torch.cat([b[:0], a]),
+        lambda: a.cumsum(1),
+        lambda: a.tanh_(),
+        lambda: (b[1].add_(1), a)[1],
+    ]
+    return choose.choice(steps)()
+
+
+def random_program(seed, length=16):
+    def forward(m, x):
+        choose = random.Random(seed)
+        pool = [m.state, m.weight, x]
+        for _ in range(length):
+            pool.append(random_step(choose, pool))
+        return [pool[-1], *choose.sample(pool[3:], 2)]
+
+    buffers = {"state": randn(4, 4, 4).permute(2, 0, 1), "weight": randn(4, 4, 4).transpose(1, 2)}
+    return Stateful(forward, buffers), (randn(4, 4, 4),)
