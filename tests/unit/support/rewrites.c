@@ -1,4 +1,4 @@
-#include "support/rewrites.h"
+#include "rewrites.h"
 
 #include "format/text/text.h"
 #include "ir/verify.h"

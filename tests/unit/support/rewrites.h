@@ -1,7 +1,7 @@
 /* Holds a pass against the graph that it should leave. */
 #pragma once
 
-#include "support/support.h"
+#include "support.h"
 
 /* The first program's operators without their types: `y = relu(x); output(y)`. */
 char *outline(const Model *model);
