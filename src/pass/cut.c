@@ -191,6 +191,7 @@ static Value *recompute(const Cut *cut, Node *top, const Value *value) {
 
 static void recompute_sizes(const Cut *cut, const GPtrArray *inputs) {
     g_autoptr(GHashTable) cut_off = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) new_sizes = g_hash_table_new(NULL, NULL);
     for (Node *node = cut->graph->last_placeholder; node; node = node->previous) {
         if (node_result(node)->kind == VALUE_INPUT)
             g_hash_table_add(cut_off, node);
@@ -199,15 +200,19 @@ static void recompute_sizes(const Cut *cut, const GPtrArray *inputs) {
         g_hash_table_remove(cut_off, ((Value *)inputs->pdata[i])->producer);
     Node *top = cut->graph->last_placeholder->next;
     for (Node *node = top; node->kind == NODE_OPERATOR; node = node->next) {
-        bool is_cut_off = false;
-        FOR_EACH_OPERAND(use, node)
+        bool is_cut_off = false, follows_new_size = false;
+        FOR_EACH_OPERAND(use, node) {
             is_cut_off |= g_hash_table_contains(cut_off, use->value->producer);
-        Value *size =
-            is_cut_off && node->n_results == 1 ? recompute(cut, top, node->results[0]) : NULL;
-        if (size)
+            follows_new_size |= g_hash_table_contains(new_sizes, use->value);
+        }
+        bool is_stale = (is_cut_off || follows_new_size) && node->n_results == 1;
+        Value *size = is_stale ? recompute(cut, top, node->results[0]) : NULL;
+        if (size) {
             edit_replace_uses(node->results[0], size);
-        else if (is_cut_off)
+            g_hash_table_add(new_sizes, size);
+        } else if (is_cut_off) {
             g_hash_table_add(cut_off, node);
+        }
     }
 }
 

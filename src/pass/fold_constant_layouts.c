@@ -127,8 +127,7 @@ static bool fold(G_GNUC_UNUSED PassContext *context, Node *site, void *data, GEr
     }
     if (folded == weight) {
         edit_set_type(weight, type, false);
-        if (storage != weight->storage)
-            edit_set_storage(weight, storage);
+        edit_set_storage(weight, storage);
     }
     for (guint i = 0; i < users->len; i++)
         liveness_sweep(users->pdata[i]);

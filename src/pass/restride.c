@@ -200,8 +200,8 @@ static bool repack(PassContext *context, Node *site, void *data, GError **error)
             return false;
         g_hash_table_insert(restrider->repacked, storage->data, storage);
     }
-    edit_set_storage(weight, storage);
     edit_set_type(weight, type_with_order(weight->type, NULL, value_ranges(weight)), false);
+    edit_set_storage(weight, storage);
     return true;
 }
 
