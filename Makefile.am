@@ -238,7 +238,31 @@ libdimscope_a_SOURCES = \
 	src/command/recipe.h \
 	src/command/session.h \
 	src/command/step_diff.c src/command/step_diff.h \
-	src/script/script.h \
+	src/script/bind_args.c \
+	src/script/bind_build.c \
+	src/script/bind_command.c \
+	src/script/bind_edit.c \
+	src/script/bind_graph.c \
+	src/script/bind_node.c \
+	src/script/bind_output.c \
+	src/script/bind_pass.c \
+	src/script/bind_roles.c \
+	src/script/bind_rule.c \
+	src/script/bind_sym.c \
+	src/script/bind_tensor.c \
+	src/script/bind_value.c \
+	src/script/bindings.c src/script/bindings.h \
+	src/script/convert.h \
+	src/script/convert_arg.c \
+	src/script/convert_type.c \
+	src/script/extension.c src/script/extension.h \
+	src/script/handle.c src/script/handle.h \
+	src/script/operators.c src/script/operators.h \
+	src/script/output.h \
+	src/script/runtime.c src/script/runtime.h \
+	src/script/script.c src/script/script.h \
+	src/script/sharing.c src/script/sharing.h \
+	src/script/trail.c src/script/trail.h \
 	src/ui/drawings.h \
 	src/ui/line.c src/ui/line.h \
 	src/ui/list.c src/ui/list.h \
@@ -273,7 +297,20 @@ SUFFIXES = .tsv .py .inc
 	$(TO_C) $< >$@
 
 nobase_dist_pkgdata_DATA = \
-	demo/demo.pt2
+	demo/demo.pt2 \
+	lua/dimscope/commands.lua \
+	lua/dimscope/fields.lua \
+	lua/dimscope/init.lua \
+	lua/dimscope/loader.lua \
+	lua/dimscope/pattern.lua \
+	lua/dimscope/show.lua \
+	lua/dimscope/terminal.lua \
+	plugins/double_precision.lua \
+	plugins/fold_batch_norm.lua \
+	plugins/fuse_linear.lua \
+	plugins/fuse_silu.lua \
+	plugins/largest_activations.lua \
+	plugins/remove_asserts.lua
 
 dist_man_MANS =
 

@@ -1,0 +1,210 @@
+/* Walking and querying a graph. */
+#include "format/text/syntax.h"
+#include "script/bindings.h"
+#include "script/convert.h"
+#include "script/operators.h"
+
+static int get_name(lua_State *lua) {
+    return push_text(lua, check_graph(lua, 1)->name);
+}
+
+static int get_path(lua_State *lua) {
+    return script_push_owned(lua, graph_path(check_graph(lua, 1)));
+}
+
+static int get_dialect(lua_State *lua) {
+    return push_text(lua, syntax_dialect_name((int)check_graph(lua, 1)->program->dialect));
+}
+
+static int get_opset(lua_State *lua) {
+    int opset = check_graph(lua, 1)->program->opset;
+    return opset ? push_integer(lua, opset) : push_text(lua, NULL);
+}
+
+static int get_parent(lua_State *lua) {
+    return push_graph(lua, check_graph(lua, 1)->parent);
+}
+
+static int get_owner(lua_State *lua) {
+    return push_node(lua, check_graph(lua, 1)->owner);
+}
+
+static int get_output(lua_State *lua) {
+    return push_node(lua, check_graph(lua, 1)->output);
+}
+
+static int get_nodes(lua_State *lua) {
+    const Graph *graph = check_graph(lua, 1);
+    GPtrArray *nodes = g_ptr_array_sized_new(graph->n_nodes);
+    FOR_EACH_NODE(node, graph)
+        g_ptr_array_add(nodes, node);
+    return push_nodes(lua, nodes);
+}
+
+static int push_placeholders(lua_State *lua, bool weights) {
+    const Graph *graph = check_graph(lua, 1);
+    GPtrArray *values = g_ptr_array_new();
+    for (const Node *node = graph->first; node->kind == NODE_PLACEHOLDER; node = node->next)
+        if (value_is_weight(node_result(node)) == weights)
+            g_ptr_array_add(values, node_result(node));
+    return push_values(lua, values);
+}
+
+static int get_inputs(lua_State *lua) {
+    return push_placeholders(lua, false);
+}
+
+static int get_weights(lua_State *lua) {
+    return push_placeholders(lua, true);
+}
+
+static int get_outputs(lua_State *lua) {
+    const Node *output = check_graph(lua, 1)->output;
+    lua_newtable(lua);
+    for (int i = 0, count = 0; i < output->n_args; i++) {
+        if (!output_is_users(&output->args[i]))
+            continue;
+        if (output->args[i].arg.kind == ARG_NONE)
+            lua_pushlightuserdata(lua, NULL);
+        else
+            push_arg(lua, &output->args[i].arg, true);
+        lua_rawseti(lua, -2, ++count);
+    }
+    return 1;
+}
+
+static int get_guards(lua_State *lua) {
+    const char *const *guards = check_graph(lua, 1)->program->guards;
+    lua_newtable(lua);
+    for (int i = 0; guards && guards[i]; i++) {
+        lua_pushstring(lua, guards[i]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+    return 1;
+}
+
+static void set_text(lua_State *lua, const char *key, const char *text) {
+    lua_pushstring(lua, text);
+    lua_setfield(lua, -2, key);
+}
+
+static void set_flag(lua_State *lua, const char *key, bool truth) {
+    lua_pushboolean(lua, truth);
+    lua_setfield(lua, -2, key);
+}
+
+static int get_model(lua_State *lua) {
+    const Model *model = check_graph(lua, 1)->model;
+    lua_newtable(lua);
+    set_text(lua, "path", model->path);
+    set_text(lua, "format", model->format);
+    set_text(lua, "producer", model->producer);
+    set_flag(lua, "read_only", model->read_only != NULL);
+    push_graphs(lua, model_graphs(model));
+    lua_setfield(lua, -2, "graphs");
+    return 1;
+}
+
+static int find_node(lua_State *lua) {
+    return push_node(lua, graph_find_node(check_graph(lua, 1), luaL_checkstring(lua, 2)));
+}
+
+static int find_value(lua_State *lua) {
+    return push_value(lua, graph_resolve(check_graph(lua, 1), luaL_checkstring(lua, 2)));
+}
+
+static int find_schema(lua_State *lua) {
+    const Program *program = check_graph(lua, 1)->program;
+    const Schema *schema = schema_find(program, operator_in(program, luaL_checkstring(lua, 2)));
+    if (!schema)
+        return push_text(lua, NULL);
+    lua_createtable(lua, schema->n_params, 0);
+    for (int i = 0; i < schema->n_params; i++) {
+        const Param *param = &schema->params[i];
+        lua_newtable(lua);
+        set_text(lua, "name", param->name);
+        set_flag(lua, "required", !param->has_default);
+        set_flag(lua, "keyword_only", param->keyword_only);
+        set_flag(lua, "written", param->written);
+        push_arg(lua, param->has_default ? &param->default_value : NULL, false);
+        lua_setfield(lua, -2, "default");
+        lua_rawseti(lua, -2, i + 1);
+    }
+    return 1;
+}
+
+/* The nodes that were in the graph when a loop began, and what it asks of them. */
+typedef struct {
+    const char *kind, *module;
+    guint next, count;
+    guint ids[];
+} Search;
+
+enum { SEARCH = 1, SEARCH_GRAPH, SEARCH_OPS };
+
+static bool is_wanted(lua_State *lua, const Search *search, const Node *node) {
+    int ops = lua_upvalueindex(SEARCH_OPS);
+    if (!node->live || (search->kind && !g_str_equal(search->kind, node_kind_name(node))) ||
+        (!lua_isnil(lua, ops) && !operator_matches(lua, ops, node)))
+        return false;
+    if (!search->module)
+        return true;
+    const Module *outer = model_find_module(node->graph->model, search->module);
+    return outer && node->module && module_is_within(node->module, outer);
+}
+
+static int next_found(lua_State *lua) {
+    Search *search = lua_touserdata(lua, lua_upvalueindex(SEARCH));
+    const Model *model = check_graph(lua, lua_upvalueindex(SEARCH_GRAPH))->model;
+    while (search->next < search->count) {
+        const Node *node = model_node(model, search->ids[search->next++]);
+        if (is_wanted(lua, search, node))
+            return push_node(lua, node);
+    }
+    return 0;
+}
+
+static int find_nodes(lua_State *lua) {
+    static const char *const kinds[] = {"operator", "placeholder", "output", NULL};
+    const Graph *graph = check_graph(lua, 1);
+    lua_settop(lua, 2);
+    if (lua_isnil(lua, 2)) {
+        lua_newtable(lua);
+        lua_replace(lua, 2);
+    }
+    script_check_fields(lua, 2, (const char *const[]){"op", "kind", "module", NULL});
+    Search wanted = {.kind = script_text_field(lua, 2, "kind"),
+                     .module = script_text_field(lua, 2, "module")};
+    if (wanted.kind && !g_strv_contains(kinds, wanted.kind))
+        script_error(lua, "a node's kind is operator, placeholder or output, not '%s'",
+                     wanted.kind);
+    guint count = 0;
+    FOR_EACH_NODE(node, graph)
+        count++;
+    Search *search = lua_newuserdatauv(lua, sizeof(Search) + count * sizeof(guint), 0);
+    *search = wanted;
+    FOR_EACH_NODE(node, graph)
+        search->ids[search->count++] = node->id;
+    lua_pushvalue(lua, 1);
+    lua_getfield(lua, 2, "op");
+    lua_pushcclosure(lua, next_found, SEARCH_OPS);
+    return 1;
+}
+
+void bind_graph(lua_State *lua) {
+    static const luaL_Reg getters[] = {
+        {"name", get_name},       {"path", get_path},
+        {"dialect", get_dialect}, {"opset", get_opset},
+        {"parent", get_parent},   {"owner", get_owner},
+        {"output", get_output},   {"nodes", get_nodes},
+        {"inputs", get_inputs},   {"weights", get_weights},
+        {"outputs", get_outputs}, {"guards", get_guards},
+        {"model", get_model},     {NULL, NULL},
+    };
+    static const luaL_Reg methods[] = {
+        {"find_nodes", find_nodes}, {"node", find_node}, {"value", find_value},
+        {"schema", find_schema},    {NULL, NULL},
+    };
+    class_add_getters(lua, CLASS_GRAPH, getters);
+    class_add_methods(lua, CLASS_GRAPH, methods);
+}
