@@ -325,7 +325,9 @@ check_PROGRAMS = \
 	tests/unit/test_pass_clean_ups \
 	tests/unit/test_pass_dead_code \
 	tests/unit/test_pass_extract \
-	tests/unit/test_pass_layouts
+	tests/unit/test_pass_layouts \
+	tests/unit/test_pt2_json \
+	tests/unit/test_saving
 
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = \
