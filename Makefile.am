@@ -114,6 +114,7 @@ libdimscope_a_SOURCES = \
 	src/analysis/diff_symbols.c src/analysis/diff_symbols.h \
 	src/analysis/diff_values.c src/analysis/diff_values.h \
 	src/analysis/difference.c src/analysis/difference.h \
+	src/analysis/filter.c src/analysis/filter.h \
 	src/analysis/kernel_call.c src/analysis/kernel_call.h \
 	src/analysis/kernels.c src/analysis/kernels.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
@@ -232,12 +233,18 @@ libdimscope_a_SOURCES = \
 	src/draw/label.c src/draw/label.h \
 	src/draw/scene.c src/draw/scene.h \
 	src/draw/scope.c src/draw/scope.h \
-	src/command/command.h \
+	src/command/command.c src/command/command.h \
+	src/command/complete.c \
 	src/command/draw_commands.h \
-	src/command/keymap.h \
-	src/command/recipe.h \
-	src/command/session.h \
+	src/command/families.c src/command/families.h \
+	src/command/keymap.c src/command/keymap.h \
+	src/command/recipe.c src/command/recipe.h \
+	src/command/recovery.c \
+	src/command/session.c src/command/session.h \
+	src/command/session_commands.c \
+	src/command/session_files.h \
 	src/command/step_diff.c src/command/step_diff.h \
+	src/command/words.c src/command/words.h \
 	src/script/bind_args.c \
 	src/script/bind_build.c \
 	src/script/bind_command.c \
@@ -272,10 +279,19 @@ libdimscope_a_SOURCES = \
 	src/ui/terminal.c src/ui/terminal.h \
 	src/ui/ui.h \
 	src/ui/view.h \
-	src/cli/cli.h \
+	src/cli/cli.c src/cli/cli.h \
 	src/cli/diff.c \
+	src/cli/dispatch.c src/cli/dispatch.h \
 	src/cli/dot.c \
-	src/cli/json.h
+	src/cli/info.c \
+	src/cli/json.c src/cli/json.h \
+	src/cli/passes.c \
+	src/cli/print.c \
+	src/cli/run.c \
+	src/cli/strides.c \
+	src/cli/table.c src/cli/table.h \
+	src/cli/tensors.c \
+	src/cli/view.c
 
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \

@@ -15,4 +15,5 @@ void json_int(const char *key, int64_t number);
 void json_double(const char *key, double number);    /* null unless finite */
 void json_string(const char *key, const char *text); /* null for NULL */
 void json_strings(const char *key, const GPtrArray *texts);
-void json_sym(const char *key, Sym size); /* a number, an expression or null */
+void json_sym(const char *key, Sym size);                     /* a number, an expression or null */
+void json_order(const char *key, int rank, const int *order); /* null for NULL */

@@ -47,6 +47,9 @@ const Command *command_find(const char *name);
 /* Sorted by name. The caller unrefs the array. */
 GPtrArray *command_list(void);
 
+/* Fails with its usage. */
+bool command_misused(const Command *command, GError **error);
+
 /* Runs one line, with or without its `:`. Afterwards the selection is live, and the frontend has
  * heard of a new step. */
 bool command_run(Session *session, const char *line, GError **error);

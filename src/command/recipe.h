@@ -4,6 +4,12 @@
 #include "command/session.h"
 
 bool recipe_save(const Session *session, const char *path, GError **error);
+/* Only the steps from this index on. */
+bool recipe_save_from(const Session *session, guint first, const char *path, GError **error);
+/* Of a saved recipe; 0 if it cannot be read. */
+guint recipe_count_steps(const char *path);
+/* The name of its pass or command. The caller frees it. */
+char *recipe_step_name(const Step *step);
 /* Stops at the first command that fails, naming its line; the steps before it stay. */
 bool recipe_replay(Session *session, const char *path, GError **error);
 
@@ -12,4 +18,5 @@ bool recipe_replay(Session *session, const char *path, GError **error);
 bool recovery_update(Session *session, GError **error);
 /* How many steps an earlier session left for this file; 0 if none. `:recover` replays them. */
 guint recovery_waiting(const Session *session);
+bool recovery_replay(Session *session, GError **error);
 void recovery_discard(Session *session);

@@ -1,7 +1,7 @@
 /* One open model and the user's place in it: what commands act on, with or without a screen. */
 #pragma once
 
-#include "ir/journal.h"
+#include "pass/runner.h"
 
 typedef struct Session Session;
 
@@ -34,6 +34,8 @@ void session_free(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 
 void session_say(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Says what a pass did, and frees the result. False for NULL. */
+bool session_report(Session *session, PassResult *result);
 bool session_confirm(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Moves the selection as a jump. */
 void session_jump(Session *session, Node *node);
@@ -45,6 +47,7 @@ bool session_is_modified(const Session *session);
 /* Saves to `path`, or to the open file for NULL. It asks before replacing another file, or an open
  * file that someone else has rewritten, unless `force`. */
 bool session_save(Session *session, const char *path, bool force, GError **error);
+bool session_is_open_file(const Session *session, const char *path);
 /* Whether another program has rewritten or replaced the open file. Cheap enough for each key. */
 bool session_file_changed(const Session *session);
 /* Opens the file afresh. Unsaved steps go to the recovery recipe first. */

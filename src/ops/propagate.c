@@ -108,8 +108,6 @@ static void disturb_by_new_args(Propagator *self, const Edit *edit) {
 }
 
 static void look_at(Propagator *self, const Edit *edit) {
-    if (edit->kind == EDIT_TYPE)
-        remember(self->first_types, edit->value, edit->typing.type);
     if (edit->kind == EDIT_TYPE || edit->kind == EDIT_STORAGE)
         disturb_users(self, edit->value);
     if (edit->kind == EDIT_USE)
@@ -128,6 +126,8 @@ static void look_at_new_edits(Propagator *self) {
     g_autoptr(GPtrArray) moved = NULL;
     for (guint i = self->cursor; i < edits->len; i++) {
         const Edit *edit = &g_array_index(edits, Edit, i);
+        if (edit->kind == EDIT_TYPE)
+            remember(self->first_types, edit->value, edit->typing.type);
         if ((edit->kind == EDIT_LINK || edit->kind == EDIT_MOVE) && dequeue(self, edit->node))
             g_ptr_array_add(moved ? moved : (moved = g_ptr_array_new()), edit->node);
     }

@@ -30,6 +30,20 @@ void pass_result_free(PassResult *result) {
     g_free(result);
 }
 
+char *pass_result_summary(const PassResult *result) {
+    const guint counts[] = {result->added, result->removed, result->modified};
+    const char *const words[] = {"added", "removed", "modified"};
+    g_autoptr(GString) parts = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (counts[i] > 0)
+            g_string_append_printf(parts, "%s%u %s", parts->len ? ", " : "", counts[i], words[i]);
+    return g_strconcat(result->name, ": ",
+                       parts->len        ? parts->str
+                       : result->changed ? "ranges changed"
+                                         : "no change",
+                       NULL);
+}
+
 static bool parse_rewrite_number(const char *text, guint *number, GError **error) {
     guint64 parsed;
     if (!g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &parsed, NULL))

@@ -19,6 +19,9 @@ typedef struct {
 void pass_result_free(PassResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PassResult, pass_result_free)
 
+/* "dce: 4 removed, 1 modified". The caller frees it. */
+char *pass_result_summary(const PassResult *result);
+
 /* On failure each returns NULL, and the model is as it was. Inside an open transaction, as when
  * one pass runs another, the edits join that transaction. */
 PassResult *pass_run(Model *model, const char *spec, GError **error);

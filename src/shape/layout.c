@@ -139,3 +139,21 @@ char *layout_why_invalid(const Geometry *geometry) {
                                    geometry->sizes[dim]);
     return NULL;
 }
+
+int layout_parse_dims(const char *text, int64_t *dims) {
+    static const char prefix[] = "torch.Size";
+    g_autofree char *list =
+        g_strdup(g_str_has_prefix(text, prefix) ? text + sizeof prefix - 1 : text);
+    g_strstrip(g_strdelimit(list, "()[]\t\r\n", ' '));
+    g_auto(GStrv) items = g_strsplit_set(list, strpbrk(list, ",xX") ? ",xX" : " ", -1);
+    int count = 0;
+    for (char **item = items; *item; item++) {
+        /* Python ends a tuple of one with a comma. */
+        if (!*g_strstrip(*item) && !item[1] && count > 0)
+            break;
+        if (count == MAX_RANK ||
+            !g_ascii_string_to_signed(*item, 10, 0, INT64_MAX, &dims[count++], NULL))
+            return -1;
+    }
+    return count;
+}

@@ -50,3 +50,7 @@ bool order_is_channels_last(int rank, const int *order);
 bool order_is_permutation(int rank, const int *order);
 /* Appends `0,2,3,1`. */
 void order_append(GString *out, int rank, const int *order);
+
+/* Reads sizes or strides as people type and paste them: `1,3,8`, `1x3x8`, `(1, 3, 8)`,
+ * `torch.Size([8])`. Returns how many, or -1 if it is no such list or longer than MAX_RANK. */
+int layout_parse_dims(const char *text, int64_t *dims);

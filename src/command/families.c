@@ -1,0 +1,8 @@
+#include "command/families.h"
+
+void commands_register_all(void) {
+    session_commands_register();
+    edit_commands_register();
+    draw_commands_register();
+    check_commands_register();
+}

@@ -1,0 +1,9 @@
+/* The commands that need no screen, a file a family. */
+#pragma once
+
+void commands_register_all(void);
+
+void session_commands_register(void);
+void edit_commands_register(void);
+void draw_commands_register(void);
+void check_commands_register(void);

@@ -1,0 +1,85 @@
+#include "command/recipe.h"
+
+#include "command/command.h"
+#include "command/words.h"
+#include "format/output.h"
+#include "ir/progress.h"
+#include <string.h>
+
+#define HEADER "# dimscope recipe "
+#define STEP_COMMENT "# step "
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+enum { RECIPE_VERSION = 1, MAX_RECIPE_BYTES = 64 << 20 };
+
+bool recipe_save_from(const Session *session, guint first, const char *path, GError **error) {
+    g_autoptr(Output) output = output_open(path, error);
+    if (output) {
+        FILE *stream = output_stream(output);
+        fprintf(stream, HEADER "%d\n", RECIPE_VERSION);
+        for (guint i = first; i < history_position(session->model); i++)
+            fprintf(stream, "\n" STEP_COMMENT "%u\n%s\n", i - first + 1,
+                    history_step(session->model, i)->command);
+        if (output_commit(&output, 1, error))
+            return true;
+    }
+    g_prefix_error(error, "%s: ", path);
+    return false;
+}
+
+bool recipe_save(const Session *session, const char *path, GError **error) {
+    return recipe_save_from(session, 0, path, error);
+}
+
+static char **read_lines(const char *path, GError **error) {
+    g_autoptr(Source) source = source_open(path, error);
+    if (!source)
+        return NULL;
+    uint64_t size = MIN(source_size(source), MAX_RECIPE_BYTES);
+    g_autofree char *text = g_malloc0(size + 1);
+    if (!source_read(source, 0, size, text, error))
+        return NULL;
+    if (strlen(text) != source_size(source)) {
+        fail(error, "%s: it is not UTF-8 text, so it is no recipe; :recipe FILE saves one", path);
+        return NULL;
+    }
+    const char *start =
+        text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    char **lines = g_strsplit(start, strchr(start, '\n') ? "\n" : "\r", -1);
+    for (char **line = lines; *line; line++)
+        g_strstrip(*line);
+    return lines;
+}
+
+guint recipe_count_steps(const char *path) {
+    g_auto(GStrv) lines = read_lines(path, NULL);
+    guint count = 0;
+    for (char **line = lines; line && *line; line++)
+        count += g_str_has_prefix(*line, STEP_COMMENT);
+    return count;
+}
+
+static bool replay_line(Session *session, const char *line, GError **error) {
+    if (g_str_has_prefix(line, HEADER) &&
+        g_ascii_strtoll(line + strlen(HEADER), NULL, 10) > RECIPE_VERSION)
+        return fail(error, "a newer dimscope wrote this recipe; upgrade to replay it");
+    return line[0] == '#' || command_run(session, line, error);
+}
+
+bool recipe_replay(Session *session, const char *path, GError **error) {
+    g_auto(GStrv) lines = read_lines(path, error);
+    for (guint i = 0; lines && lines[i] && !session->quit; i++) {
+        if (!progress_report("Replaying", i, 0, error) || !replay_line(session, lines[i], error)) {
+            g_prefix_error(error, "%s:%u: ", path, i + 1);
+            return false;
+        }
+    }
+    return lines != NULL;
+}
+
+char *recipe_step_name(const Step *step) {
+    const char *last_line = strrchr(step->command, '\n'),
+               *cursor = last_line ? last_line + 1 : step->command;
+    g_autofree char *first = words_take(&cursor);
+    char *pass = g_strcmp0(first, "pass") == 0 ? words_take(&cursor) : NULL;
+    return pass ? pass : g_strdup(first ? first : "step");
+}

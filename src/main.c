@@ -1,0 +1,46 @@
+#include "cli/dispatch.h"
+#include "ir/progress.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+static void on_stop_signal(G_GNUC_UNUSED int signal_number) {
+    progress_interrupt();
+}
+
+/* The first signal lets a save clear away its temporary file; a second ends the program at once. */
+static void catch_signals(void) {
+    struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESETHAND | SA_RESTART},
+                     old;
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < G_N_ELEMENTS(stopping); i++)
+        if (sigaction(stopping[i], NULL, &old) == 0 &&
+            (old.sa_handler != SIG_IGN || stopping[i] != SIGHUP))
+            sigaction(stopping[i], &action, NULL);
+    /* So that a limit on file size is an error like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+/* Beside the program in its build folder, else where it was installed. */
+static char *find_data_dir(void) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = program ? g_path_get_dirname(program) : g_strdup(PKGDATADIR);
+    g_autofree char *sign = g_build_filename(folder, "lua", "keys.lua", NULL);
+    return g_strdup(g_file_test(sign, G_FILE_TEST_EXISTS) ? folder : PKGDATADIR);
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv) {
+    setlocale(LC_CTYPE, "");
+    catch_signals();
+    g_autofree char *data_dir = find_data_dir();
+    g_autoptr(GError) error = NULL;
+    ExitStatus status = cli_dispatch(argv, data_dir, PACKAGE_VERSION, &error);
+    cli_clear_progress();
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        fail(&error, "cannot write to standard output: %s", g_strerror(errno));
+    if (error)
+        cli_warn("%s", error->message);
+    return error ? EXIT_TROUBLE : (int)status;
+}
