@@ -229,11 +229,16 @@ libdimscope_a_SOURCES = \
 	src/draw/contrast.c src/draw/contrast.h \
 	src/draw/dot.c src/draw/dot.h \
 	src/draw/export.c src/draw/export.h \
+	src/draw/grid.c src/draw/grid.h \
 	src/draw/job.c src/draw/job.h \
 	src/draw/label.c src/draw/label.h \
+	src/draw/route.c src/draw/route.h \
 	src/draw/scene.c src/draw/scene.h \
 	src/draw/scope.c src/draw/scope.h \
+	src/draw/sketch.c src/draw/sketch.h \
+	src/draw/wrap.c src/draw/wrap.h \
 	src/command/command.c src/command/command.h \
+	src/command/compare.c src/command/compare.h \
 	src/command/complete.c \
 	src/command/draw_commands.h \
 	src/command/families.c src/command/families.h \
@@ -270,7 +275,10 @@ libdimscope_a_SOURCES = \
 	src/script/script.c src/script/script.h \
 	src/script/sharing.c src/script/sharing.h \
 	src/script/trail.c src/script/trail.h \
-	src/ui/drawings.h \
+	src/ui/canvas.c src/ui/canvas.h \
+	src/ui/change_view.c src/ui/change_view.h \
+	src/ui/drawing_view.c src/ui/drawing_view.h \
+	src/ui/drawings.c src/ui/drawings.h \
 	src/ui/line.c src/ui/line.h \
 	src/ui/list.c src/ui/list.h \
 	src/ui/pager.c src/ui/pager.h \
@@ -280,6 +288,7 @@ libdimscope_a_SOURCES = \
 	src/ui/ui.h \
 	src/ui/view.h \
 	src/cli/cli.c src/cli/cli.h \
+	src/cli/compare.c \
 	src/cli/diff.c \
 	src/cli/dispatch.c src/cli/dispatch.h \
 	src/cli/dot.c \
@@ -321,6 +330,7 @@ nobase_dist_pkgdata_DATA = \
 	lua/dimscope/pattern.lua \
 	lua/dimscope/show.lua \
 	lua/dimscope/terminal.lua \
+	lua/drawing_keys.lua \
 	plugins/double_precision.lua \
 	plugins/fold_batch_norm.lua \
 	plugins/fuse_linear.lua \
@@ -338,6 +348,9 @@ clean-local:
 	@for folder in $(DATA_FOLDERS); do test ! -L $$folder || rm $$folder; done
 
 check_PROGRAMS = \
+	tests/unit/test_diff \
+	tests/unit/test_grid \
+	tests/unit/test_job \
 	tests/unit/test_pass_clean_ups \
 	tests/unit/test_pass_dead_code \
 	tests/unit/test_pass_extract \

@@ -79,7 +79,7 @@ static ExitStatus run(char **operands, bool json, GError **error) {
     g_autoptr(Model) after = before ? cli_open(operands[1], error) : NULL;
     g_autoptr(Diff) diff = after ? diff_models(before, after, error) : NULL;
     g_autofree char *note = NULL;
-    if (!diff || (output && !draw_diff_to_file(diff, NULL, 1, output, &note, error)))
+    if (!diff || (output && !draw_diff_to_file(diff, 1, output, &note, error)))
         return EXIT_TROUBLE;
     if (note)
         cli_warn("%s", note);

@@ -3,7 +3,7 @@
 #include "draw/export.h"
 
 static char *output;
-static ScopeWords words = {.radius = -1, .depth = -1};
+static ScopeWords words = {.radius = NOT_SAID, .depth = NOT_SAID};
 
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,

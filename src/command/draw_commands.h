@@ -4,7 +4,9 @@
 #include "command/command.h"
 #include "draw/scope.h"
 
-/* What to draw, as the user said it. NULL and -1 are for what was not said. */
+enum { NOT_SAID = -1 };
+
+/* What to draw, as the user said it. A name that was not said is NULL. */
 typedef struct {
     char *around, *module, *graph;
     int radius, depth;

@@ -189,6 +189,14 @@ void contrast_scenes(const Diff *diff, const GPtrArray *entries, int radius, Sce
     diff_leave(diff, SIDE_AFTER);
 }
 
+char *contrast_heading(const Diff *diff, Side side) {
+    const char *own = diff->models[side]->path, *other = diff->models[!side]->path;
+    if (strcmp(own, other) == 0)
+        return g_strdup(side == SIDE_BEFORE ? "before" : "after");
+    g_autofree char *name = g_path_get_basename(own), *other_name = g_path_get_basename(other);
+    return g_strdup(strcmp(name, other_name) != 0 ? name : own);
+}
+
 char *contrast_counts(const Diff *diff) {
     const guint counts[] = {diff->added, diff->removed, diff->modified};
     GString *text = g_string_new(NULL);

@@ -11,5 +11,7 @@ GPtrArray *contrast_changes(const Diff *diff);
  * caller frees both scenes. */
 void contrast_scenes(const Diff *diff, const GPtrArray *entries, int radius, Scene **scenes);
 
+/* "before" and "after", or what tells two files apart. The caller frees it. */
+char *contrast_heading(const Diff *diff, Side side);
 /* "+1 -3 ~2", without the counts that are 0. The caller frees it. */
 char *contrast_counts(const Diff *diff);

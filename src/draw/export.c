@@ -122,7 +122,6 @@ bool draw_scope_to_file(const Scope *scope, const char *path, char **note, GErro
 
 typedef struct {
     const Diff *diff;
-    const GPtrArray *entries;
     int radius;
 } DiffPart;
 
@@ -138,13 +137,12 @@ static void compose_diff(const void *subject, guint max_boxes, Figure *figure, c
     const DiffPart *part = subject;
     const Diff *diff = part->diff;
     /* Each entry is drawn twice, with its neighbours. */
-    g_autoptr(GPtrArray) first =
-        part->entries ? NULL : first_entries(diff, max_boxes ? max_boxes / 4 : G_MAXUINT);
-    if (first && first->len < diff->entries->len)
+    g_autoptr(GPtrArray) first = first_entries(diff, max_boxes ? max_boxes / 4 : G_MAXUINT);
+    if (first->len < diff->entries->len)
         *note = g_strdup_printf("too large to lay out in full: the first %u of %u changed nodes "
                                 "are drawn",
                                 first->len, diff->entries->len);
-    contrast_scenes(diff, first ? first : part->entries, part->radius, figure->scenes);
+    contrast_scenes(diff, first, part->radius, figure->scenes);
     for (guint i = 0; i < diff->general->len; i++) {
         GString *line = g_string_new(NULL);
         difference_append(line, diff->general->pdata[i]);
@@ -154,31 +152,24 @@ static void compose_diff(const void *subject, guint max_boxes, Figure *figure, c
         g_ptr_array_add(figure->notes, g_strdup(diff->unverified->pdata[i]));
 }
 
-bool draw_diff_to_file(const Diff *diff, const GPtrArray *entries, int radius, const char *path,
-                       char **note, GError **error) {
+bool draw_diff_to_file(const Diff *diff, int radius, const char *path, char **note,
+                       GError **error) {
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (!draw_check_path(diff->models[side], path, error))
             return false;
-    g_autofree char *before = g_path_get_basename(diff->models[SIDE_BEFORE]->path);
-    g_autofree char *after = g_path_get_basename(diff->models[SIDE_AFTER]->path);
+    g_autofree char *before = contrast_heading(diff, SIDE_BEFORE);
+    g_autofree char *after = contrast_heading(diff, SIDE_AFTER);
+    g_autofree char *file = g_path_get_basename(diff->models[SIDE_AFTER]->path);
     g_autofree char *counts = contrast_counts(diff);
-    bool two_files = diff->models[SIDE_BEFORE] != diff->models[SIDE_AFTER];
-    g_autofree char *title = g_strdup_printf("%s%s%s   %s", before,
-                                             two_files    ? " and "
-                                             : diff->step ? ", "
-                                                          : "",
-                                             two_files    ? after
-                                             : diff->step ? diff->step->command
-                                                          : "",
+    g_autofree char *title = g_strdup_printf("%s%s%s   %s", file, diff->step ? ", " : "",
+                                             diff->step ? diff->step->command : "",
                                              diff_is_empty(diff) ? "no change" : counts);
-    Figure figure = {.title = title,
-                     .headings = {two_files ? before : "before", two_files ? after : "after"}};
-    return export_figure(figure, compose_diff, &(DiffPart){diff, entries, radius}, path, note,
-                         error);
+    Figure figure = {.title = title, .headings = {before, after}};
+    return export_figure(figure, compose_diff, &(DiffPart){diff, radius}, path, note, error);
 }
 
 bool draw_step_to_file(Model *model, const Step *step, const char *path, GError **error) {
     g_autoptr(Diff) diff = diff_step(model, step, NULL);
     g_autofree char *note = NULL;
-    return draw_diff_to_file(diff, NULL, 1, path, &note, error);
+    return draw_diff_to_file(diff, 1, path, &note, error);
 }

@@ -11,8 +11,7 @@
 bool draw_check_path(const Model *model, const char *path, GError **error);
 
 bool draw_scope_to_file(const Scope *scope, const char *path, char **note, GError **error);
-/* Before and after, side by side. `entries` is a part of the diff's, or NULL for all. */
-bool draw_diff_to_file(const Diff *diff, const GPtrArray *entries, int radius, const char *path,
-                       char **note, GError **error);
+/* Before and after, side by side, with `radius` unchanged nodes around each change. */
+bool draw_diff_to_file(const Diff *diff, int radius, const char *path, char **note, GError **error);
 /* `step` is the last applied one, or NULL for a pass that changed nothing. */
 bool draw_step_to_file(Model *model, const Step *step, const char *path, GError **error);

@@ -37,7 +37,8 @@ void scope_neighbours(const Node *node, bool focus, guint limit, GPtrArray *neig
     scene_collect_inputs(node, inputs);
     for (guint i = 0, added = 0; i < inputs->len && added < limit; i++) {
         const Value *value = inputs->pdata[i];
-        if (!scene_inlines(value) && (focus || value->n_uses <= SCENE_SHARED_USERS)) {
+        if (!scene_inlines(value) &&
+            ((focus && added == 0) || value->n_uses <= SCENE_SHARED_USERS)) {
             g_ptr_array_add(neighbours, value->producer);
             added++;
         }

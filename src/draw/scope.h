@@ -37,5 +37,5 @@ bool node_set_add(NodeSet *set, Node *node);
 const GPtrArray *node_set_sorted(NodeSet *set);
 
 /* Appends the producers and users of a node within its graph, at most `limit` of each. Weights and
- * widely shared values lead nowhere, unless it is the `focus`. */
+ * widely shared values lead nowhere, but for the first operand and the results of the `focus`. */
 void scope_neighbours(const Node *node, bool focus, guint limit, GPtrArray *neighbours);

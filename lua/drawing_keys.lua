@@ -1,0 +1,42 @@
+-- Default keys of the views that show pictures.
+
+local pictures = {
+  { "+", "widen" },
+  { "=", "widen" },
+  { "-", "narrow" },
+  { "J", "pan down" },
+  { "K", "pan up" },
+  { "H", "pan left" },
+  { "L", "pan right" },
+  { "D", "prompt dot " },
+}
+
+local drawing = {
+  { "m", "overview" },
+  { "z", "close-module" },
+  { "<Backspace>", "close-module" },
+}
+
+local changes = {
+  { "]", "next-change" },
+  { "[", "previous-change" },
+  { "<Space>", "next-change" },
+  { "t", "text-diff" },
+  { "h", "move left" },
+  { "l", "move right" },
+}
+
+---@param view string
+---@param bindings string[][] each a key and its command
+local function bind_all(view, bindings)
+  for _, binding in ipairs(bindings) do
+    dimscope.bind(view, binding[1], binding[2])
+  end
+end
+
+bind_all("drawing", drawing)
+bind_all("drawing", pictures)
+for _, view in ipairs({ "change", "diff" }) do
+  bind_all(view, changes)
+  bind_all(view, pictures)
+end

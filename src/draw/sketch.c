@@ -1,0 +1,217 @@
+#include "draw/sketch.h"
+
+#include "draw/wrap.h"
+#include <gvc.h>
+
+enum {
+    MIN_TEXT_WIDTH = 13,
+    MAX_TEXT_WIDTH = 45,
+    POINTS_PER_CELL = 9,
+    DEADLINE_MS = 10000,
+};
+
+Slot *sketch_slot(const Sketch *sketch, guint index) {
+    return &g_array_index(sketch->slots, Slot, index);
+}
+
+int sketch_badge_width(guint hidden) {
+    char digits[16];
+    return hidden ? 2 + g_snprintf(digits, sizeof digits, "%u", hidden) : 0;
+}
+
+static guint add_slot(Sketch *sketch, guint net, int rank) {
+    Slot slot = {.net = net,
+                 .rank = rank,
+                 .width = 1,
+                 .sources = g_array_new(FALSE, FALSE, sizeof(guint)),
+                 .targets = g_array_new(FALSE, FALSE, sizeof(guint))};
+    g_array_append_val(sketch->slots, slot);
+    return sketch->slots->len - 1;
+}
+
+static void connect(Sketch *sketch, guint from, guint to) {
+    g_array_append_val(sketch_slot(sketch, from)->targets, to);
+    g_array_append_val(sketch_slot(sketch, to)->sources, from);
+}
+
+static Slot *target_of(const Sketch *sketch, const Slot *slot, guint index) {
+    return sketch_slot(sketch, g_array_index(slot->targets, guint, index));
+}
+
+/* Each box goes below its sources, and then as far down as shortens its edges. For this, the slots
+ * are joined as the scene's boxes are. */
+static void rank_boxes(Sketch *sketch) {
+    guint count = sketch->slots->len;
+    g_autofree guint *waiting = g_new(guint, count + 1);
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    for (guint i = 0; i < count; i++)
+        if ((waiting[i] = sketch_slot(sketch, i)->sources->len) == 0)
+            g_ptr_array_add(sorted, sketch_slot(sketch, i));
+    for (guint i = 0; i < sorted->len; i++) {
+        const Slot *slot = sorted->pdata[i];
+        for (guint j = 0; j < slot->targets->len; j++) {
+            Slot *target = target_of(sketch, slot, j);
+            target->rank = MAX(target->rank, slot->rank + 1);
+            if (--waiting[target->net] == 0)
+                g_ptr_array_add(sorted, target);
+        }
+    }
+    for (guint i = sorted->len; i-- > 0;) {
+        Slot *slot = sorted->pdata[i];
+        int lowest = G_MAXINT;
+        for (guint j = 0; j < slot->targets->len; j++)
+            lowest = MIN(lowest, target_of(sketch, slot, j)->rank - 1);
+        if (slot->targets->len > 0 && slot->sources->len <= 1)
+            slot->rank = lowest;
+    }
+}
+
+static void join_through_lanes(Sketch *sketch) {
+    guint n_boxes = sketch->slots->len;
+    for (guint i = 0; i < n_boxes; i++)
+        g_array_set_size(sketch_slot(sketch, i)->sources, 0);
+    for (guint box = 0; box < n_boxes; box++) {
+        g_autoptr(GArray) targets = sketch_slot(sketch, box)->targets;
+        sketch_slot(sketch, box)->targets = g_array_new(FALSE, FALSE, sizeof(guint));
+        g_autoptr(GArray) trunk = g_array_new(FALSE, FALSE, sizeof(guint));
+        g_array_append_val(trunk, box);
+        int top = sketch_slot(sketch, box)->rank;
+        for (guint i = 0; i < targets->len; i++) {
+            guint target = g_array_index(targets, guint, i);
+            guint length = (guint)(sketch_slot(sketch, target)->rank - top);
+            while (trunk->len < length) {
+                guint lane = add_slot(sketch, box, top + (int)trunk->len);
+                connect(sketch, g_array_index(trunk, guint, trunk->len - 1), lane);
+                g_array_append_val(trunk, lane);
+            }
+            connect(sketch, g_array_index(trunk, guint, length - 1), target);
+        }
+    }
+}
+
+static void size_box(const Sketch *sketch, Slot *slot, int limit) {
+    const Box *box = scene_box(sketch->scene, slot->net);
+    g_clear_pointer(&slot->runs, g_array_unref);
+    slot->runs = wrap_box(box, sketch->style, limit, &slot->width, &slot->height);
+    /* route.c needs three columns for each edge that comes in. */
+    int entries = 3 * (int)slot->sources->len - 1 + sketch_badge_width(box->hidden_above);
+    slot->width = MAX(MAX(slot->width, entries), 1 + sketch_badge_width(box->hidden_below)) + 4;
+    slot->height += 2;
+}
+
+/* Narrows the boxes of a rank until they fit side by side. */
+static void size_rank(const Sketch *sketch, const GPtrArray *rank) {
+    for (int limit = MAX_TEXT_WIDTH; limit >= MIN_TEXT_WIDTH; limit -= 2) {
+        int total = -1;
+        for (guint i = 0; i < rank->len; i++) {
+            Slot *slot = rank->pdata[i];
+            if (slot == sketch_slot(sketch, slot->net))
+                size_box(sketch, slot, limit);
+            total += slot->runs ? slot->width + 1 : 3;
+        }
+        if (total <= sketch->style.width)
+            return;
+    }
+}
+
+Sketch *sketch_new(const Scene *scene, GridStyle style) {
+    Sketch *sketch = g_new(Sketch, 1);
+    *sketch = (Sketch){scene, style, g_array_new(FALSE, FALSE, sizeof(Slot)),
+                       g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
+    for (guint i = 0; i < scene->boxes->len; i++)
+        add_slot(sketch, i, 0);
+    for (guint i = 0; i < scene->edges->len; i++)
+        connect(sketch, scene_edge(scene, i)->from, scene_edge(scene, i)->to);
+    rank_boxes(sketch);
+    join_through_lanes(sketch);
+    for (guint i = 0; i < sketch->slots->len; i++) {
+        Slot *slot = sketch_slot(sketch, i);
+        while (sketch->ranks->len <= (guint)slot->rank)
+            g_ptr_array_add(sketch->ranks, g_ptr_array_new());
+        g_ptr_array_add(sketch->ranks->pdata[slot->rank], slot);
+    }
+    for (guint i = 0; i < sketch->ranks->len; i++)
+        size_rank(sketch, sketch->ranks->pdata[i]);
+    return sketch;
+}
+
+void sketch_free(Sketch *sketch) {
+    if (!sketch)
+        return;
+    for (guint i = 0; i < sketch->slots->len; i++) {
+        Slot *slot = sketch_slot(sketch, i);
+        g_clear_pointer(&slot->runs, g_array_unref);
+        g_array_unref(slot->sources);
+        g_array_unref(slot->targets);
+    }
+    g_array_unref(sketch->slots);
+    g_ptr_array_unref(sketch->ranks);
+    g_free(sketch);
+}
+
+static Agraph_t *graph_of_sizes(const Sketch *sketch, Agnode_t **nodes) {
+    Agraph_t *graph = agopen("sizes", Agdirected, NULL);
+    agattr(graph, AGRAPH, "splines", "none");
+    agattr(graph, AGRAPH, "nodesep", "0.25");
+    agattr(graph, AGNODE, "shape", "box");
+    agattr(graph, AGNODE, "fixedsize", "true");
+    agattr(graph, AGNODE, "label", "");
+    Agsym_t *width = agattr(graph, AGNODE, "width", "1");
+    Agsym_t *weight = agattr(graph, AGEDGE, "weight", "2");
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    for (guint i = 0; i < sketch->slots->len; i++) {
+        g_snprintf(text, sizeof text, "n%u", i);
+        nodes[i] = agnode(graph, text, 1);
+        double inches = sketch_slot(sketch, i)->width * POINTS_PER_CELL / 72.0;
+        agxset(nodes[i], width, g_ascii_dtostr(text, sizeof text, inches));
+    }
+    for (guint i = 0; i < sketch->slots->len; i++) {
+        const Slot *slot = sketch_slot(sketch, i);
+        for (guint j = 0; j < slot->targets->len; j++) {
+            guint target = g_array_index(slot->targets, guint, j);
+            int n_lanes = !slot->runs + !sketch_slot(sketch, target)->runs;
+            Agedge_t *edge = agedge(graph, nodes[i], nodes[target], NULL, 1);
+            /* Lanes run straight, and pull less on boxes than boxes do. */
+            if (n_lanes)
+                agxset(edge, weight, n_lanes == 2 ? "16" : "1");
+        }
+    }
+    return graph;
+}
+
+/* Writes the column of each slot's middle. The process ends next, which frees the graph. */
+static bool lay_out(const void *data, FILE *out) {
+    const Sketch *sketch = data;
+    GVC_t *context = gvContext();
+    g_autofree Agnode_t **nodes = g_new(Agnode_t *, sketch->slots->len + 1);
+    if (gvLayout(context, graph_of_sizes(sketch, nodes), "dot") != 0)
+        return false;
+    for (guint i = 0; i < sketch->slots->len; i++) {
+        int middle = (int)(ND_coord(nodes[i]).x / POINTS_PER_CELL);
+        if (fwrite(&middle, sizeof middle, 1, out) != 1)
+            return false;
+    }
+    return true;
+}
+
+Job *sketch_start_layout(const Sketch *sketch, GError **error) {
+    return job_start(lay_out, sketch, DEADLINE_MS, error);
+}
+
+static int compare_columns(const void *a, const void *b) {
+    return (*(Slot *const *)a)->x - (*(Slot *const *)b)->x;
+}
+
+bool sketch_finish_layout(Sketch *sketch, Job *job, GError **error) {
+    g_autoptr(GBytes) result = job_finish(job, error);
+    if (!result)
+        return false;
+    if (g_bytes_get_size(result) != sizeof(int) * sketch->slots->len)
+        return fail(error, "Graphviz left this drawing unfinished: draw a smaller part");
+    const int *middles = g_bytes_get_data(result, NULL);
+    for (guint i = 0; i < sketch->slots->len; i++)
+        sketch_slot(sketch, i)->x = middles[i] - sketch_slot(sketch, i)->width / 2;
+    for (guint i = 0; i < sketch->ranks->len; i++)
+        g_ptr_array_sort(sketch->ranks->pdata[i], compare_columns);
+    return true;
+}
