@@ -187,7 +187,7 @@ static const char *make_node_name(Writer *writer, const Node *node) {
     g_string_append(name, node_short_op(node));
     do
         g_string_append_printf(name, "_%u", g_hash_table_size(writer->made_names));
-    while (graph_find_node(node->graph, name->str) ||
+    while (g_hash_table_contains(node->graph->nodes_by_name, name->str) ||
            g_hash_table_contains(writer->made_names, name->str));
     char *made = g_string_free(name, false);
     g_hash_table_add(writer->made_names, made);

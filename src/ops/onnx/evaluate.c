@@ -1,0 +1,89 @@
+/* Infers a body or a function for one use, in a Frame, which leaves its own types alone. */
+#include "ops/onnx/rules.h"
+
+/* Loops go over their bodies several times and functions call functions, so work can multiply. */
+enum { MAX_VISITS = 100000, MAX_DEPTH = 32 };
+
+/* `caller` hears of assumptions and problems; it is NULL for a body, which reports its own. */
+static void evaluate_node(const Site *site, Frame *frame, const Node *node, Inference *caller) {
+    g_autoptr(GPtrArray) types = g_ptr_array_new();
+    g_autoptr(GPtrArray) unheard = g_ptr_array_new();
+    Inference inference = {.node = node,
+                           .ranges = site->ranges,
+                           .types = types,
+                           .assumptions = caller ? caller->assumptions : unheard};
+    onnx_infer_in(&inference, frame);
+    if (inference.status == INFER_INVALID && caller)
+        infer_invalid(caller, "%s in it: %s", node_name(node), inference.problem);
+    g_free(inference.problem);
+    for (int i = 0; inference.status != INFER_NO_RULE && i < node->n_results; i++)
+        g_hash_table_insert(frame->types, node->results[i],
+                            inference.status == INFER_OK ? types->pdata[i] : (Type *)type_unknown());
+}
+
+static GPtrArray *evaluate(Site *site, const Graph *graph, const GPtrArray *inputs, bool is_call) {
+    int budget = MAX_VISITS;
+    Frame *around = site->frame;
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    Frame frame = {.outer = is_call ? NULL : around,
+                   .call = is_call ? site : around ? around->call : NULL,
+                   .types = types,
+                   .depth = around ? around->depth + 1 : 0,
+                   .budget = around ? around->budget : &budget};
+    GPtrArray *outputs = g_ptr_array_new();
+    guint position = 0;
+    FOR_EACH_NODE(node, graph) {
+        if (--*frame.budget < 0 || frame.depth > MAX_DEPTH)
+            return outputs;
+        if (node->kind == NODE_OPERATOR)
+            evaluate_node(site, &frame, node, is_call ? site->inference : NULL);
+        else if (node->kind == NODE_PLACEHOLDER && !value_is_weight(node_result(node)) &&
+                 position < inputs->len)
+            g_hash_table_insert(types, node_result(node), inputs->pdata[position++]);
+    }
+    FOR_EACH_OPERAND(use, graph->output)
+        g_ptr_array_add(outputs, (Type *)frame_type(&frame, use->value));
+    return outputs;
+}
+
+GPtrArray *onnx_evaluate_body(Site *site, const Graph *body, const GPtrArray *inputs) {
+    return evaluate(site, body, inputs, false);
+}
+
+void onnx_infer_call(Site *site, const Program *function) {
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    for (guint i = 0; i < site->inputs->len; i++) {
+        Type type = *site_input(site, i);
+        Content content;
+        if (type.n_content == 0 && site_content(site, i, &content)) {
+            type.n_content = content.count;
+            type.content = content.items;
+        }
+        g_ptr_array_add(inputs, (Type *)type_intern(&type));
+    }
+    g_autoptr(GPtrArray) outputs = evaluate(site, function->graph, inputs, true);
+    for (guint i = 0; i < outputs->len; i++)
+        infer_result(site->inference, outputs->pdata[i]);
+}
+
+const Graph *onnx_body(const Site *site, const char *name) {
+    const Arg *arg = node_arg(site->node, name);
+    return arg && arg->kind == ARG_GRAPH ? arg->graph : NULL;
+}
+
+const Type *onnx_join_types(const Type *a, const Type *b) {
+    if (a == b)
+        return a;
+    if (a->kind != b->kind || a->kind == TYPE_OPAQUE)
+        return type_unknown();
+    if (a->element && b->element)
+        return type_intern(
+            &(Type){.kind = a->kind, .element = onnx_join_types(a->element, b->element)});
+    if (!type_is_tensor(a))
+        return type_unknown();
+    Type joined = shape_of_rank(a->rank == b->rank ? a->rank : RANK_UNKNOWN);
+    joined.dtype = a->dtype ? a->dtype : b->dtype;
+    for (int i = 0; i < joined.rank; i++)
+        joined.sizes[i] = a->sizes[i] == b->sizes[i] ? a->sizes[i] : NULL;
+    return type_intern(&joined);
+}
