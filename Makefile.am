@@ -77,8 +77,28 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/role_families.c src/ops/aten/role_families.h \
 	src/ops/aten/role_shader.c \
 	src/ops/aten/roles.c \
+	src/ops/onnx/build.c \
+	src/ops/onnx/content.c src/ops/onnx/content.h \
+	src/ops/onnx/content_math.c \
+	src/ops/onnx/dialect.c \
+	src/ops/onnx/evaluate.c \
+	src/ops/onnx/infer_attention.c \
+	src/ops/onnx/infer_control.c \
+	src/ops/onnx/infer_image.c \
+	src/ops/onnx/infer_index.c \
+	src/ops/onnx/infer_linear.c \
+	src/ops/onnx/infer_pointwise.c \
+	src/ops/onnx/infer_reduce.c \
+	src/ops/onnx/infer_reshape.c \
+	src/ops/onnx/infer_sequence.c \
+	src/ops/onnx/infer_slice.c \
+	src/ops/onnx/infer_source.c \
+	src/ops/onnx/infer_window.c \
+	src/ops/onnx/roles.c \
+	src/ops/onnx/rules.h \
 	src/ops/onnx/schemas.c \
 	src/ops/onnx/signature.c src/ops/onnx/signature.h \
+	src/ops/onnx/site.c src/ops/onnx/site.h \
 	src/ops/aten/rules/attention.c \
 	src/ops/aten/rules/control.c \
 	src/ops/aten/rules/convolution.c \
@@ -107,7 +127,7 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/view.c \
 	src/ops/aten/rules/window.c src/ops/aten/rules/window.h \
 	src/analysis/aliases.c src/analysis/aliases.h \
-	src/analysis/axes.h \
+	src/analysis/axes.c src/analysis/axes.h \
 	src/analysis/diff.c src/analysis/diff.h \
 	src/analysis/diff_models.c \
 	src/analysis/diff_step.c \
@@ -213,6 +233,7 @@ libdimscope_a_SOURCES = \
 	src/pass/fold_constant_layouts.c \
 	src/pass/fuse_permutes.c \
 	src/pass/grid_sampler_to_nhwc.c \
+	src/pass/infer_shapes.c \
 	src/pass/normalize_constant_dim_order.c \
 	src/pass/options.c src/pass/options.h \
 	src/pass/pass.h \

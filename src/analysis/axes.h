@@ -8,5 +8,5 @@
 
 /* One letter a dim, in the order of the shape: "NCHW", "NHWC", "NCL", "NCDHW". NULL if nothing
  * fixes the roles, or two operators disagree. The string is interned.
- * The first call after the model has changed takes linear time; the rest are a lookup. */
+ * A call looks at a bounded neighbourhood, and its findings are kept until the model changes. */
 const char *axes_of(const Value *value);

@@ -110,5 +110,5 @@ enum { TYPE_FIELD_ELEMENT = 1, TYPE_FIELD_SHAPE = 2 };
 enum { SHAPE_DIM = 1 };
 enum { DIM_VALUE = 1, DIM_PARAM = 2 };
 
-/* From these IR versions on, a model names its opsets, and an initializer need be no input. */
-enum { IR_OPSET_IMPORTS = 3, IR_FREE_INITIALIZERS = 4 };
+/* The IR versions that brought these. Until the second, an initializer had to be an input too. */
+enum { IR_OPSET_IMPORTS = 3, IR_FREE_INITIALIZERS = 4, IR_FUNCTION_VALUE_INFO = 10 };

@@ -224,7 +224,6 @@ void onnx_read_node(OnnxFile *file, Graph *graph, Span span) {
     onnx_name_inputs(file->model, schema, inputs, args);
     g_array_append_vals(args, attributes->data, attributes->len);
     node_set_args(node, (int)args->len, (NamedArg *)args->data);
-    node->returns_list = schema && schema->n_returns == 1 && schema->returns[0].is_list;
     if (node->n_results == 1)
         node->results[0]->storage = constant_storage(node);
 

@@ -137,9 +137,10 @@ static bool has_info(const GraphDraft *draft, const Value *value) {
     ValueRecord record = record_of(value);
     if (record.info.end)
         return typing_stands(record.typing, value) || onnx_can_write_type(value->type);
-    return value->kind == VALUE_RESULT && !value->derived && *value->name &&
-           !draft->record->is_function && onnx_can_write_type(value->type) &&
-           !value_is_output(value);
+    bool has_place =
+        !draft->record->is_function || draft->writer->file->ir_version >= IR_FUNCTION_VALUE_INFO;
+    return value->kind == VALUE_RESULT && !value->derived && *value->name && has_place &&
+           onnx_can_write_type(value->type) && !value_is_output(value);
 }
 
 static void add_value_infos(const GraphDraft *draft, Message *message, uint32_t number) {

@@ -80,6 +80,12 @@ static Sym divide(Site *site, Sym a, Sym b) {
     int64_t above = 0, below = 0;
     if (sym_as_int(a, &above) && sym_as_int(b, &below))
         return below == 0 || above == INT64_MIN ? NULL : sym_int(above / below);
+    /* `(n - n % b) / b` is how exporters, and our builder, spell a division that rounds down. */
+    for (int i = 0; a && a->kind == SYM_ADD && i < a->n_args; i++) {
+        Sym rest = sym_neg(a->args[i]), dividend = sym_add(a, rest);
+        if (rest && rest->kind == SYM_MOD && rest == sym_mod(dividend, b))
+            return sym_floor_div(dividend, b);
+    }
     Sym whole = sym_exact_div(a, b);
     if (whole || site_sign(site, b) <= 0)
         return whole;
@@ -93,7 +99,8 @@ Sym content_cast(Site *site, Dtype to, Sym a) {
     if (dtype_category(to) == CATEGORY_FLOAT)
         return is_number ? content_real(to, number) : a;
     if (to == DTYPE_BOOL)
-        return is_number ? sym_int(number != 0) : decided(site, sym_ne(as_fraction(a).above, sym_int(0)));
+        return is_number ? sym_int(number != 0)
+                         : decided(site, sym_ne(as_fraction(a).above, sym_int(0)));
     if (is_number && a->kind == SYM_FLOAT)
         return fabs(number) < 0x1p62 ? fitted(to, sym_int((int64_t)number)) : NULL;
     Fraction fraction = as_fraction(a);
@@ -104,7 +111,8 @@ static Sym real_unary(const Site *site, Dtype dtype, double a) {
     static const struct {
         const char *op;
         double (*apply)(double);
-    } functions[] = {{"Floor", floor}, {"Ceil", ceil}, {"Sqrt", sqrt}, {"Abs", fabs}, {"Round", rint}};
+    } functions[] = {
+        {"Floor", floor}, {"Ceil", ceil}, {"Sqrt", sqrt}, {"Abs", fabs}, {"Round", rint}};
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (site_is(site, functions[i].op))
             return content_real(dtype, functions[i].apply(a));
@@ -176,13 +184,13 @@ static Sym condition(const char *op, Sym a, Sym b) {
 static Sym integer_binary(Site *site, const char *op, Sym a, Sym b) {
     if (g_str_equal(op, "Mod") && site_int(site, "fmod", 0))
         return sym_sub(a, sym_mul(b, divide(site, a, b)));
-    return g_str_equal(op, "Add")   ? sym_add(a, b)
-           : g_str_equal(op, "Sub") ? sym_sub(a, b)
-           : g_str_equal(op, "Mul") ? sym_mul(a, b)
-           : g_str_equal(op, "Div") ? divide(site, a, b)
-           : g_str_equal(op, "Mod") ? sym_mod(a, b)
-           : g_str_equal(op, "Min") ? sym_min(a, b)
-           : g_str_equal(op, "Max") ? sym_max(a, b)
+    return g_str_equal(op, "Add")                                           ? sym_add(a, b)
+           : g_str_equal(op, "Sub")                                         ? sym_sub(a, b)
+           : g_str_equal(op, "Mul")                                         ? sym_mul(a, b)
+           : g_str_equal(op, "Div")                                         ? divide(site, a, b)
+           : g_str_equal(op, "Mod")                                         ? sym_mod(a, b)
+           : g_str_equal(op, "Min")                                         ? sym_min(a, b)
+           : g_str_equal(op, "Max")                                         ? sym_max(a, b)
            : g_str_equal(op, "Pow") && b->kind == SYM_INT && b->number >= 0 ? sym_pow(a, b)
                                                                             : NULL;
 }

@@ -45,7 +45,7 @@ static void infer_constant_of_shape(Site *site) {
     site_give_content(site, shape, known ? &content : NULL);
 }
 
-static int clamp_dim(int64_t dim, int rank) {
+int onnx_clamp_dim(int64_t dim, int rank) {
     return (int)CLAMP(dim < 0 ? dim + rank : dim, 0, rank);
 }
 
@@ -56,8 +56,8 @@ static void infer_shape(Site *site) {
         return;
     }
     Content content = {0};
-    int end = clamp_dim(site_int(site, "end", x->rank), x->rank);
-    for (int i = clamp_dim(site_int(site, "start", 0), x->rank); i < end; i++)
+    int end = onnx_clamp_dim(site_int(site, "end", x->rank), x->rank);
+    for (int i = onnx_clamp_dim(site_int(site, "start", 0), x->rank); i < end; i++)
         content.items[content.count++] = x->sizes[i];
     site_give_content(site, SHAPE(sym_int(content.count)), &content);
 }

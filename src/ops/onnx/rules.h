@@ -32,3 +32,5 @@ const Type *onnx_join_types(const Type *a, const Type *b);
 /* What SequenceMap gives its body. */
 void onnx_map_inputs(const Site *site, GPtrArray *types);
 
+/* The "start" or "end" of a Shape, within 0..rank. */
+int onnx_clamp_dim(int64_t dim, int rank);

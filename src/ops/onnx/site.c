@@ -151,9 +151,10 @@ int site_sign(Site *site, Sym number) {
         return negative == TRUTH_ALWAYS ? -1 : 1;
     /* `h - 2` and `-n` change sign only at sizes so small that the model has no use for them. */
     Range range = range_of(site->ranges, number);
-    if ((range.min == RANGE_NO_MIN) == (range.max == RANGE_NO_MAX))
+    enum { LOPSIDED = 4 };
+    bool rises = range.max / LOPSIDED > -(range.min + 1);
+    if (!rises && range.min / LOPSIDED >= -range.max)
         return 0;
-    bool rises = range.max == RANGE_NO_MAX;
     infer_require(site->inference, rises ? sym_not(is_negative) : is_negative,
                   "a size or index whose sign does not change");
     return rises ? 1 : -1;
@@ -173,7 +174,8 @@ Sym site_broadcast_sizes(Site *site, Sym a, Sym b) {
         return b;
     if (sym_is_dynamic(b) && range_of(site->ranges, b).max <= 1 && !sym_is(a, 1))
         return a;
-    return infer_broadcast_sizes(site->inference, a, b);
+    bool is_simpler = a && b && b->weight < a->weight;
+    return infer_broadcast_sizes(site->inference, is_simpler ? b : a, is_simpler ? a : b);
 }
 
 void site_broadcast(Site *site, Type *shape, const Type *other) {
@@ -220,7 +222,8 @@ void shape_push_dims(Type *shape, const Type *from, int first, int end) {
 }
 
 Dtype site_implied_dtype(const Site *site, guint result) {
-    const OnnxConstraint *wanted = site->schema ? onnx_output_constraint(site->schema, result) : NULL;
+    const OnnxConstraint *wanted =
+        site->schema ? onnx_output_constraint(site->schema, result) : NULL;
     if (!wanted || !wanted->dtypes)
         return DTYPE_UNKNOWN;
     for (guint i = 0; wanted->variable && i < site->inputs->len; i++) {
