@@ -6,6 +6,7 @@ sets how often each is drawn.
 
 import collections
 import json
+import logging
 import math
 import operator
 import os
@@ -22,6 +23,8 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 ROUNDS = int(os.environ.get("INFERENCE_ROUNDS", "6"))
 # The example sizes, and others at which the same symbolic answer has to hold.
 POINTS = [dict(a=2, b=3, c=5, d=7, e=4), dict(a=5, b=2, c=8, d=3, e=6)]
+# Each rejected call would log a stack trace.
+logging.getLogger("torch._subclasses.fake_tensor").disabled = True
 
 
 class Size(int):
@@ -39,7 +42,7 @@ class Size(int):
         return self.combine(other, operator.add, "+")
 
     def __mul__(self, other):
-        return self.combine(other, operator.mul, "*")
+        return self if spell(other) == "1" else self.combine(other, operator.mul, "*")
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -108,7 +111,7 @@ def results_of(op, args, keywords):
     with FakeTensorMode(), enable_python_dispatcher():
         try:
             results = op(*to_fake(args), **keywords)
-        except (RuntimeError, ValueError, IndexError, TypeError, AssertionError):
+        except (RuntimeError, ValueError, IndexError, ArithmeticError, AssertionError):
             return None
     return list(results) if isinstance(results, list | tuple) else [results]
 
