@@ -144,8 +144,11 @@ libdimscope_a_SOURCES = \
 	src/analysis/match_keys.c src/analysis/match_keys.h \
 	src/analysis/memory.c src/analysis/memory.h \
 	src/analysis/origin.c src/analysis/origin.h \
+	src/analysis/outline.c src/analysis/outline.h \
 	src/analysis/prediction.c \
+	src/analysis/reach.c src/analysis/reach.h \
 	src/analysis/recipes.c src/analysis/recipes.h \
+	src/analysis/statistics.c src/analysis/statistics.h \
 	src/analysis/strides.c src/analysis/strides.h \
 	src/analysis/waste.c src/analysis/waste.h \
 	src/format/foreign.c src/format/foreign.h \
@@ -298,16 +301,40 @@ libdimscope_a_SOURCES = \
 	src/script/trail.c src/script/trail.h \
 	src/ui/canvas.c src/ui/canvas.h \
 	src/ui/change_view.c src/ui/change_view.h \
+	src/ui/contract.c src/ui/contract.h \
+	src/ui/detail.c src/ui/detail.h \
 	src/ui/drawing_view.c src/ui/drawing_view.h \
 	src/ui/drawings.c src/ui/drawings.h \
+	src/ui/findings.c \
+	src/ui/folds.c src/ui/folds.h \
+	src/ui/general.c \
+	src/ui/help.c \
+	src/ui/history.c \
+	src/ui/keys.c \
 	src/ui/line.c src/ui/line.h \
 	src/ui/list.c src/ui/list.h \
+	src/ui/listing.c src/ui/listing.h \
+	src/ui/listing_commands.c \
+	src/ui/memory.c \
+	src/ui/menu.c src/ui/menu.h \
+	src/ui/overview.c \
 	src/ui/pager.c src/ui/pager.h \
+	src/ui/picker.c src/ui/picker.h \
+	src/ui/pipeline.c \
+	src/ui/places.c src/ui/places.h \
+	src/ui/prompt.c src/ui/prompt.h \
+	src/ui/review.c src/ui/review.h \
+	src/ui/row.c src/ui/row.h \
+	src/ui/screen.c \
+	src/ui/shell.c src/ui/shell.h \
 	src/ui/style.c src/ui/style.h \
 	src/ui/surface.c src/ui/surface.h \
+	src/ui/survey.c src/ui/survey.h \
+	src/ui/symbols.c \
 	src/ui/terminal.c src/ui/terminal.h \
-	src/ui/ui.h \
-	src/ui/view.h \
+	src/ui/ui.c src/ui/ui.h \
+	src/ui/values.c \
+	src/ui/view.c src/ui/view.h \
 	src/cli/cli.c src/cli/cli.h \
 	src/cli/compare.c \
 	src/cli/diff.c \
@@ -352,6 +379,7 @@ nobase_dist_pkgdata_DATA = \
 	lua/dimscope/show.lua \
 	lua/dimscope/terminal.lua \
 	lua/drawing_keys.lua \
+	lua/keys.lua \
 	plugins/double_precision.lua \
 	plugins/fold_batch_norm.lua \
 	plugins/fuse_linear.lua \
@@ -372,6 +400,7 @@ check_PROGRAMS = \
 	tests/unit/test_diff \
 	tests/unit/test_grid \
 	tests/unit/test_job \
+	tests/unit/test_overview \
 	tests/unit/test_pass_clean_ups \
 	tests/unit/test_pass_dead_code \
 	tests/unit/test_pass_extract \

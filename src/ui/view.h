@@ -68,14 +68,15 @@ struct View {
     Ui *ui;
     Session *session; /* commands move its selection at any time: follow it when drawing */
     void *state;
-    List *list;   /* or NULL; the view owns it */
-    guint serial; /* of the last applied step when it was opened or refreshed; 0 for none */
+    List *list;      /* or NULL; the view owns it */
+    Node *return_to; /* for a view whose cursor drags the selection: `:close` puts it back here */
+    guint serial;    /* of the last applied step when it was opened or refreshed; 0 for none */
 };
 
 /* The interface that a command was typed into; an error if there is no screen. */
 Ui *ui_of(const Invocation *call, GError **error);
 Session *ui_session(const Ui *ui);
-/* Shows one line in place of the hints until the next key. */
+/* Adds to what is shown below the view until the next key. */
 void ui_message(Ui *ui, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* What is being searched for, or NULL. */
 const char *ui_search_text(const Ui *ui);

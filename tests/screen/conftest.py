@@ -2,6 +2,7 @@ import pathlib
 import tempfile
 
 import pytest
+from sample import NET
 from terminal import Terminal
 
 
@@ -10,9 +11,9 @@ def tui(tmp_path):
     """Runs `dimscope ARGS` in tmp_path. If the test leaves it running, it must quit cleanly."""
     started = []
 
-    def start(*args, size=(80, 24), env=None):
+    def start(*args, size=(80, 24), env=None, job_control=False):
         socket = pathlib.Path(sockets) / str(len(started))
-        started.append(Terminal(socket, tmp_path, args, size, env or {}))
+        started.append(Terminal(socket, tmp_path, args, size, env or {}, job_control))
         return started[-1]
 
     # tmp_path can be too long for the name of a socket.
@@ -25,3 +26,12 @@ def tui(tmp_path):
         finally:
             for terminal in started:
                 terminal.hang_up()
+
+
+@pytest.fixture
+def net(tui, tmp_path):
+    """dimscope on sample.NET, saved as net.dsg, with its first screen drawn."""
+    (tmp_path / "net.dsg").write_text(NET)
+    terminal = tui("net.dsg", size=(100, 40))
+    terminal.wait("? help")
+    return terminal

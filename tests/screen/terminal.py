@@ -25,7 +25,7 @@ def eventually(condition, describe=str):
 class Terminal:
     """One dimscope, whose working folder is `folder`. The methods that act return self."""
 
-    def __init__(self, socket, folder, args, size, env):
+    def __init__(self, socket, folder, args, size, env, job_control):
         self.socket, self.folder = str(socket), folder
         self.status_file = socket.with_suffix(".status")
         self.pid_file = socket.with_suffix(".pid")
@@ -39,7 +39,9 @@ class Terminal:
         program += [DIMSCOPE, *map(str, args)]
         noting_pid = ["sh", "-c", 'echo $$ >"$0"; exec "$@"', str(self.pid_file), *program]
         # The shell outlives dimscope, so that the terminal can be examined afterwards.
-        script = f"trap : INT; {shlex.join(noting_pid)}; "
+        script = f"trap : INT; ulimit -c 0; {shlex.join(noting_pid)}; "
+        if job_control:  # after Ctrl-Z, Enter brings it back
+            script = f"set -m; {script} read -r line; fg; "
         script += f"echo $? >{shlex.quote(str(self.status_file))}; exec cat"
         width, height = map(str, size)
         self.tmux(

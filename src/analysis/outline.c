@@ -1,0 +1,92 @@
+#include "analysis/outline.h"
+
+const Module outline_weights = {"weights", NULL, NULL, 1};
+
+struct Outline {
+    GPtrArray *runs;
+    GHashTable *by_end;
+};
+
+static const Module *innermost(const Node *node) {
+    if (!node || node->kind == NODE_OUTPUT)
+        return NULL;
+    if (node->kind == NODE_OPERATOR)
+        return node->module;
+    return node->n_results && value_is_weight(node->results[0]) ? &outline_weights : NULL;
+}
+
+const Module *outline_module(const Node *node, int depth) {
+    const Module *module = innermost(node);
+    while (module && module->depth > depth)
+        module = module->parent;
+    return module && module->depth == depth ? module : NULL;
+}
+
+int outline_shared_depth(const Node *a, const Node *b) {
+    const Module *left = innermost(a), *right = innermost(b);
+    while (left && right && left != right)
+        if (left->depth > right->depth)
+            left = left->parent;
+        else
+            right = right->parent;
+    return left && right ? MIN(left->depth, OUTLINE_MAX_DEPTH) : 0;
+}
+
+static void *key(const Node *node, int depth) {
+    return GSIZE_TO_POINTER(((gsize)node->id * (OUTLINE_MAX_DEPTH + 1)) + (gsize)depth);
+}
+
+typedef struct {
+    ModuleRun *open[OUTLINE_MAX_DEPTH + 1]; /* by depth, from 1 */
+    int depth;
+    GHashTable *last_seen; /* the latest node that counted each weight */
+} Walk;
+
+static void count_weight(Walk *walk, Node *node, Value *value) {
+    uint64_t bytes;
+    if (!value_is_weight(value) || !type_bytes(value->type, value_ranges(value), &bytes))
+        return;
+    const Node *seen = g_hash_table_lookup(walk->last_seen, value);
+    for (int depth = 1; depth <= walk->depth; depth++)
+        if (!seen || seen->order < walk->open[depth]->first->order)
+            walk->open[depth]->weight_bytes += bytes;
+    g_hash_table_insert(walk->last_seen, value, node);
+}
+
+Outline *outline_new(const Graph *graph) {
+    Outline *outline = g_new(Outline, 1);
+    *outline = (Outline){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL)};
+    Walk walk = {.last_seen = g_hash_table_new(NULL, NULL)};
+    FOR_EACH_NODE(node, graph) {
+        int continuing = outline_shared_depth(node, node->next);
+        while (walk.depth < continuing) {
+            ModuleRun *run = g_new0(ModuleRun, 1);
+            run->first = node;
+            walk.open[++walk.depth] = run;
+            g_ptr_array_add(outline->runs, run);
+            g_hash_table_insert(outline->by_end, key(node, walk.depth), run);
+        }
+        for (int depth = 1; depth <= walk.depth; depth++)
+            walk.open[depth]->n_nodes++;
+        if (node->kind == NODE_PLACEHOLDER && node->n_results)
+            count_weight(&walk, node, node->results[0]);
+        FOR_EACH_OPERAND(use, node)
+            count_weight(&walk, node, use->value);
+        for (; walk.depth > continuing; walk.depth--) {
+            walk.open[walk.depth]->last = node;
+            g_hash_table_insert(outline->by_end, key(node, walk.depth), walk.open[walk.depth]);
+        }
+    }
+    g_hash_table_unref(walk.last_seen);
+    return outline;
+}
+
+void outline_free(Outline *outline) {
+    g_ptr_array_unref(outline->runs);
+    g_hash_table_unref(outline->by_end);
+    g_free(outline);
+}
+
+const ModuleRun *outline_run(const Outline *outline, const Node *end, int depth) {
+    return g_hash_table_lookup(outline->by_end, key(end, depth));
+}

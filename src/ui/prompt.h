@@ -1,0 +1,20 @@
+/* The bottom line as an editor, for commands and for searches. */
+#pragma once
+
+#include "ui/view.h"
+
+typedef struct Prompt Prompt;
+typedef enum { PROMPT_COMMAND, PROMPT_SEARCH } PromptKind;
+
+Prompt *prompt_new(Ui *ui);
+void prompt_free(Prompt *prompt);
+
+void prompt_open(Prompt *prompt, PromptKind kind, const char *text);
+bool prompt_is_open(const Prompt *prompt);
+/* Enter closes it, and runs the line. */
+void prompt_press(Prompt *prompt, const char *key);
+
+/* Returns the x of the text cursor. */
+int prompt_draw(const Prompt *prompt, Surface surface);
+/* Adds what goes above an open prompt: the candidates of Tab, or the command's usage. */
+void prompt_add_help(const Prompt *prompt, GPtrArray *lines, int width);

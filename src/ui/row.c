@@ -1,0 +1,170 @@
+#include "ui/row.h"
+
+#include "ir/printable.h"
+#include "ui/shell.h"
+#include "ui/survey.h"
+#include <string.h>
+
+enum { WIDEST_COLUMN = 56, MARKS = 2, GAP = 2, AXES = 5 };
+
+void row_add_shape(Line *line, const Type *type) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!type_is_tensor(type)) {
+        type_append(text, type);
+        line_add(line, type_is_dynamic(type) ? STYLE_DYNAMIC : STYLE_FAINT, text->str);
+        return;
+    }
+    if (type->bounded)
+        line_add(line, STYLE_DYNAMIC, "<=");
+    line_add(line, STYLE_PLAIN, type->rank == RANK_UNKNOWN ? "[..." : "[");
+    for (int i = 0; i < type->rank; i++) {
+        g_string_truncate(text, 0);
+        sym_append(text, type->sizes[i]);
+        line_add(line, STYLE_PLAIN, i ? ", " : "");
+        line_add(line, sym_is_dynamic(type->sizes[i]) ? STYLE_DYNAMIC : STYLE_PLAIN, text->str);
+    }
+    line_add(line, STYLE_PLAIN, "]");
+}
+
+static void add_word(Line *line, int start, Style style, const char *word) {
+    line_add(line, STYLE_PLAIN, line->width > start ? " " : "");
+    line_add(line, style, word);
+}
+
+void row_add_layout(Line *line, const Value *value) {
+    if (!type_is_tensor(value->type))
+        return;
+    const Ranges *ranges = value_ranges(value);
+    g_autoptr(GString) text = g_string_new(NULL);
+    int start = line->width;
+    type_append_layout(text, value->type, ranges);
+    bool usual = type_layout(value->type, ranges) == LAYOUT_CONTIGUOUS;
+    line_add(line, usual ? STYLE_FAINT : STYLE_LAYOUT, text->str);
+    if (type_is_empty(value->type, ranges) == TRUTH_ALWAYS)
+        add_word(line, start, STYLE_LAYOUT, "empty");
+}
+
+void row_add_range(Line *line, const Ranges *ranges, Sym symbol) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    sym_append(text, symbol);
+    line_add(line, STYLE_DYNAMIC, text->str);
+    g_string_assign(text, "=");
+    range_append(text, range_of(ranges, symbol));
+    line_add(line, STYLE_PLAIN, text->str);
+}
+
+Columns columns_new(void) {
+    return (Columns){8, 8, 4, 5, 5};
+}
+
+static void widen(int *column, size_t width) {
+    *column = MAX(*column, (int)MIN(width, WIDEST_COLUMN));
+}
+
+void columns_measure(Columns *columns, const Node *node, const Value *value, GHashTable *seen) {
+    widen(&columns->name, strlen(value ? value->name : node_name(node)));
+    widen(&columns->op, strlen(node_short_op(node)));
+    if (!value || !g_hash_table_add(seen, (void *)value->type))
+        return;
+    g_autoptr(Line) line = line_new();
+    widen(&columns->dtype, strlen(dtype_short_name(value->type->dtype)));
+    row_add_shape(line, value->type);
+    widen(&columns->shape, (size_t)line->width);
+    line_clear(line);
+    row_add_layout(line, value);
+    widen(&columns->order, (size_t)line->width + (value->type->rank > 2 ? AXES : 0));
+}
+
+Columns columns_fit(Columns columns, int width) {
+    int *widths[] = {&columns.name, &columns.op, &columns.shape, &columns.order};
+    static const int modest[] = {16, 12, 24, 18};
+    int excess = MARKS + columns.name + columns.op + columns.dtype + columns.shape + columns.order +
+                 (4 * GAP) - width;
+    for (; excess > 0; excess--) {
+        size_t roomiest = 0;
+        for (size_t i = 1; i < G_N_ELEMENTS(widths); i++)
+            if (*widths[i] * modest[roomiest] > *widths[roomiest] * modest[i])
+                roomiest = i;
+        if (*widths[roomiest] * 3 <= modest[roomiest] * 2)
+            break;
+        --*widths[roomiest];
+    }
+    return columns;
+}
+
+void row_add_header(Line *line, const Columns *columns) {
+    line_pad(line, line->width + MARKS);
+    line_add_cell(line, STYLE_HEADING, "NAME", columns->name);
+    line_add_cell(line, STYLE_HEADING, "OP", columns->op);
+    line_add_cell(line, STYLE_HEADING, "TYPE", columns->dtype);
+    line_add_cell(line, STYLE_HEADING, "SHAPE", columns->shape);
+    line_add(line, STYLE_HEADING, "ORDER");
+}
+
+void row_add_marks(Line *line, const Ui *ui, const void *node_or_module, const char *edit_mark) {
+    const Finding *finding = survey_worst(ui->survey, node_or_module);
+    if (finding)
+        line_add(line, severity_style(finding->severity), severity_mark(finding->severity));
+    else
+        line_add(line, STYLE_PLAIN, " ");
+    line_add(line, *edit_mark == '+' ? STYLE_ADDED : STYLE_CHANGED, edit_mark);
+}
+
+/* Long names differ at their ends, so it is the start that gives way. */
+static void add_name(Line *line, Style style, const char *name, int width) {
+    g_autofree char *text = printable(name);
+    const char *tail = text;
+    int excess = printable_width(text) - width;
+    if (excess > 0) {
+        for (excess++; excess > 0 && *tail; tail = g_utf8_next_char(tail))
+            excess -= surface_character_width(g_utf8_get_char(tail));
+        line_add(line, STYLE_FAINT, glyph(GLYPH_ELLIPSIS));
+    }
+    line_add_cell(line, style, tail, tail == text ? width : width - 1);
+}
+
+static void add_type(Line *line, const Ui *ui, const Columns *columns, const Value *value) {
+    const Type *type = value->type;
+    line_add_cell(line, STYLE_PLAIN, type_is_tensor(type) ? dtype_short_name(type->dtype) : "",
+                  columns->dtype);
+    int end = line->width + columns->shape;
+    row_add_shape(line, type);
+    line_cut(line, end);
+    line_pad(line, end + GAP);
+    row_add_layout(line, value);
+    const char *axes = survey_axes(ui->survey, value);
+    if (axes)
+        add_word(line, end + GAP, g_str_has_prefix(axes, "NC") ? STYLE_PLAIN : STYLE_LAYOUT, axes);
+}
+
+static const char *edit_mark(const TableRow *row) {
+    if (row->node->created)
+        return "+";
+    return row->node->edits || (row->value && row->value->edits) ? "~" : " ";
+}
+
+void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *row) {
+    const Value *value = row->value;
+    bool weight = value && value_is_weight(value);
+    int indent = MIN(row->indent, columns->name / 4);
+    const char *name = value ? value->name : node_name(row->node);
+    row_add_marks(line, ui, row->node, edit_mark(row));
+    line_pad(line, line->width + indent);
+    add_name(line, weight ? STYLE_WEIGHT : STYLE_NAME, row->name ? row->name : name,
+             columns->name - indent);
+    line_add_cell(line, row->node->kind == NODE_OPERATOR ? STYLE_OPERATOR : STYLE_PLAIN,
+                  row->op ? row->op : node_short_op(row->node), columns->op);
+    if (value)
+        add_type(line, ui, columns, value);
+    if (row->node->kind == NODE_OUTPUT && !value) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (int i = 0; i < row->node->n_args && text->len < 200; i++) {
+            g_string_append(text, i ? ", " : "");
+            arg_append(text, &row->node->args[i].arg);
+        }
+        line_add(line, STYLE_FAINT, text->str);
+    }
+    if (row->node->n_bodies)
+        line_addf(line, STYLE_MODULE, " %s %d graph%s", glyph(GLYPH_FOLD_CLOSED),
+                  row->node->n_bodies, plural((guint)row->node->n_bodies));
+}

@@ -1,0 +1,33 @@
+/* A node or a tensor as one line of a table. */
+#pragma once
+
+#include "ui/view.h"
+
+typedef struct {
+    int name, op, dtype, shape, order;
+} Columns;
+
+Columns columns_new(void);
+/* Widens the columns for a row. `seen` holds the types that are already measured. */
+void columns_measure(Columns *columns, const Node *node, const Value *value, GHashTable *seen);
+/* Narrows them to fit, the roomiest first. */
+Columns columns_fit(Columns columns, int width);
+
+typedef struct {
+    const Node *node;
+    const Value *value; /* NULL for a node without results */
+    const char *name;   /* in place of the value's own, or NULL */
+    const char *op;     /* likewise */
+    int indent;
+} TableRow;
+
+void row_add_header(Line *line, const Columns *columns);
+void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *row);
+/* The two columns that start every row. */
+void row_add_marks(Line *line, const Ui *ui, const void *node_or_module, const char *edit_mark);
+
+/* Dynamic sizes and unusual layouts stand out. */
+void row_add_shape(Line *line, const Type *type);
+void row_add_layout(Line *line, const Value *value);
+/* `batch=1..8`. */
+void row_add_range(Line *line, const Ranges *ranges, Sym symbol);

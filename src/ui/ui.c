@@ -1,0 +1,225 @@
+/* The event loop. */
+#include "ui/ui.h"
+
+#include "command/recipe.h"
+#include "ir/progress.h"
+#include "script/script.h"
+#include "ui/drawings.h"
+#include "ui/pager.h"
+#include "ui/places.h"
+#include "ui/prompt.h"
+#include "ui/review.h"
+#include "ui/shell.h"
+#include "ui/survey.h"
+#include "ui/terminal.h"
+#include <signal.h>
+#include <string.h>
+
+enum { SHORT_PAUSE_MS = 20, LONG_PAUSE_MS = 500, PROGRESS_CELLS = 20 };
+
+void ui_register_commands(void) {
+    general_commands_register();
+    places_commands_register();
+    listing_commands_register();
+    overview_commands_register();
+    symbols_commands_register();
+    values_commands_register();
+    picker_commands_register();
+    pipeline_commands_register();
+    review_commands_register();
+    history_commands_register();
+    findings_commands_register();
+    memory_commands_register();
+    help_commands_register();
+    drawings_register_commands();
+}
+
+static void show_progress(const char *label, uint64_t done, uint64_t total, void *data) {
+    const Ui *ui = data;
+    if (ui->in_background) {
+        if (terminal_has_event())
+            progress_interrupt();
+        return;
+    }
+    g_autoptr(Line) line = line_new();
+    line_addf(line, STYLE_PLAIN, " %s", label);
+    line_cut(line, terminal_surface().width / 2);
+    if (total > 0) {
+        line_add(line, STYLE_PLAIN, "  [");
+        int end = line->width + PROGRESS_CELLS;
+        line_add_bar(line, (double)done, (double)total, PROGRESS_CELLS);
+        line_pad(line, end);
+        line_addf(line, STYLE_PLAIN, "] %.0f%%", 100.0 * (double)MIN(done, total) / (double)total);
+    }
+    line_add(line, STYLE_PLAIN, "  Ctrl-C stops");
+    line_cut(line, terminal_surface().width - 1);
+    screen_interject(STYLE_PLAIN, line->text->str, false);
+}
+
+static bool work_a_little(Ui *ui) {
+    View *top = view_top(ui);
+    return (top->type->idle && top->type->idle(top)) || survey_work(ui->survey);
+}
+
+static gboolean on_pause(void *data) {
+    Ui *ui = data;
+    ui->in_background = true;
+    bool more = work_a_little(ui);
+    ui->in_background = false;
+    if (!terminal_end_signal())
+        progress_reset();
+    ui->idle_source = more ? g_idle_add(on_pause, ui) : 0;
+    return G_SOURCE_REMOVE;
+}
+
+static void await_pause(Ui *ui) {
+    bool small = model_node_limit(ui->session->model) <= INSTANT_NODES;
+    g_clear_handle_id(&ui->idle_source, g_source_remove);
+    ui->idle_source = g_timeout_add(small ? SHORT_PAUSE_MS : LONG_PAUSE_MS, on_pause, ui);
+}
+
+static gboolean watch_file(void *data) {
+    Ui *ui = data;
+    ui->file_changed = session_file_changed(ui->session);
+    return G_SOURCE_CONTINUE;
+}
+
+/* A step's notes stay below its drawing; any other long message gets a view. */
+static void page_long_message(Ui *ui) {
+    if (ui->new_step && ui->views->len > 1)
+        return;
+    if (screen_message_fits(ui) || ui->message->len < 2)
+        return;
+    views_close_named(ui, "pager");
+    pager_open(ui, "message", ui->message);
+    ui->message = lines_new();
+}
+
+static void press(Ui *ui, const char *key) {
+    const char *command = keys_command(ui, key);
+    if (command) {
+        shell_execute(ui, command);
+    } else if (strcmp(key, ":") == 0) {
+        /* Whatever the configuration has done, there is a way out. */
+        prompt_open(ui->prompt, PROMPT_COMMAND, "");
+    } else if (strcmp(key, "<C-c>") == 0) {
+        g_autofree char *close = keys_describe(ui, "close");
+        ui_message(ui, STYLE_PLAIN, "Nothing is running. %s closes a view, and :quit leaves.",
+                   close);
+    }
+}
+
+static void handle(Ui *ui, const Event *event) {
+    if (event->kind == EVENT_RESIZE)
+        return;
+    g_ptr_array_set_size(ui->message, 0);
+    ui->new_step = 0;
+    if (event->kind == EVENT_KEY && prompt_is_open(ui->prompt))
+        prompt_press(ui->prompt, event->key);
+    else if (event->kind == EVENT_KEY)
+        press(ui, event->key);
+    else if (!prompt_is_open(ui->prompt))
+        view_mouse(view_top(ui), &event->mouse);
+    views_refresh(ui);
+    page_long_message(ui);
+}
+
+static bool goes_on(const Ui *ui) {
+    return !ui->session->quit && !terminal_end_signal();
+}
+
+static void loop(Ui *ui) {
+    guint file_watch = g_timeout_add_seconds(1, watch_file, ui);
+    await_pause(ui);
+    while (goes_on(ui)) {
+        /* Keys that were typed ahead act on the views as drawn, though nobody sees them. */
+        bool waiting = terminal_has_event();
+        if (!waiting || !prompt_is_open(ui->prompt))
+            screen_draw(ui, !waiting);
+        Event event;
+        if (terminal_read(&event)) {
+            handle(ui, &event);
+            await_pause(ui);
+        } else if (goes_on(ui)) {
+            terminal_wait_and_dispatch();
+            views_refresh(ui);
+        }
+    }
+    g_source_remove(file_watch);
+    g_clear_handle_id(&ui->idle_source, g_source_remove);
+}
+
+static void run_first_commands(Ui *ui, const char *const *commands) {
+    g_autoptr(GError) error = NULL;
+    if (!script_run_queued(ui->session, &error))
+        ui_message(ui, STYLE_ERROR, "%s", error->message);
+    views_refresh(ui);
+    ui->jumped = false;
+    if (!commands)
+        return;
+    for (bool done = true; done && *commands && goes_on(ui); commands++) {
+        screen_draw(ui, false);
+        done = shell_execute(ui, *commands);
+    }
+    if (*commands)
+        ui_message(ui, STYLE_WARNING, "So ':%s' and what follows it did not run.", *commands);
+    page_long_message(ui);
+}
+
+static void start(Ui *ui, const char *const *commands, const GPtrArray *problems) {
+    ui->views = g_ptr_array_new();
+    ui->message = lines_new();
+    ui->log = lines_new();
+    ui->queue = g_ptr_array_new_with_free_func(g_free);
+    ui->prompt = prompt_new(ui);
+    ui->places = places_new();
+    ui->survey = survey_new(ui);
+    ui->recoverable = recovery_waiting(ui->session);
+    shell_attach(ui);
+    views_refresh(ui);
+    for (guint i = 0; problems && i < problems->len; i++)
+        ui_message(ui, STYLE_ERROR, "%s", (const char *)problems->pdata[i]);
+    const GPtrArray *notes = ui->session->model->notes;
+    for (guint i = 0; i < notes->len; i++)
+        ui_message(ui, STYLE_NOTE, "%s", (const char *)notes->pdata[i]);
+    run_first_commands(ui, commands);
+}
+
+static void finish(Ui *ui) {
+    views_close_all(ui);
+    review_forget(ui);
+    survey_free(ui->survey);
+    places_free(ui->places);
+    prompt_free(ui->prompt);
+    g_ptr_array_unref(ui->queue);
+    g_ptr_array_unref(ui->log);
+    g_ptr_array_unref(ui->message);
+    g_ptr_array_unref(ui->views);
+    g_free(ui->search);
+    session_free(ui->session);
+}
+
+bool ui_run(const char *path, const char *const *commands, const GPtrArray *problems,
+            GError **error) {
+    if (!terminal_start(error))
+        return false;
+    Ui ui = {0};
+    progress_watch(show_progress, &ui);
+    ui.session = session_open(path, error);
+    bool fine = ui.session != NULL;
+    if (fine) {
+        start(&ui, commands, problems);
+        loop(&ui);
+    }
+    progress_watch(NULL, NULL);
+    progress_reset();
+    /* Before the terminal is touched again: a write to a dead connection may block. */
+    if (fine && terminal_end_signal())
+        fine = recovery_update(ui.session, error);
+    terminal_stop();
+    if (ui.session)
+        finish(&ui);
+    if (fine && terminal_end_signal())
+        (void)raise(terminal_end_signal());
+    return fine;
+}
