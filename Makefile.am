@@ -264,7 +264,7 @@ libdimscope_a_SOURCES = \
 	src/command/command.c src/command/command.h \
 	src/command/compare.c src/command/compare.h \
 	src/command/complete.c \
-	src/command/draw_commands.h \
+	src/command/draw_commands.c src/command/draw_commands.h \
 	src/command/families.c src/command/families.h \
 	src/command/keymap.c src/command/keymap.h \
 	src/command/recipe.c src/command/recipe.h \

@@ -95,7 +95,7 @@ static bool run_script(const char *folder, const char *format, const char *const
     if (code < SCRIPT_SAME || code > SCRIPT_TROUBLE ||
         !g_file_get_contents(report_path, &text, NULL, NULL))
         return fail(error,
-                    "%s gave no answer (exit status %d): name a Python 3.9 or later, with %s",
+                    "%s gave no answer (exit status %d): name a Python 3.10 or later, with %s",
                     words[0], code, strcmp(format, "pt2") == 0 ? "PyTorch" : "ONNX Runtime");
     if (code == SCRIPT_TROUBLE)
         return fail(error, "%s", g_strchomp(text));

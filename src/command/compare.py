@@ -4,19 +4,20 @@ compare.c compiles this in, without blank lines and unindented comments, and run
 python -c SCRIPT REPORT FORMAT A B RTOL ATOL [MODULE...]
 """
 
-from __future__ import annotations
-
-import os
+# ruff: noqa: E402
 import sys
 
-# Models come with folders of their own, and nothing in one may be imported.
+# Nothing in the working folder may be imported: it often holds what came with a model.
+sys.path[:] = filter(None, sys.path)
+import os
+
 sys.path[:] = [path for path in sys.path if os.path.realpath(path) != os.path.realpath(".")]
 
-import copy  # noqa: E402
-import importlib  # noqa: E402
-import math  # noqa: E402
-from collections.abc import Iterator  # noqa: E402
-from typing import Any  # noqa: E402
+import copy
+import importlib
+import math
+from collections.abc import Iterator
+from typing import Any
 
 SAME, DIFFERENT, TROUBLE = 10, 11, 12
 Outputs = list[tuple[str, Any]]
@@ -55,7 +56,7 @@ class Report:
         """Outputs are tensors of PyTorch or arrays of NumPy, and go by position."""
         if len(first[0]) != len(second[0]):
             self.faults["outputs"] = f"{len(first[0])} against {len(second[0])}"
-        pairs = [(name, a, b) for (name, a), (_, b) in zip(first[0], second[0])]
+        pairs = [(name, a, b) for (name, a), (_, b) in zip(first[0], second[0], strict=False)]
         for name, (a, changed) in first[1].items():
             if name in second[1] and (changed or second[1][name][1]):
                 pairs.append((name, a, second[1][name][0]))
@@ -139,7 +140,7 @@ def register_tosa(torch: Any) -> Any:
         if not name.startswith(prefix):
             raise NotImplementedError(f"{domain} {name} has no implementation: see --import")
         words = name[len(prefix) :].split(".")
-        option = dict(zip(words[::2], words[1::2]))
+        option = dict(zip(words[::2], words[1::2], strict=False))
         image, grid = inputs
         result = torch.nn.functional.grid_sample(
             image.permute(0, 3, 1, 2),
@@ -196,7 +197,7 @@ class TorchModel:
         placeholders = [node for node in program.graph.nodes if node.op == "placeholder"]
         self.inputs = [
             (node.name, node.meta.get("val", getattr(spec.arg, "value", None)))
-            for node, spec in zip(placeholders, specs)
+            for node, spec in zip(placeholders, specs, strict=False)
             if spec.kind.name == "USER_INPUT"
         ]
         self.buffers = {name: value.clone() for name, value in self.module.named_buffers()}
@@ -220,8 +221,8 @@ class TorchModel:
     def accepts(self, inputs: list[Any]) -> bool:
         return len(inputs) == len(self.inputs) and all(
             self.bounds(size)[0] <= actual <= self.bounds(size)[1]
-            for shape, value in zip(self.shapes(), inputs)
-            for size, actual in zip(shape, getattr(value, "shape", ()))
+            for shape, value in zip(self.shapes(), inputs, strict=False)
+            for size, actual in zip(shape, getattr(value, "shape", ()), strict=False)
         )
 
     def run(self, inputs: list[Any]) -> Result:
@@ -236,13 +237,15 @@ class TorchModel:
                 leaves = self.tree.tree_leaves(self.module(*args, **kwargs))
             outputs += [
                 (self.prefix + name, self.torch.as_tensor(leaf).clone())
-                for name, leaf in zip(names, leaves)
+                for name, leaf in zip(names, leaves, strict=False)
                 if leaf is not None and not isinstance(leaf, str)
             ]
         state = [
             (f"buffer {name}", self.buffers[name], new) for name, new in self.module.named_buffers()
         ]
-        state += [(f"input {i}", old, new) for i, (old, new) in enumerate(zip(inputs, used))]
+        state += [
+            (f"input {i}", old, new) for i, (old, new) in enumerate(zip(inputs, used, strict=False))
+        ]
         return outputs, {
             self.prefix + name: (new.clone(), not new.equal(old))
             for name, old, new in state
@@ -254,11 +257,11 @@ def choose_sizes(models: list[TorchModel], step: int) -> list[list[int]]:
     """Input shapes that both declare they take, `step` away from the sizes at export."""
     values: dict[Any, int] = {}
     for model, other in models, models[::-1]:
-        for shape, other_shape in zip(model.shapes(), other.shapes()):
-            for size, other_size in zip(shape, other_shape):
+        for shape, other_shape in zip(model.shapes(), other.shapes(), strict=False):
+            for size, other_size in zip(shape, other_shape, strict=False):
                 if isinstance(size, int) or not size.node.expr.is_Symbol:
                     continue
-                lows, highs = zip(model.bounds(size), other.bounds(other_size))
+                lows, highs = zip(model.bounds(size), other.bounds(other_size), strict=False)
                 low, high = max(lows), min(highs)
                 usual = int(max(low, min(high, size.node.hint or 2)))
                 chosen = usual + step if usual + step <= high else max(int(low), usual - step)
@@ -309,7 +312,7 @@ def torch_trials(torch: Any, models: list[TorchModel]) -> list[tuple[str, Any]]:
         samples = saved[0] if saved else [None] * len(shapes)
         inputs = [
             make_input(torch, declared, shape, sample)
-            for (_, declared), shape, sample in zip(models[0].inputs, shapes, samples)
+            for (_, declared), shape, sample in zip(models[0].inputs, shapes, samples, strict=False)
         ]
         trials.append((f"made-up inputs of shape {describe(shapes)}", inputs))
     return trials
@@ -326,14 +329,14 @@ def compare_pt2(report: Report, paths: list[str], modules: list[str]) -> None:
     library = register_tosa(torch)  # noqa: F841  (the operator lasts as long as this does)
     first, second = (load_programs(torch, path) for path in paths)
     if len(first) == len(second) == 1:
-        second = dict(zip(first, second.values()))
+        second = dict(zip(first, second.values(), strict=False))
     for name in sorted(first.keys() ^ second.keys()):
         report.faults[name] = "is a program of one file only"
     for name in sorted(first.keys() & second.keys()):
         prefix = f"{name}: " if len(first) > 1 else ""
         models = [
             TorchModel(torch, path, programs[name], prefix)
-            for path, programs in zip(paths, (first, second))
+            for path, programs in zip(paths, (first, second), strict=False)
         ]
         run_trials(report, models, torch_trials(torch, models))
 
@@ -353,9 +356,11 @@ class OnnxModel:
     def run(self, inputs: list[Any]) -> Result:
         if len(inputs) != len(self.inputs):
             raise ValueError(f"it takes {len(self.inputs)} inputs, not {len(inputs)}")
-        feed = {declared.name: value for declared, value in zip(self.inputs, inputs)}
+        feed = {declared.name: value for declared, value in zip(self.inputs, inputs, strict=False)}
         outputs: Outputs = []
-        for declared, value in zip(self.session.get_outputs(), self.session.run(None, feed)):
+        for declared, value in zip(
+            self.session.get_outputs(), self.session.run(None, feed), strict=False
+        ):
             if isinstance(value, list):
                 outputs += [(f"{declared.name}[{i}]", item) for i, item in enumerate(value)]
             elif value is not None:
@@ -366,7 +371,10 @@ class OnnxModel:
 def onnx_shapes(models: list[OnnxModel], batch: int, size: int) -> list[list[int]]:
     """A dim that either model fixes has that size, wherever its name comes again."""
     named: dict[Any, int] = {}
-    pairs = [list(zip(a.shape, b.shape)) for a, b in zip(models[0].inputs, models[1].inputs)]
+    pairs = [
+        list(zip(a.shape, b.shape, strict=False))
+        for a, b in zip(models[0].inputs, models[1].inputs, strict=False)
+    ]
     for a, b in (dims for pair in pairs for dims in pair):
         if isinstance(a, str) and isinstance(b, int):
             named.setdefault(a, b)
@@ -402,7 +410,9 @@ def compare_onnx(report: Report, paths: list[str], modules: list[str]) -> None:
     # ONNX states no ranges, so the sizes are those that models are most likely to take.
     for batch, size in (2, 32), (3, 64), (1, 8):
         shapes = onnx_shapes(models, batch, size)
-        inputs = [onnx_input(numpy, random, *pair) for pair in zip(models[0].inputs, shapes)]
+        inputs = [
+            onnx_input(numpy, random, *pair) for pair in zip(models[0].inputs, shapes, strict=False)
+        ]
         trials[f"made-up inputs of shape {describe(shapes)}"] = inputs
     run_trials(report, models, list(trials.items()))
 
