@@ -1,6 +1,7 @@
 #include "analysis/lowering_state.h"
 
 #include "analysis/recipes.h"
+#include "analysis/strides.h"
 #include "ir/progress.h"
 #include "ops/roles.h"
 #include "ops/runtime.h"
@@ -249,6 +250,10 @@ void lowering_free(Lowering *lowering)
     g_free(lowering);
 }
 
+bool lowering_has_hazards(const Lowering *lowering) {
+ return g_hash_table_size(lowering->hazards) > 0;
+}
+
 const Hazard *lowering_hazard(const Lowering *lowering, const Node *node)
 {
     return g_hash_table_lookup(lowering->hazards, node);
@@ -273,4 +278,24 @@ bool lowering_is_opaque(const Node *node)
         return false;
     GridSampler sampler;
     return !role_is_known(node) || (role_grid_sampler(node, &sampler) && sampler.is_shader);
+}
+
+bool lowering_meets_zero_stride(const Value *placeholder) {
+    Geometry geometry;
+    int order[MAX_RANK];
+    if (!type_geometry(placeholder->type, value_ranges(placeholder), &geometry) ||
+        layout_dim_order(&geometry, order))
+        return false;
+    if (placeholder->kind == VALUE_PARAMETER)
+        return placeholder->n_uses > 0;
+    return !strides_need_repacking(placeholder);
+}
+
+bool lowering_is_mislabelled(const Value *placeholder) {
+    const Type *type = placeholder->type;
+    Layout layout = type_layout(type, value_ranges(placeholder));
+    int order[MAX_RANK];
+    return (layout == LAYOUT_CONTIGUOUS || layout == LAYOUT_CHANNELS_LAST) &&
+           type_dim_order(type, value_ranges(placeholder), order) &&
+           !order_is_contiguous(type->rank, order) && !order_is_channels_last(type->rank, order);
 }

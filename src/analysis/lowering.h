@@ -31,12 +31,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lowering, lowering_free)
 /* Judges a node and its bodies again, after an edit to it or to what it reads. */
 void lowering_visit(Lowering *lowering, Node *node);
 
+bool lowering_has_hazards(const Lowering *lowering);
 /* NULL if there is none. It lasts until the node's next visit. */
 const Hazard *lowering_hazard(const Lowering *lowering, const Node *node);
 /* Whether the node has one that the exporter leaves standing. */
 bool lowering_goes_wrong(const Lowering *lowering, const Node *node);
 /* Whether the value is recorded in another order than contiguous, or hands one on. */
 bool lowering_is_reordered(const Lowering *lowering, const Value *value);
+
+/* Whether lowering will raise on a stride of 0 of this input or weight. */
+bool lowering_meets_zero_stride(const Value *placeholder);
+/* Whether it lies as a contiguous or channels-last tensor does, and is recorded as neither. */
+bool lowering_is_mislabelled(const Value *placeholder);
 
 /* Whether lowering gives the node a constant of its own, for a number among its arguments. */
 bool lowering_adds_constant(const Node *node);

@@ -40,7 +40,18 @@ bool rule_register(const Rule *rule, GError **error);
 void rule_unregister(const Rule *rule);
 /* Fails if there is no such rule. */
 bool rule_set_enabled(const char *name, bool enabled, GError **error);
+bool rule_is_enabled(const Rule *rule);
+/* One line for a list of rules. The caller frees it. */
+char *rule_describe(const Rule *rule);
 
 /* The findings of every enabled rule, in execution order; the array owns them. */
 GPtrArray *check_run(Model *model, GError **error);
+/* The same, and holds a caller's tensors against the inputs. `inputs` is NULL or ends with NULL; each
+ * is NAME=SIZES or NAME=SIZES/STRIDES. Fails if one is malformed or names no input. */
+GPtrArray *check_run_with_inputs(Model *model, char *const *inputs, GError **error);
+
 const char *severity_name(Severity severity);
+/* "forward 0:7", "model conv2d_1". Neither text is printable yet; the caller frees it. */
+char *finding_place(const Finding *finding);
+/* "1 error, 3 notes". It never calls clean what was not checked. */
+char *check_summary(const GPtrArray *findings);

@@ -1,0 +1,84 @@
+#include "check/rules.h"
+#include "ops/infer.h"
+#include "ops/roles.h"
+
+static bool mentions(const Type *type, Sym symbol) {
+    for (int i = 0; i < type->rank; i++)
+        if (sym_contains(type->sizes[i], symbol))
+            return true;
+    return false;
+}
+
+/* The first dim of `from` with a symbol that can vary and that `to` has lost; else -1. */
+static int find_lost_dim(const Type *from, const Type *to, const Ranges *ranges) {
+    for (int i = 0; i < from->rank; i++) {
+        Range range = range_of(ranges, from->sizes[i]);
+        if (sym_is_dynamic(from->sizes[i]) && range.min < range.max && type_is_static(to))
+            return i;
+    }
+    return -1;
+}
+
+/* A traced `x.view(x.size(0), -1)`: the batch is a number, and the -1 takes up its changes. */
+static bool fixes_leading_dim(const Type *from, const Type *to, const Ranges *ranges) {
+    int64_t fixed;
+    if (from->rank < 2 || to->rank < 2 || !from->sizes[0] || from->sizes[0]->kind != SYM_SYMBOL ||
+        !sym_as_int(to->sizes[0], &fixed) || !mentions(to, from->sizes[0]))
+        return false;
+    for (int i = 1; i < to->rank; i++)
+        if (to->sizes[i] == from->sizes[0])
+            return false;
+    const Range *range = ranges_find(ranges, from->sizes[0]);
+    return !range || !range->has_example || range->example == fixed;
+}
+
+static void report(CheckContext *context, Node *node, Value *operand, const Type *to, const char *effect) {
+    g_autoptr(GString) shapes = g_string_new(NULL);
+    type_append_shape(shapes, operand->type);
+    g_string_append(shapes, operand->type->bounded ? " (upper bounds) into " : " into ");
+    type_append_shape(shapes, to);
+    Finding *finding = check_report(context, SEVERITY_WARNING, node, operand, "%s reshapes %s %s, %s.",
+                                    node->op, operand->name, shapes->str, effect);
+    finding_set_fix(finding, NULL, "Write the target shape with the tensor's own size, or -1, for that "
+                                   "dim; or make the dim static with the pass set-dim.");
+}
+
+static void check_reshape(CheckContext *context, Node *node, Value *operand) {
+    const Type *from = operand->type, *to = node_result(node)->type;
+    const Ranges *ranges = value_ranges(operand);
+    if (from->bounded) {
+        if (!to->bounded)
+            report(context, node, operand, to, "which is static, so it fails on any smaller tensor");
+        return;
+    }
+    /* What the file says of the result may hide what the arguments do. */
+    g_autoptr(Inference) inference = infer_node(node);
+    if (inference->status == INFER_OK && inference->types->len && type_has_shape(inference->types->pdata[0]))
+        to = inference->types->pdata[0];
+    int dim = find_lost_dim(from, to, ranges);
+    if (dim < 0 && !fixes_leading_dim(from, to, ranges))
+        return;
+    g_autofree char *size = sym_to_string(from->sizes[MAX(dim, 0)]);
+    g_autofree char *effect =
+        dim >= 0 ? g_strdup_printf("which freezes dim %d: it fails at any other size of %s", dim, size)
+                 : g_strdup_printf("which freezes dim 0: at any other size of %s, its items are mixed", size);
+    report(context, node, operand, to, effect);
+}
+
+static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
+    FOR_EACH_NODE(node, graph) {
+        if (!node->operands || !node->n_results || !type_is_dynamic(node->operands->value->type))
+            continue;
+        Value *operand = role_reshape(node);
+        if (operand && type_is_dynamic(operand->type) &&
+            type_is_empty(operand->type, graph_ranges(graph)) != TRUTH_ALWAYS)
+            check_reshape(context, node, operand);
+    }
+    return true;
+}
+
+const Rule frozen_dim_rule = {
+    .name = "frozen-dim",
+    .summary = "A reshape fixes a dim that is dynamic",
+    .run = run,
+};
