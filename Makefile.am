@@ -128,6 +128,7 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/window.c src/ops/aten/rules/window.h \
 	src/analysis/aliases.c src/analysis/aliases.h \
 	src/analysis/axes.c src/analysis/axes.h \
+	src/analysis/constants.c src/analysis/constants.h \
 	src/analysis/diff.c src/analysis/diff.h \
 	src/analysis/diff_models.c \
 	src/analysis/diff_step.c \
@@ -229,6 +230,8 @@ libdimscope_a_SOURCES = \
 	src/format/text/write_parts.c \
 	src/pass/canonicalize_strides.c \
 	src/pass/context.c src/pass/context.h \
+	src/pass/copier.c src/pass/copier.h \
+	src/pass/copy_plan.c src/pass/copy_plan.h \
 	src/pass/cse.c \
 	src/pass/cut.c src/pass/cut.h \
 	src/pass/dce.c \
@@ -237,6 +240,8 @@ libdimscope_a_SOURCES = \
 	src/pass/fuse_permutes.c \
 	src/pass/grid_sampler_to_nhwc.c \
 	src/pass/infer_shapes.c \
+	src/pass/legalize_dim_order.c \
+	src/pass/min_cut.c src/pass/min_cut.h \
 	src/pass/normalize_constant_dim_order.c \
 	src/pass/options.c src/pass/options.h \
 	src/pass/pass.h \
@@ -249,7 +254,29 @@ libdimscope_a_SOURCES = \
 	src/pass/restride.c src/pass/restride.h \
 	src/pass/runner.c src/pass/runner.h \
 	src/pass/shader_attributes.c src/pass/shader_attributes.h \
+	src/check/always_empty.c \
+	src/check/cancelling_permutes.c \
 	src/check/check.h \
+	src/check/constant_dim_order.c \
+	src/check/dead_code.c \
+	src/check/exporter_copy.c \
+	src/check/frozen_dim.c \
+	src/check/grid_sampler_layout.c \
+	src/check/hazards.c \
+	src/check/input_contract.c \
+	src/check/invalid_strides.c \
+	src/check/kernel_dim_order.c \
+	src/check/not_checked.c \
+	src/check/offer.c src/check/offer.h \
+	src/check/only_constant_empty.c \
+	src/check/registry.c \
+	src/check/rules.h \
+	src/check/runner.c \
+	src/check/silent_dim_order.c \
+	src/check/size_one_dims.c \
+	src/check/stored_shape.c \
+	src/check/unbounded_symbol.c \
+	src/check/wording.c \
 	src/draw/contrast.c src/draw/contrast.h \
 	src/draw/dot.c src/draw/dot.h \
 	src/draw/export.c src/draw/export.h \
@@ -261,6 +288,7 @@ libdimscope_a_SOURCES = \
 	src/draw/scope.c src/draw/scope.h \
 	src/draw/sketch.c src/draw/sketch.h \
 	src/draw/wrap.c src/draw/wrap.h \
+	src/command/check_commands.c \
 	src/command/command.c src/command/command.h \
 	src/command/compare.c src/command/compare.h \
 	src/command/complete.c \
@@ -335,6 +363,7 @@ libdimscope_a_SOURCES = \
 	src/ui/ui.c src/ui/ui.h \
 	src/ui/values.c \
 	src/ui/view.c src/ui/view.h \
+	src/cli/check.c \
 	src/cli/cli.c src/cli/cli.h \
 	src/cli/compare.c \
 	src/cli/diff.c \
@@ -344,6 +373,7 @@ libdimscope_a_SOURCES = \
 	src/cli/json.c src/cli/json.h \
 	src/cli/passes.c \
 	src/cli/print.c \
+	src/cli/rules.c \
 	src/cli/run.c \
 	src/cli/strides.c \
 	src/cli/table.c src/cli/table.h \

@@ -299,3 +299,8 @@ bool lowering_is_mislabelled(const Value *placeholder) {
            type_dim_order(type, value_ranges(placeholder), order) &&
            !order_is_contiguous(type->rank, order) && !order_is_channels_last(type->rank, order);
 }
+
+bool lowering_cannot_repack(const Value *weight) {
+    return weight->transient && strides_need_repacking(weight) &&
+           runtime_stage(weight->producer->graph->program) == STAGE_EXPORTED;
+}

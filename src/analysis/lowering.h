@@ -41,6 +41,8 @@ bool lowering_is_reordered(const Lowering *lowering, const Value *value);
 
 /* Whether lowering will raise on a stride of 0 of this input or weight. */
 bool lowering_meets_zero_stride(const Value *placeholder);
+/* Whether the exporter will try to repack this weight, and raise. */
+bool lowering_cannot_repack(const Value *weight);
 /* Whether it lies as a contiguous or channels-last tensor does, and is recorded as neither. */
 bool lowering_is_mislabelled(const Value *placeholder);
 

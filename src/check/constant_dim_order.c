@@ -4,12 +4,11 @@
 #include "ops/runtime.h"
 
 static const char *consequence(const Lowering *lowering, const Value *weight, Severity *severity) {
-    Stage stage = runtime_stage(weight->producer->graph->program);
-    if (stage == STAGE_LOWERED) {
+    if (runtime_stage(weight->producer->graph->program) == STAGE_LOWERED) {
         *severity = hazards_follow_from(lowering, weight) ? SEVERITY_WARNING : SEVERITY_NOTE;
         return "has few kernels that take such an order";
     }
-    if (stage == STAGE_EXPORTED && weight->transient) {
+    if (lowering_cannot_repack(weight)) {
         *severity = SEVERITY_ERROR;
         return "will raise an error while lowering, as it cannot repack a buffer that is not persistent";
     }
