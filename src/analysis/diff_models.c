@@ -239,8 +239,8 @@ static void compare_models(Comparer *comparer) {
             const Node *output = diff_partner(diff, graph->output, side);
             if (!output)
                 differences_add(diff->general, ASPECT_PROGRAM, "program",
-                                side == SIDE_BEFORE ? graph->name : "absent",
-                                side == SIDE_AFTER ? graph->name : "absent");
+                                side == SIDE_BEFORE ? graph->name : NULL,
+                                side == SIDE_AFTER ? graph->name : NULL);
             else if (side == SIDE_BEFORE)
                 compare_programs(comparer, graph->program, output->graph->program);
         }

@@ -102,13 +102,13 @@ static void compare_args(GPtrArray *differences, const NodeState *before, const 
         const char *name = after->arg_names->pdata[i], *text = after->arg_texts->pdata[i];
         const char *old = g_hash_table_lookup(unseen, name);
         if (g_strcmp0(old, text) != 0)
-            differences_add(differences, ASPECT_ARGUMENT, name, old ? old : "absent", text);
+            differences_add(differences, ASPECT_ARGUMENT, name, old, text);
         g_hash_table_remove(unseen, name);
     }
     for (guint i = 0; i < before->arg_names->len; i++)
         if (g_hash_table_contains(unseen, before->arg_names->pdata[i]))
             differences_add(differences, ASPECT_ARGUMENT, before->arg_names->pdata[i],
-                            before->arg_texts->pdata[i], "absent");
+                            before->arg_texts->pdata[i], NULL);
 }
 
 static GPtrArray *compare_node(const Node *node, const NodeState *before, const NodeState *after) {
@@ -143,8 +143,8 @@ static void compare_symbols(Diff *diff, const State *states, const GPtrArray *ra
             const char *guard = states[side].guards->pdata[i];
             if (!g_ptr_array_find_with_equal_func(states[!side].guards, guard, g_str_equal, NULL))
                 differences_add(diff->general, ASPECT_GUARD, "guard",
-                                side == SIDE_BEFORE ? guard : "absent",
-                                side == SIDE_AFTER ? guard : "absent");
+                                side == SIDE_BEFORE ? guard : NULL,
+                                side == SIDE_AFTER ? guard : NULL);
         }
 }
 

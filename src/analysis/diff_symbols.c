@@ -126,9 +126,8 @@ static void report_guards_only_in(SymbolMap *map, Side side, GPtrArray *differen
         g_hash_table_add(known, (void *)guard_key(map, !side, i));
     for (int i = 0; own && own[i]; i++)
         if (!g_hash_table_contains(known, guard_key(map, side, i)))
-            differences_add(differences, ASPECT_GUARD, "guard",
-                            side == SIDE_BEFORE ? own[i] : "absent",
-                            side == SIDE_AFTER ? own[i] : "absent");
+            differences_add(differences, ASPECT_GUARD, "guard", side == SIDE_BEFORE ? own[i] : NULL,
+                            side == SIDE_AFTER ? own[i] : NULL);
 }
 
 void symbol_map_compare(SymbolMap *map, GPtrArray *differences) {

@@ -86,25 +86,27 @@ void differences_add_types(GPtrArray *differences, const char *name, const Type 
 
 void differences_add_args(GPtrArray *differences, Aspect aspect, const char *name,
                           const Arg *before, const Arg *after) {
-    g_autoptr(GString) old_text = g_string_new(before ? NULL : "absent");
-    g_autoptr(GString) new_text = g_string_new(after ? NULL : "absent");
+    g_autoptr(GString) old_text = g_string_new(NULL);
+    g_autoptr(GString) new_text = g_string_new(NULL);
     if (before)
         arg_append(old_text, before);
     if (after)
         arg_append(new_text, after);
-    differences_add(differences, aspect, name, old_text->str, new_text->str);
+    differences_add(differences, aspect, name, before ? old_text->str : NULL,
+                    after ? new_text->str : NULL);
 }
 
 void differences_add_ranges(GPtrArray *differences, const char *name, const Range *before,
                             const Range *after) {
-    g_autoptr(GString) old_text = g_string_new(before ? NULL : "absent");
-    g_autoptr(GString) new_text = g_string_new(after ? NULL : "absent");
+    g_autoptr(GString) old_text = g_string_new(NULL);
+    g_autoptr(GString) new_text = g_string_new(NULL);
     if (before)
         range_append(old_text, *before);
     if (after)
         range_append(new_text, *after);
     if (!g_string_equal(old_text, new_text))
-        differences_add(differences, ASPECT_RANGE, name, old_text->str, new_text->str);
+        differences_add(differences, ASPECT_RANGE, name, before ? old_text->str : NULL,
+                        after ? new_text->str : NULL);
 }
 
 const char *aspect_name(Aspect aspect) {
@@ -124,7 +126,8 @@ void difference_append(GString *out, const Difference *difference) {
     if (difference->aspect == ASPECT_RANGE)
         g_string_append(out, "range of ");
     g_string_append(out, difference->label);
-    if (difference->texts[SIDE_BEFORE])
-        g_string_append_printf(out, ": %s -> %s", difference->texts[SIDE_BEFORE],
-                               difference->texts[SIDE_AFTER]);
+    const char *before = difference->texts[SIDE_BEFORE], *after = difference->texts[SIDE_AFTER];
+    if (before || after)
+        g_string_append_printf(out, ": %s -> %s", before ? before : "absent",
+                               after ? after : "absent");
 }

@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
     Aspect aspect;
     char *label;             /* "dims", "shape", "s0"; not yet printable, like the texts */
-    char *texts[SIDE_COUNT]; /* both NULL if the label says it all */
+    char *texts[SIDE_COUNT]; /* NULL where it is absent; both if the label says it all */
 } Difference;
 
 /* An array that owns its differences. */

@@ -172,11 +172,11 @@ static Agraph_t *add_frame(Agraph_t *parent, const char *id, PartLook look, cons
     return frame;
 }
 
-/* A module around a single box says little, and so does a graph around all of them. */
+/* A module around a single box or module says little, and so does a graph around everything. */
 static bool is_worth_drawing(const Scene *scene, const Cluster *cluster) {
     if (cluster->is_graph)
         return cluster->n_boxes < scene->boxes->len;
-    return cluster->n_boxes > 1 &&
+    return cluster->n_boxes > 1 && !cluster->only_wraps &&
            (uint64_t)scene->clusters->len * scene->boxes->len / cluster->n_boxes < MAX_CLUSTER_WORK;
 }
 

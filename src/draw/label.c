@@ -69,6 +69,18 @@ void label_result(Box *box, const Value *value) {
     add_layout(box, value);
 }
 
+/* "add", "add_3" or "sym_size_int_2". */
+static bool is_named_after_operator(const Node *node) {
+    const char *rest = node_name(node), *overload = strrchr(node->op, '.');
+    if (!g_str_has_prefix(rest, node_short_op(node)))
+        return false;
+    rest += strlen(node_short_op(node));
+    if (overload && *rest == '_' &&
+        g_ascii_strncasecmp(rest + 1, overload + 1, strlen(overload + 1)) == 0)
+        rest += strlen(overload);
+    return rest[strspn(rest, "_0123456789")] == '\0';
+}
+
 static void add_title(Box *box, const Node *node) {
     const char *name = node_name(node), *op = node_short_op(node);
     if (node->kind == NODE_OUTPUT) {
@@ -76,8 +88,7 @@ static void add_title(Box *box, const Node *node) {
     } else if (node->kind == NODE_PLACEHOLDER) {
         label_add(box, PART_TITLE, "%s", name);
         label_add(box, PART_NAME, "%s", op);
-    } else if (g_str_has_prefix(name, op) &&
-               !name[strlen(op) + strspn(name + strlen(op), "_0123456789")]) {
+    } else if (is_named_after_operator(node)) {
         label_add(box, PART_TITLE, "%s", name);
     } else {
         label_add(box, PART_TITLE, "%s", op);
@@ -105,9 +116,13 @@ static void add_results(Box *box, const Node *node, const Mark *mark) {
 }
 
 static void add_differences(Box *box, const GPtrArray *differences, Side side) {
-    for (guint i = 0; i < MIN(differences->len, MAX_DIFFERENCES); i++) {
+    guint count = 0;
+    for (guint i = 0; i < differences->len; i++) {
         const Difference *difference = differences->pdata[i];
         const char *text = difference->texts[side];
+        bool has_words = difference->texts[SIDE_BEFORE] || difference->texts[SIDE_AFTER];
+        if ((has_words && !text) || ++count > MAX_DIFFERENCES)
+            continue;
         if (!text)
             label_add(box, PART_CHANGED, "%s", difference->label);
         else if (difference->aspect == ASPECT_TYPE || difference->aspect == ASPECT_ORDER ||
@@ -116,8 +131,8 @@ static void add_differences(Box *box, const GPtrArray *differences, Side side) {
         else
             label_add(box, PART_CHANGED, "%s=%s", difference->label, text);
     }
-    if (differences->len > MAX_DIFFERENCES)
-        label_add(box, PART_CHANGED, "and %u more", differences->len - MAX_DIFFERENCES);
+    if (count > MAX_DIFFERENCES)
+        label_add(box, PART_CHANGED, "and %u more", count - MAX_DIFFERENCES);
 }
 
 void label_node(Box *box, const Mark *mark, Side side) {
@@ -180,10 +195,13 @@ void label_edge(Edge *edge, const Value *value) {
     add_edge_line(edge, order);
 }
 
-char *label_module(const Module *module) {
+char *label_module(const Module *module, const Module *outer) {
+    const char *path = module->path;
+    if (outer && g_str_has_prefix(path, outer->path) && path[strlen(outer->path)] == '.')
+        path += strlen(outer->path) + 1;
     if (!module->class_name)
-        return shortened(module->path);
-    g_autofree char *text = g_strdup_printf("%s (%s)", module->path, module->class_name);
+        return shortened(path);
+    g_autofree char *text = g_strdup_printf("%s (%s)", path, module->class_name);
     return shortened(text);
 }
 

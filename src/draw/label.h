@@ -12,8 +12,9 @@ void label_weight(Box *box, const Value *value);
 void label_stub(Box *box, const Value *value);
 void label_result(Box *box, const Value *value);
 void label_edge(Edge *edge, const Value *value);
-/* For clusters: "features.1 (CNBlock)". The caller frees both. */
-char *label_module(const Module *module);
+/* For clusters: "features.1 (CNBlock)", without the path of `outer`, which may be NULL. The caller
+ * frees both. */
+char *label_module(const Module *module, const Module *outer);
 char *label_graph(const Graph *graph);
 
 /* "+ ", "- ", "~ " or "". */

@@ -241,7 +241,8 @@ static int cluster_for(Builder *builder, int parent, const Graph *graph, const M
     int index = find_index(builder->clusters, &pair);
     if (index >= 0)
         return index;
-    Cluster cluster = {module ? label_module(module) : label_graph(graph), parent, !module};
+    Cluster cluster = {module ? label_module(module, builder->style->within) : label_graph(graph),
+                       parent, !module};
     g_array_append_val(builder->scene->clusters, cluster);
     index = (int)builder->scene->clusters->len - 1;
     set_index(builder->clusters, g_memdup2(&pair, sizeof pair), index);
@@ -359,6 +360,13 @@ static void count_weights(Builder *builder) {
     }
 }
 
+static void find_wrappers(Scene *scene) {
+    Cluster *clusters = (Cluster *)scene->clusters->data;
+    for (guint i = 0; i < scene->clusters->len; i++)
+        if (!clusters[i].is_graph && clusters[i].n_boxes == clusters[clusters[i].parent].n_boxes)
+            clusters[clusters[i].parent].only_wraps = true;
+}
+
 static bool build(Builder *builder, const GPtrArray *nodes) {
     guint limit = builder->style->max_boxes;
     for (guint i = 0; i < nodes->len; i++) {
@@ -373,6 +381,7 @@ static bool build(Builder *builder, const GPtrArray *nodes) {
         draw_link(builder, &g_array_index(builder->links, Link, i));
     for (guint i = 0; i < nodes->len; i++)
         finish_node(builder, nodes->pdata[i]);
+    find_wrappers(builder->scene);
     return true;
 }
 

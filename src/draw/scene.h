@@ -60,7 +60,8 @@ typedef struct {
     char *label;
     int parent; /* an earlier one, or -1 */
     bool is_graph;
-    guint n_boxes; /* at any depth */
+    guint n_boxes;   /* at any depth */
+    bool only_wraps; /* all of them are in one inner module */
 } Cluster;
 
 typedef struct {

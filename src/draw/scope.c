@@ -214,6 +214,7 @@ char *scope_title(const Scope *scope) {
         return g_strdup_printf("%s, around %s", file, node_name(scope->around));
     if (!scope->module && !scope->graph)
         return g_steal_pointer(&file);
-    g_autofree char *part = scope->module ? label_module(scope->module) : label_graph(scope->graph);
+    g_autofree char *part =
+        scope->module ? label_module(scope->module, NULL) : label_graph(scope->graph);
     return g_strdup_printf("%s, %s", file, part);
 }
