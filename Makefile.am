@@ -410,14 +410,18 @@ nobase_dist_pkgdata_DATA = \
 	lua/dimscope/terminal.lua \
 	lua/drawing_keys.lua \
 	lua/keys.lua \
+	lua/meta/dimscope.lua \
 	plugins/double_precision.lua \
 	plugins/fold_batch_norm.lua \
 	plugins/fuse_linear.lua \
 	plugins/fuse_silu.lua \
 	plugins/largest_activations.lua \
-	plugins/remove_asserts.lua
+	plugins/remove_asserts.lua \
+	plugins/replace_empty_with_full.lua
 
-dist_man_MANS =
+dist_man_MANS = \
+	man/dimscope-lua.3 \
+	man/dimscope-text.5
 
 # The program finds these beside itself before it is installed.
 DATA_FOLDERS = lua plugins demo
@@ -436,7 +440,9 @@ check_PROGRAMS = \
 	tests/unit/test_pass_extract \
 	tests/unit/test_pass_layouts \
 	tests/unit/test_pt2_json \
-	tests/unit/test_saving
+	tests/unit/test_saving \
+	tests/unit/test_script \
+	tests/unit/test_text
 
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = \

@@ -330,14 +330,15 @@ function pattern.replace(graph, rule)
   local tree = type(rule.with) == "string" and parse(rule.with)
   local count = 0
   for match in each_match(graph, rule.match, rule.where) do
-    local function rewrite(root)
+    local root = match.nodes[1]
+    local function rewrite()
       decline_unless_movable(match)
       local new = tree and build(match, tree) or not tree and rule.with(match.captures, root)
       new = getmetatable(new) == "node" and new.result or new
       assert(getmetatable(new) == "value", "'with' must give the value that replaces the match")
       put_in_place(match, new)
     end
-    if match.nodes[1].has_users and graph:rewrite(match.nodes[1], rewrite) then
+    if root.has_users and graph:rewrite(root, rewrite, root.result) then
       count = count + 1
     end
   end

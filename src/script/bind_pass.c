@@ -156,7 +156,9 @@ static int rewrite(lua_State *lua) {
         lua_call(lua, 1, 0);
         return push_boolean(lua, journal_pending(site->graph->model)->len > mark);
     }
-    bool stands = pass_rewrite(frame->pass, site, run_rewrite, lua);
+    bool stands = lua_isnoneornil(lua, 4)
+                      ? pass_rewrite(frame->pass, site, run_rewrite, lua)
+                      : sharing_rewrite(check_value(lua, 4), site, run_rewrite, lua);
     if (pass_failure(frame->pass))
         script_raise(lua, g_error_copy(pass_failure(frame->pass)));
     return push_boolean(lua, stands);

@@ -111,6 +111,12 @@ static int is_written(lua_State *lua) {
     return push_boolean(lua, aliases_last_write(aliases_around(value), value) != NULL);
 }
 
+static int get_storage_user(lua_State *lua) {
+    const Value *value = check_value(lua, 1);
+    const Node *reader = aliases_storage_reader(aliases_around(value), value);
+    return push_node(lua, reader ? reader : aliases_reshaper(aliases_around(value), value));
+}
+
 static int is_written_between(lua_State *lua) {
     const Value *value = check_value(lua, 1);
     const Node *from = check_node(lua, 2), *to = check_node(lua, 3);
@@ -153,6 +159,7 @@ void bind_roles(lua_State *lua) {
                                              {"layout_origin", get_layout_origin},
                                              {"is_computed_empty", is_computed_empty},
                                              {"is_written", is_written},
+                                             {"storage_user", get_storage_user},
                                              {NULL, NULL}};
     static const luaL_Reg value_methods[] = {{"is_written_between", is_written_between},
                                              {"may_share", may_share},

@@ -1,9 +1,18 @@
 #include "script/sharing.h"
 
 #include "ops/roles.h"
+#include "pass/restride.h"
+
+/* What rewrites under way are using, which outlives being forgotten. */
+static GSList *in_use;
+
+static void release(void *aliases) {
+    if (!g_slist_find(in_use, aliases))
+        aliases_free(aliases);
+}
 
 GHashTable *sharing_new(void) {
-    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)aliases_free);
+    return g_hash_table_new_full(NULL, NULL, NULL, release);
 }
 
 Aliases *sharing_of(Graph *graph) {
@@ -15,6 +24,18 @@ Aliases *sharing_of(Graph *graph) {
 
 void sharing_forget(void) {
     g_hash_table_remove_all(script_frame()->aliases);
+}
+
+bool sharing_rewrite(const Value *value, Node *site, Rewrite rewrite, void *data) {
+    const Frame *frame = script_frame();
+    Graph *graph = value->producer->graph;
+    Aliases *aliases = sharing_of(graph);
+    in_use = g_slist_prepend(in_use, aliases);
+    bool stands = restride_rewrite(frame->pass, aliases, value, site, rewrite, data);
+    in_use = g_slist_delete_link(in_use, in_use);
+    if (g_hash_table_lookup(frame->aliases, graph) != aliases)
+        aliases_free(aliases);
+    return stands;
 }
 
 void sharing_note_change(const Node *node) {

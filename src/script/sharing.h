@@ -11,3 +11,6 @@ Aliases *sharing_of(Graph *graph);
 void sharing_note_change(const Node *node);
 void sharing_note_replacement(const Value *old, const Value *replacement);
 void sharing_forget(void);
+
+/* pass_rewrite, for a rewrite that may give the users of `value` other strides. */
+bool sharing_rewrite(const Value *value, Node *site, Rewrite rewrite, void *data);

@@ -183,27 +183,24 @@ bool scan_integer(Scanner *scanner, int64_t min, int64_t max, int64_t *integer) 
     return true;
 }
 
-/* sym_parse knows only plain names, so each quoted one passes through it as a stand-in. */
-static const char stand_in[] = "__quoted";
-
-static Sym restore_quoted(Sym part, void *data) {
-    const GPtrArray *names = data;
-    guint64 index;
-    if (part && part->kind == SYM_SYMBOL && g_str_has_prefix(part->name, stand_in) &&
-        g_ascii_string_to_unsigned(part->name + strlen(stand_in), 10, 0, names->len - 1, &index,
-                                   NULL))
-        return sym_symbol(names->pdata[index]);
-    return part;
+static Sym restore_quoted(Sym part, G_GNUC_UNUSED void *data) {
+    if (!part || part->kind != SYM_SYMBOL || !g_str_has_prefix(part->name, STAND_IN_PREFIX))
+        return part;
+    const char *text = part->name;
+    g_autofree char *name = syntax_read_stand_in(&text);
+    return sym_symbol(name);
 }
 
-static bool cut_expression(Scanner *scanner, GString *text, GPtrArray *quoted) {
+/* Listings put an odd symbol in single quotes, so those serve too. */
+static bool cut_expression(Scanner *scanner, GString *text) {
     for (int depth = 0; *scanner->at && (depth || !strchr(",:#]})", *scanner->at));) {
-        if (*scanner->at == '`') {
-            char *name = scan_quoted(scanner);
+        if (*scanner->at == '`' || *scanner->at == '\'') {
+            g_autofree char *name = scan_quoted(scanner);
             if (!name)
                 return false;
-            g_string_append_printf(text, " %s%u ", stand_in, quoted->len);
-            g_ptr_array_add(quoted, name);
+            g_string_append_c(text, ' ');
+            syntax_append_stand_in(text, name);
+            g_string_append_c(text, ' ');
         } else {
             depth += (*scanner->at == '(') - (*scanner->at == ')');
             g_string_append_c(text, *scanner->at++);
@@ -224,14 +221,13 @@ bool scan_sym(Scanner *scanner, Sym *sym) {
         return true;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GPtrArray) quoted = g_ptr_array_new_with_free_func(g_free);
-    if (!cut_expression(scanner, text, quoted))
+    if (!cut_expression(scanner, text))
         return false;
     if (!text->len)
         return scan_expected(scanner, "a size");
     *sym = sym_parse(g_strstrip(text->str), NULL);
-    if (*sym && quoted->len)
-        *sym = sym_rewrite(*sym, restore_quoted, quoted);
+    if (*sym && strstr(text->str, STAND_IN_PREFIX))
+        *sym = sym_rewrite(*sym, restore_quoted, NULL);
     return *sym || scan_fail(scanner, start, "expected a size such as 3, s0, 1 + s0//2 or ?");
 }
 

@@ -17,7 +17,23 @@ bool syntax_is_plain_name(const char *name) {
 bool syntax_is_plain_symbol(Sym symbol) {
     static const char *const reserved[] = {"contiguous", "channels_last", "bounded", NULL};
     return syntax_is_plain_name(symbol->name) && !g_strv_contains(reserved, symbol->name) &&
-           sym_parse(symbol->name, NULL) == symbol;
+           !strstr(symbol->name, STAND_IN_PREFIX) && sym_parse(symbol->name, NULL) == symbol;
+}
+
+void syntax_append_stand_in(GString *out, const char *name) {
+    g_string_append(out, STAND_IN_PREFIX);
+    for (; *name; name++)
+        g_string_append_printf(out, "%02x", (guchar)*name);
+}
+
+char *syntax_read_stand_in(const char **text) {
+    GString *name = g_string_new(NULL);
+    const char *at = *text + strlen(STAND_IN_PREFIX);
+    for (; g_ascii_isxdigit(at[0]) && g_ascii_isxdigit(at[1]); at += 2)
+        g_string_append_c(name,
+                          (char)(g_ascii_xdigit_value(at[0]) * 16 + g_ascii_xdigit_value(at[1])));
+    *text = at;
+    return g_string_free(name, FALSE);
 }
 
 const char *syntax_dialect_name(int dialect) {

@@ -16,6 +16,12 @@ size_t syntax_word_length(const char *text);
 /* Whether it can go without backquotes. */
 bool syntax_is_plain_name(const char *name);
 bool syntax_is_plain_symbol(Sym symbol);
+/* A symbol in backquotes passes through sym_append and sym_parse under a plain name, which is this
+ * prefix and then its own name in hex. */
+#define STAND_IN_PREFIX "__quoted"
+void syntax_append_stand_in(GString *out, const char *name);
+/* The name behind the stand-in at `*text`, which it moves past that. The caller frees it. */
+char *syntax_read_stand_in(const char **text);
 
 /* NULL past the last dialect. */
 const char *syntax_dialect_name(int dialect);

@@ -45,12 +45,24 @@ static Sym quote_symbol(Sym part, G_GNUC_UNUSED void *data) {
     if (!part || part->kind != SYM_SYMBOL || syntax_is_plain_symbol(part))
         return part;
     g_autoptr(GString) name = g_string_new(NULL);
-    write_quoted(name, part->name, '`');
+    syntax_append_stand_in(name, part->name);
     return sym_symbol(name->str);
 }
 
 void write_sym(GString *out, Sym sym) {
-    sym_append(out, sym_is_dynamic(sym) ? sym_rewrite(sym, quote_symbol, NULL) : sym);
+    if (!sym_is_dynamic(sym)) {
+        sym_append(out, sym);
+        return;
+    }
+    g_autofree char *text = sym_to_string(sym_rewrite(sym, quote_symbol, NULL));
+    const char *rest = text;
+    for (const char *at = strstr(rest, STAND_IN_PREFIX); at; at = strstr(rest, STAND_IN_PREFIX)) {
+        g_string_append_len(out, rest, at - rest);
+        g_autofree char *name = syntax_read_stand_in(&at);
+        write_quoted(out, name, '`');
+        rest = at;
+    }
+    g_string_append(out, rest);
 }
 
 static void write_syms(GString *out, int count, const Sym *syms) {
