@@ -1,5 +1,6 @@
 #include "analysis/waste.h"
 
+#include "analysis/strides.h"
 #include "ops/roles.h"
 
 bool waste_is_always_empty(const Value *value) {
@@ -11,6 +12,16 @@ bool waste_is_computed_empty(const Value *value) {
     const Node *node = value->producer;
     return node->kind == NODE_OPERATOR && value->n_uses > 0 && waste_is_always_empty(value) &&
            !role_is_fill(node) && !role_is_literal(node);
+}
+
+Value *waste_idle_source(const Node *node) {
+    Value *source = role_noop(node);
+    if (!source || !role_has_strides(node->graph->program))
+        return source;
+    const Type *type = node_result(node)->type;
+    return type_has_strides(type) && strides_agree(type, source->type, value_ranges(source))
+               ? source
+               : NULL;
 }
 
 /* The one operand that is more than a number; NULL if there are several. */

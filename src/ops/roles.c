@@ -134,8 +134,19 @@ static bool keeps_type(const Node *node, const Value *source, bool keeps_shape) 
     return keeps_shape || (type_has_shape(to) && type_same_shape(from, to, value_ranges(source)));
 }
 
+/* Dropout has a mask too, which exporters leave unused. */
+static bool only_first_result_counts(const Node *node) {
+    for (int i = 1; i < node->n_results; i++) {
+        if (node->results[i]->n_uses > 0)
+            return false;
+    }
+    return node->n_results > 0 && type_is_tensor(node->results[0]->type);
+}
+
 Value *role_noop(const Node *node) {
-    const RoleTable *roles = tensor_roles_of(node);
+    if (!only_first_result_counts(node))
+        return NULL;
+    const RoleTable *roles = roles_of(node);
     int axes[MAX_RANK];
     Value *source = role_permute(node, axes);
     if (source)

@@ -1,5 +1,4 @@
 #include "analysis/liveness.h"
-#include "analysis/strides.h"
 #include "analysis/waste.h"
 #include "ops/build.h"
 #include "ops/infer.h"
@@ -61,13 +60,6 @@ static bool keep_type(Node *concat, GError **error) {
     return copy != NULL;
 }
 
-/* Where the result has to stay a tensor of its own, so does the concat. */
-static void bypass_if_idle(Aliases *aliases, Node *concat) {
-    Value *part = role_noop(concat), *result = node_result(concat);
-    if (part && strides_agree(part->type, result->type, value_ranges(part)))
-        replace_with_equal(aliases, result, part, NULL);
-}
-
 static bool prune(G_GNUC_UNUSED PassContext *context, Node *site, void *data, GError **error) {
     const Match *match = data;
     build_set_parts(site, match->kept);
@@ -75,7 +67,7 @@ static bool prune(G_GNUC_UNUSED PassContext *context, Node *site, void *data, GE
         return false;
     for (guint i = 0; i < match->dropped->len; i++)
         liveness_sweep(((Value *)match->dropped->pdata[i])->producer);
-    bypass_if_idle(match->aliases, site);
+    replace_if_idle(match->aliases, site);
     return true;
 }
 

@@ -6,3 +6,5 @@
 /* Gives the users of `old` the replacement, and sweeps away what that leaves dead. Declines as
  * aliases_check_replacement does. */
 bool replace_with_equal(Aliases *aliases, Value *old, Value *replacement, GError **error);
+/* The same for a node that gives back its operand. It stays if it does more, or has to. */
+void replace_if_idle(Aliases *aliases, Node *node);

@@ -107,6 +107,8 @@ def test_corpus_computes_the_same(path, tmp_path):
 @pytest.mark.parametrize("core", [False, True] if THOROUGH else [False])
 @pytest.mark.parametrize("name", MODELS)
 def test_tricky_models_compute_the_same(name, core, tmp_path):
+    if core and name == "shared_and_tied_weights":
+        pytest.skip("PyTorch cannot decompose a write to buffers that share storage")
     torch.manual_seed(0)
     module, inputs, *dynamic = MODELS[name]()
     path = export(tmp_path, module, copy.deepcopy(inputs), *dynamic, core=core)
