@@ -16,18 +16,15 @@ typedef struct {
     int dims[MAX_RANK];
 } Nesting;
 
-bool operand_is_contiguous(const Operand *operand)
-{
+bool operand_is_contiguous(const Operand *operand) {
     return order_is_contiguous(operand->type->rank, operand->order);
 }
 
-static bool is_channels_last(const Operand *operand)
-{
+static bool is_channels_last(const Operand *operand) {
     return order_is_channels_last(operand->type->rank, operand->order);
 }
 
-static Nesting nesting_of(const Operand *operand)
-{
+static Nesting nesting_of(const Operand *operand) {
     Nesting nesting = {0};
 
     for (int i = 0; i < operand->type->rank; i++) {
@@ -41,8 +38,7 @@ static Nesting nesting_of(const Operand *operand)
     return nesting;
 }
 
-bool operand_is_shuffled(const Operand *operand)
-{
+bool operand_is_shuffled(const Operand *operand) {
     Nesting nesting = nesting_of(operand);
 
     for (int i = 1; i < nesting.count; i++)
@@ -51,8 +47,7 @@ bool operand_is_shuffled(const Operand *operand)
     return false;
 }
 
-void order_append_named(GString *out, int rank, const int *order)
-{
+void order_append_named(GString *out, int rank, const int *order) {
     g_string_append(out, order_is_contiguous(rank, order)      ? "contiguous ("
                          : order_is_channels_last(rank, order) ? "channels-last ("
                                                                : "in order (");
@@ -60,8 +55,7 @@ void order_append_named(GString *out, int rank, const int *order)
     g_string_append_c(out, ')');
 }
 
-void operand_append(GString *out, const Operand *operand)
-{
+void operand_append(GString *out, const Operand *operand) {
     if (!operand->value && operand->type->rank == 0) {
         g_string_append(out, "a number in it becomes a tensor of rank 0, which is contiguous");
         return;
@@ -82,8 +76,7 @@ void operand_append(GString *out, const Operand *operand)
 }
 
 static const Operand *blame(GString *why, const char *demand, const Operand *culprit,
-                            const Operand *other)
-{
+                            const Operand *other) {
     g_string_append_printf(why, "%s, but ", demand);
     operand_append(why, culprit);
     if (other) {
@@ -94,9 +87,9 @@ static const Operand *blame(GString *why, const char *demand, const Operand *cul
 }
 
 /* The dim-order copies write the order that they are asked for, and check that `out` has it. */
-static const Operand *refused_by_copy(const KernelCall *call, GString *why)
-{
-    if (call->operands->len != 2 || !call->node->instruction || !kernel_param(call->kernel, "dim_order"))
+static const Operand *refused_by_copy(const KernelCall *call, GString *why) {
+    if (call->operands->len != 2 || !call->node->instruction ||
+        !kernel_param(call->kernel, "dim_order"))
         return NULL;
     const Operand *self = &g_array_index(call->operands, Operand, 0), *out = self + 1;
     int64_t asked[MAX_RANK];
@@ -105,16 +98,16 @@ static const Operand *refused_by_copy(const KernelCall *call, GString *why)
 
     for (int i = 0; fits && i < out->type->rank; i++)
         fits = out->order[i] == (rank < 0 ? self->order[i] : asked[i]);
-    return fits ? NULL : blame(why, "needs its result in the order that it is asked to make", out, NULL);
+    return fits ? NULL
+                : blame(why, "needs its result in the order that it is asked to make", out, NULL);
 }
 
-const Operand *kernel_call_refused(const KernelCall *call, GString *why)
-{
+const Operand *kernel_call_refused(const KernelCall *call, GString *why) {
     const Operand *contiguous = NULL, *channels_last = NULL;
 
     if (!call->kernel)
         return NULL;
-    FOR_EACH_CALL_OPERAND (operand, call) {
+    FOR_EACH_CALL_OPERAND(operand, call) {
         const KernelParam *param = operand->param;
 
         if (!param)
@@ -137,14 +130,12 @@ const Operand *kernel_call_refused(const KernelCall *call, GString *why)
     return refused_by_copy(call, why);
 }
 
-static bool same_dims(const int *a, int a_count, const int *b, int b_count)
-{
+static bool same_dims(const int *a, int a_count, const int *b, int b_count) {
     return a_count == b_count && memcmp(a, b, sizeof(int) * (size_t)a_count) == 0;
 }
 
 /* Whether the first dim in memory is also the first by number. */
-static bool starts_in_order(const Nesting *nesting)
-{
+static bool starts_in_order(const Nesting *nesting) {
     for (int i = 1; i < nesting->count; i++)
         if (nesting->dims[i] < nesting->dims[0])
             return false;
@@ -153,8 +144,7 @@ static bool starts_in_order(const Nesting *nesting)
 
 /* A kernel that broadcasts as if all were contiguous still pairs the right elements when the
  * operand is one number, lies as the result does, or differs along the outermost dim alone. */
-static bool pairs_up(const Operand *operand, const Operand *result)
-{
+static bool pairs_up(const Operand *operand, const Operand *result) {
     Nesting ours = nesting_of(operand), theirs = nesting_of(result);
 
     if (!operand_is_shuffled(operand) && !operand_is_shuffled(result))
@@ -166,17 +156,15 @@ static bool pairs_up(const Operand *operand, const Operand *result)
             same_dims(ours.dims, ours.count, theirs.dims, 1));
 }
 
-static const Operand *first_result(const KernelCall *call)
-{
-    FOR_EACH_CALL_OPERAND (operand, call)
-        if (operand->is_result)
-            return operand;
+static const Operand *first_result(const KernelCall *call) {
+    FOR_EACH_CALL_OPERAND(operand, call)
+    if (operand->is_result)
+        return operand;
     return NULL;
 }
 
-static const Operand *misread_flat(const KernelCall *call, const Operand *result, GString *why)
-{
-    FOR_EACH_CALL_OPERAND (operand, call) {
+static const Operand *misread_flat(const KernelCall *call, const Operand *result, GString *why) {
+    FOR_EACH_CALL_OPERAND(operand, call) {
         if (pairs_up(operand, result))
             continue;
         const Operand *culprit = operand_is_shuffled(operand) ? operand : result;
@@ -190,23 +178,24 @@ static const Operand *misread_flat(const KernelCall *call, const Operand *result
     return NULL;
 }
 
-static bool works_along_outermost(const KernelCall *call, const Operand *result)
-{
+static bool works_along_outermost(const KernelCall *call, const Operand *result) {
     Nesting nesting = nesting_of(result);
+    const Arg *dims = node_arg(call->node, "dims");
     int64_t dim;
 
-    if (!arg_as_int(schema_arg(call->node, "dim"), &dim) || !starts_in_order(&nesting))
+    if (arg_as_ints(dims ? dims : schema_arg(call->node, "dim"), &dim, 1) != 1 ||
+        !starts_in_order(&nesting))
         return false;
     return (dim < 0 ? dim : dim - result->type->rank) == nesting.dims[0];
 }
 
-const Operand *kernel_call_misread(const KernelCall *call, GString *why)
-{
+const Operand *kernel_call_misread(const KernelCall *call, GString *why) {
     const Operand *result = first_result(call), *shuffled = NULL;
 
-    FOR_EACH_CALL_OPERAND (operand, call)
-        if (!shuffled && operand_is_shuffled(operand))
-            shuffled = operand;
+    FOR_EACH_CALL_OPERAND(operand, call)
+    if (!shuffled && operand_is_shuffled(operand) &&
+        !(call->reads == READS_STANDARD && is_channels_last(operand)))
+        shuffled = operand;
     if (!shuffled || call->reads == READS_ANY)
         return NULL;
     if (call->reads == READS_FLAT && result)

@@ -14,7 +14,13 @@ typedef struct {
 } KernelParam;
 
 /* How a kernel finds an element; kernels.tsv explains each. */
-typedef enum { READS_AS_CONTIGUOUS, READS_FLAT, READS_OUTER, READS_ANY } KernelReads;
+typedef enum {
+    READS_AS_CONTIGUOUS,
+    READS_FLAT,
+    READS_OUTER,
+    READS_STANDARD,
+    READS_ANY
+} KernelReads;
 
 typedef struct {
     const char *op; /* interned: "aten.add.out" */

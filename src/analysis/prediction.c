@@ -7,32 +7,28 @@
 #include "ops/runtime.h"
 #include "ops/schema.h"
 
-enum { BATCHED_RANK = 4, IMAGE_RANK = 4 };
+enum { BATCHED_RANK = 4, IMAGE_RANK = 4, LONGEST_VIEW_CHAIN = 8 };
 
-static Value *first_tensor(const Node *node)
-{
-    FOR_EACH_OPERAND (use, node)
+static Value *first_tensor(const Node *node) {
+    FOR_EACH_OPERAND(use, node)
         if (type_is_tensor(use->value->type))
             return use->value;
     return NULL;
 }
 
-static bool has_text(const Node *node, const char *name, const char *text)
-{
+static bool has_text(const Node *node, const char *name, const char *text) {
     const Arg *arg = schema_arg(node, name);
 
     return arg && (arg->kind == ARG_STRING || arg->kind == ARG_MEMORY_FORMAT) &&
            g_str_equal(arg->text, text);
 }
 
-static bool is_contiguous(const Type *type, const Ranges *ranges)
-{
+static bool is_contiguous(const Type *type, const Ranges *ranges) {
     return type_layout(type, ranges) == LAYOUT_CONTIGUOUS;
 }
 
 /* The recipe, with what its arguments decide. Without one, the operator has no kernel or traits. */
-static Recipe recipe_of(const Node *node)
-{
+static Recipe recipe_of(const Node *node) {
     const Recipe *listed = recipe_for_operator(node->op);
 
     if (!listed)
@@ -51,8 +47,7 @@ static Recipe recipe_of(const Node *node)
     return *listed;
 }
 
-static bool is_number(const Arg *arg)
-{
+static bool is_number(const Arg *arg) {
     const Value *value = arg_as_value(arg);
 
     if (value)
@@ -61,12 +56,12 @@ static bool is_number(const Arg *arg)
 }
 
 /* The first argument that is a number where the operator takes a tensor, or NULL. */
-static const NamedArg *number_for_tensor(const Node *node)
-{
+static const NamedArg *number_for_tensor(const Node *node) {
     const Schema *schema = schema_of(node);
 
     for (int i = 0; schema && i < node->n_args; i++) {
-        const Param *param = is_number(&node->args[i].arg) ? schema_param(schema, node->args[i].name) : NULL;
+        const Param *param =
+            is_number(&node->args[i].arg) ? schema_param(schema, node->args[i].name) : NULL;
 
         if (param && param->type == PARAM_TENSOR)
             return &node->args[i];
@@ -74,15 +69,13 @@ static const NamedArg *number_for_tensor(const Node *node)
     return NULL;
 }
 
-bool lowering_adds_constant(const Node *node)
-{
+bool lowering_adds_constant(const Node *node) {
     const NamedArg *number = number_for_tensor(node);
 
     return number && number->arg.kind != ARG_VALUE;
 }
 
-bool lowering_copies_for_strides(const Node *node)
-{
+bool lowering_copies_for_strides(const Node *node) {
     Recipe recipe = recipe_of(node);
     const Value *self = first_tensor(node), *result = node_result(node);
     const Ranges *ranges = graph_ranges(node->graph);
@@ -97,8 +90,7 @@ bool lowering_copies_for_strides(const Node *node)
 }
 
 /* Whether lowering removes the node, and hands its users the operand. */
-static bool is_dropped(const Node *node, Recipe recipe)
-{
+static bool is_dropped(const Node *node, Recipe recipe) {
     const Value *self = first_tensor(node), *result = node_result(node);
     int64_t copy = 0;
 
@@ -111,8 +103,7 @@ static bool is_dropped(const Node *node, Recipe recipe)
     return !copy && !lowering_copies_for_strides(node);
 }
 
-bool lowering_is_ordering_copy(const Node *node)
-{
+bool lowering_is_ordering_copy(const Node *node) {
     Recipe recipe = recipe_of(node);
     const Schema *schema = recipe.traits & TRAIT_COPY ? schema_of(node) : NULL;
 
@@ -120,8 +111,7 @@ bool lowering_is_ordering_copy(const Node *node)
            (schema_param(schema, "memory_format") || schema_param(schema, "dim_order"));
 }
 
-static void visit_placeholder(Lowering *lowering, Value *value)
-{
+static void visit_placeholder(Lowering *lowering, Value *value) {
     if (!strides_need_repacking(value)) {
         lowering_set(lowering, value, value->type, value->type);
         return;
@@ -133,12 +123,11 @@ static void visit_placeholder(Lowering *lowering, Value *value)
 }
 
 /* A body's inputs stand for the last operands of its owner. */
-static bool bind_body(Lowering *lowering, const Node *owner, Graph *body)
-{
+static bool bind_body(Lowering *lowering, const Node *owner, Graph *body) {
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
     guint n_inputs = 0, n_bound = 0, n_reordered = 0;
 
-    FOR_EACH_OPERAND (use, owner) {
+    FOR_EACH_OPERAND(use, owner) {
         g_ptr_array_add(operands, use->value);
         n_reordered += lowering_is_reordered(lowering, use->value);
     }
@@ -160,8 +149,7 @@ static bool bind_body(Lowering *lowering, const Node *owner, Graph *body)
 }
 
 /* Returns whether every operand that is not contiguous was followed into the bodies. */
-static bool visit_bodies(Lowering *lowering, Node *node)
-{
+static bool visit_bodies(Lowering *lowering, Node *node) {
     bool followed = true;
 
     for (int i = 0; i < node->n_results; i++)
@@ -171,22 +159,22 @@ static bool visit_bodies(Lowering *lowering, Node *node)
         int position = 0;
 
         followed = bind_body(lowering, node, node->bodies[b]) && followed;
-        FOR_EACH_NODE (inner, node->bodies[b])
+        FOR_EACH_NODE(inner, node->bodies[b])
             if (inner->kind == NODE_OPERATOR)
                 lowering_visit(lowering, inner);
         for (const Use *use = output->operands; use && position < node->n_results;
              use = use->next_operand) {
             Value *result = node->results[position++];
 
-            if (lowering_is_reordered(lowering, use->value) && result->type->rank == use->value->type->rank)
+            if (lowering_is_reordered(lowering, use->value) &&
+                result->type->rank == use->value->type->rank)
                 lowering_share(lowering, result, use->value);
         }
     }
     return followed;
 }
 
-static const Type *traced_type(const Value *value, void *lowering)
-{
+static const Type *traced_type(const Value *value, void *lowering) {
     const Type *traced = lowering_get(lowering, value).traced;
 
     if (traced || !type_has_shape(value->type))
@@ -194,22 +182,20 @@ static const Type *traced_type(const Value *value, void *lowering)
     return type_with_order(value->type, NULL, value_ranges(value));
 }
 
-static bool reads_as_in_pytorch(Lowering *lowering, const Node *node)
-{
-    FOR_EACH_OPERAND (use, node)
-        if (!strides_agree(use->value->type, traced_type(use->value, lowering), graph_ranges(node->graph)))
+static bool reads_as_in_pytorch(Lowering *lowering, const Node *node) {
+    FOR_EACH_OPERAND(use, node)
+        if (!strides_agree(use->value->type, traced_type(use->value, lowering),
+                           graph_ranges(node->graph)))
             return false;
     return true;
 }
 
-static void keep_stored_orders(Lowering *lowering, const Node *node)
-{
+static void keep_stored_orders(Lowering *lowering, const Node *node) {
     for (int i = 0; i < node->n_results; i++)
         lowering_set(lowering, node->results[i], node->results[i]->type, node->results[i]->type);
 }
 
-static void follow_operands(Lowering *lowering, const Node *node)
-{
+static void follow_operands(Lowering *lowering, const Node *node) {
     if (reads_as_in_pytorch(lowering, node)) {
         keep_stored_orders(lowering, node);
         return;
@@ -225,25 +211,25 @@ static void follow_operands(Lowering *lowering, const Node *node)
     }
 }
 
-static void set_order(Lowering *lowering, Value *value, const int *order)
-{
-    const Type *type =
-        type_has_shape(value->type) ? type_with_order(value->type, order, value_ranges(value)) : NULL;
+static void set_order(Lowering *lowering, Value *value, const int *order) {
+    const Type *type = type_has_shape(value->type)
+                           ? type_with_order(value->type, order, value_ranges(value))
+                           : NULL;
 
     lowering_set(lowering, value, type, type);
 }
 
 /* Empty parts, which make PyTorch's result contiguous, are dropped first. */
-static void follow_parts(Lowering *lowering, const Node *node)
-{
+static void follow_parts(Lowering *lowering, const Node *node) {
     Value *result = node_result(node);
     int order[MAX_RANK];
 
-    FOR_EACH_OPERAND (use, node) {
+    FOR_EACH_OPERAND(use, node) {
         const Type *type = traced_type(use->value, lowering);
 
         if (type_is_empty(type, value_ranges(result)) != TRUTH_ALWAYS &&
-            !(type_dim_order(type, value_ranges(result), order) && order_is_channels_last(type->rank, order)))
+            !(type_dim_order(type, value_ranges(result), order) &&
+              order_is_channels_last(type->rank, order)))
             return;
     }
     if (order_channels_last(result->type->rank, order))
@@ -251,16 +237,14 @@ static void follow_parts(Lowering *lowering, const Node *node)
 }
 
 /* As Tensor.dim_order has it, by which the exporter decides. */
-static bool pytorch_calls_contiguous(const Type *type, const Ranges *ranges)
-{
+static bool pytorch_calls_contiguous(const Type *type, const Ranges *ranges) {
     Geometry geometry;
 
     return !type_geometry(type, ranges, &geometry) ||
            (layout_is_contiguous(&geometry) && !layout_is_channels_last(&geometry));
 }
 
-static bool pytorch_calls_channels_last(const Type *type, const Ranges *ranges)
-{
+static bool pytorch_calls_channels_last(const Type *type, const Ranges *ranges) {
     int order[MAX_RANK];
     Geometry geometry;
 
@@ -271,8 +255,7 @@ static bool pytorch_calls_channels_last(const Type *type, const Ranges *ranges)
 
 typedef enum { FORMAT_CONTIGUOUS, FORMAT_CHANNELS_LAST, FORMAT_NONE } Format;
 
-static Format format_of_copy(const Lowering *lowering, const Node *node, const Value *self)
-{
+static Format format_of_copy(const Lowering *lowering, const Node *node, const Value *self) {
     const Ranges *ranges = graph_ranges(node->graph);
     int64_t order[MAX_RANK];
     int count = arg_as_ints(node_arg(node, "dim_order"), order, MAX_RANK);
@@ -291,12 +274,12 @@ static Format format_of_copy(const Lowering *lowering, const Node *node, const V
     if (!type || pytorch_calls_contiguous(type, ranges) ||
         (type_dim_order(type, ranges, recorded) && order_is_contiguous(type->rank, recorded)))
         return FORMAT_CONTIGUOUS;
-    return type->rank == IMAGE_RANK && pytorch_calls_channels_last(type, ranges) ? FORMAT_CHANNELS_LAST
-                                                                                 : FORMAT_NONE;
+    return type->rank == IMAGE_RANK && pytorch_calls_channels_last(type, ranges)
+               ? FORMAT_CHANNELS_LAST
+               : FORMAT_NONE;
 }
 
-static void judge(Lowering *lowering, KernelCall *call, Recipe recipe)
-{
+static void judge(Lowering *lowering, KernelCall *call, Recipe recipe) {
     const char *op = call->node->op;
     g_autofree char *subject =
         recipe.kernel ? g_strdup_printf("%s will run as %s, which", op, recipe.kernel->op)
@@ -307,8 +290,7 @@ static void judge(Lowering *lowering, KernelCall *call, Recipe recipe)
     lowering_judge(lowering, call, subject);
 }
 
-static void visit_copy(Lowering *lowering, Node *node, Recipe recipe)
-{
+static void visit_copy(Lowering *lowering, Node *node, Recipe recipe) {
     Value *self = first_tensor(node), *result = node_result(node);
     int order[MAX_RANK];
 
@@ -317,10 +299,11 @@ static void visit_copy(Lowering *lowering, Node *node, Recipe recipe)
     Format format = format_of_copy(lowering, node, self);
     if (format == FORMAT_NONE) {
         lowering_set(lowering, result, result->type, result->type);
-        lowering_report(lowering, node, HAZARD_RAISES, result,
-                        "%s can be lowered only if it makes a contiguous tensor, or a channels-last "
-                        "one of rank 4, but ",
-                        node->op);
+        lowering_report(
+            lowering, node, HAZARD_RAISES, result,
+            "%s can be lowered only if it makes a contiguous tensor, or a channels-last "
+            "one of rank 4, but ",
+            node->op);
     } else if (format == FORMAT_CHANNELS_LAST && order_channels_last(result->type->rank, order)) {
         KernelCall call = lowering_begin_call(lowering, node, recipe.kernel);
 
@@ -329,8 +312,7 @@ static void visit_copy(Lowering *lowering, Node *node, Recipe recipe)
     }
 }
 
-static void restore_orders(Lowering *lowering, const Node *node)
-{
+static void restore_orders(Lowering *lowering, const Node *node) {
     int order[MAX_RANK];
 
     for (int i = 0; i < node->n_results; i++) {
@@ -345,34 +327,35 @@ static void restore_orders(Lowering *lowering, const Node *node)
 }
 
 /* The copy that restores an order refuses one that it cannot name. */
-static void judge_restored(Lowering *lowering, const Node *node)
-{
+static void judge_restored(Lowering *lowering, const Node *node) {
     const Kernel *copy = kernel_find(g_intern_static_string("dim_order_ops._clone_dim_order.out"));
     KernelCall call = lowering_begin_call(lowering, node, copy);
 
     judge(lowering, &call, (Recipe){copy, 0});
 }
 
-static bool is_repaired(const Lowering *lowering, const Value *value, Recipe recipe)
-{
+static bool is_repaired(const Lowering *lowering, const Value *value, Recipe recipe) {
     const Type *traced = lowering_get(lowering, value).traced;
 
+    int order[MAX_RANK];
+
+    if (recipe.traits & TRAIT_REDUCES)
+        return traced && type_dim_order(traced, value_ranges(value), order) &&
+               order_is_channels_last(traced->rank, order);
     if (!(recipe.traits & TRAIT_REPAIRED) &&
         !((recipe.traits & TRAIT_BATCHED) && value->type->rank >= BATCHED_RANK))
         return false;
     return traced && !pytorch_calls_contiguous(traced, value_ranges(value));
 }
 
-static void add_hidden_operand(KernelCall *call, const Type *type)
-{
+static void add_hidden_operand(KernelCall *call, const Type *type) {
     Operand operand = {.param = &call->kernel->params[0], .type = type};
 
     order_contiguous(type->rank, operand.order);
     g_array_append_val(call->operands, operand);
 }
 
-static void judge_operator(Lowering *lowering, Node *node, Recipe recipe)
-{
+static void judge_operator(Lowering *lowering, Node *node, Recipe recipe) {
     KernelCall call = lowering_begin_call(lowering, node, recipe.kernel);
     Value *repaired = NULL;
 
@@ -396,20 +379,19 @@ static void judge_operator(Lowering *lowering, Node *node, Recipe recipe)
 }
 
 /* Lowering makes such an operand contiguous, and keeps the strides that were meant for it. */
-static void judge_storage_reader(Lowering *lowering, Node *node)
-{
+static void judge_storage_reader(Lowering *lowering, Node *node) {
     Value *self = first_tensor(node);
     Layout layout = self ? type_layout(self->type, value_ranges(self)) : LAYOUT_UNKNOWN;
 
     if (layout != LAYOUT_UNKNOWN && layout != LAYOUT_CONTIGUOUS)
-        lowering_report(lowering, node, HAZARD_MISREAD, self,
-                        "%s reads its operand's storage, which is %s in PyTorch, but on the device ",
-                        node->op, layout_name(layout));
+        lowering_report(
+            lowering, node, HAZARD_MISREAD, self,
+            "%s reads its operand's storage, which is %s in PyTorch, but on the device ", node->op,
+            layout_name(layout));
 }
 
 /* Each new state is copied into its buffer or input at the end. */
-static void visit_output(Lowering *lowering, Node *output)
-{
+static void visit_output(Lowering *lowering, Node *output) {
     const Kernel *copy = kernel_find(g_intern_static_string("aten.copy_.default"));
 
     for (int i = 0; i < output->n_args && !lowering_hazard(lowering, output); i++) {
@@ -418,14 +400,33 @@ static void visit_output(Lowering *lowering, Node *output)
         KernelCall call = lowering_begin_call(lowering, output, copy);
 
         lowering_add_operand(lowering, &call, &copy->params[0], output->args[i].target, true);
-        lowering_add_operand(lowering, &call, &copy->params[1], arg_as_value(&output->args[i].arg), false);
+        lowering_add_operand(lowering, &call, &copy->params[1], arg_as_value(&output->args[i].arg),
+                             false);
         lowering_judge(lowering, &call, "The write-back will run as aten.copy_.default, which");
     }
 }
 
-static void visit_operator(Lowering *lowering, Node *node, Recipe recipe)
-{
+/* A view that the graph returns stays a copy. Views of views are first pointed at their base. */
+static bool is_returned(const Node *view, int depth) {
+    for (const Use *use = view->n_results ? view->results[0]->first_use : NULL; use;
+         use = use->next) {
+        Recipe recipe = recipe_of(use->node);
+        if (use->node->kind == NODE_OUTPUT)
+            return true;
+        if (depth < LONGEST_VIEW_CHAIN &&
+            ((recipe.traits & TRAIT_VIEW) || is_dropped(use->node, recipe)) &&
+            is_returned(use->node, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+static void visit_operator(Lowering *lowering, Node *node, Recipe recipe) {
     bool reordered = lowering_reads_reordered(lowering, node);
+
+    if (reordered && (recipe.traits & TRAIT_VIEW) && !(recipe.traits & TRAIT_RESTORES) &&
+        is_returned(node, 0))
+        recipe.kernel = kernel_find(g_intern_static_string("aten.view_copy.out"));
 
     if (recipe.traits & TRAIT_RESTORES)
         restore_orders(lowering, node);
@@ -445,8 +446,7 @@ static void visit_operator(Lowering *lowering, Node *node, Recipe recipe)
         judge_storage_reader(lowering, node);
 }
 
-void prediction_visit(Lowering *lowering, Node *node)
-{
+void prediction_visit(Lowering *lowering, Node *node) {
     if (node->kind == NODE_OUTPUT) {
         visit_output(lowering, node);
     } else if (node->kind == NODE_PLACEHOLDER) {

@@ -9,12 +9,11 @@ static const char *const rows[] = {
 #include "analysis/recipes.inc"
 };
 
-static unsigned parse_traits(const char *column)
-{
+static unsigned parse_traits(const char *column) {
     /* In the order of their bits. */
-    static const char *const names[] = {"follows", "restores", "scalar",  "mixes", "repaired",
-                                        "batched", "pads",     "slice",   "view",  "reshape",
-                                        "copy",    "optional", "identity"};
+    static const char *const names[] = {"follows", "restores", "scalar",   "mixes",  "repaired",
+                                        "batched", "pads",     "slice",    "view",   "reshape",
+                                        "copy",    "optional", "identity", "reduces"};
     g_auto(GStrv) words = g_strsplit(column, " ", -1);
     unsigned traits = 0;
 
@@ -24,8 +23,7 @@ static unsigned parse_traits(const char *column)
     return traits;
 }
 
-static GHashTable *load_recipes(void)
-{
+static GHashTable *load_recipes(void) {
     static Recipe recipes[G_N_ELEMENTS(rows)];
     GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -41,9 +39,9 @@ static GHashTable *load_recipes(void)
     return by_name;
 }
 
-static Recipe *search(GHashTable *by_name, const char *op)
-{
-    g_auto(GStrv) parts = g_strsplit(op + (g_str_has_prefix(op, "edge.") ? strlen("edge.") : 0), ".", 3);
+static Recipe *search(GHashTable *by_name, const char *op) {
+    g_auto(GStrv) parts =
+        g_strsplit(op + (g_str_has_prefix(op, "edge.") ? strlen("edge.") : 0), ".", 3);
 
     if (g_strv_length(parts) != 3)
         return NULL;
@@ -60,8 +58,7 @@ static Recipe *search(GHashTable *by_name, const char *op)
     }
 }
 
-const Recipe *recipe_for_operator(const char *op)
-{
+const Recipe *recipe_for_operator(const char *op) {
     static GHashTable *by_name, *answers;
     void *recipe;
 

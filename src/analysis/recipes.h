@@ -18,6 +18,7 @@ typedef enum {
     TRAIT_COPY = 1 << 10,
     TRAIT_OPTIONAL = 1 << 11,
     TRAIT_IDENTITY = 1 << 12,
+    TRAIT_REDUCES = 1 << 13,
 } Trait;
 
 typedef struct {

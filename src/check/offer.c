@@ -7,33 +7,20 @@ void offer_append_numbers(GString *out, int count, const int64_t *numbers) {
         g_string_append_printf(out, "%s%" G_GINT64_FORMAT, i ? "," : "", numbers[i]);
 }
 
-/* Takes `2,3`, and also `2x3`, `[2, 3]` and `(2,)` as they are pasted. Returns the count, or -1. */
-static int parse_numbers(const char *text, int64_t *numbers) {
-    g_autofree char *bare = g_strstrip(g_strdelimit(g_strdup(text), "[]()", ' '));
-    g_auto(GStrv) words = g_strsplit_set(bare, ",xX", -1);
-    int count = 0;
-    for (char **word = words; *word; word++) {
-        gint64 number;
-        if (!*g_strstrip(*word) && count == 1 && !word[1])
-            break;
-        if (count == MAX_RANK || !g_ascii_string_to_signed(*word, 10, 0, G_MAXINT64, &number, NULL))
-            return -1;
-        numbers[count++] = number;
-    }
-    return count;
-}
-
 static bool parse_tensor(const char *spec, const char *text, Offer *offer, GError **error) {
     g_auto(GStrv) parts = g_strsplit(text, "/", 2);
     Geometry *geometry = &offer->geometry;
-    geometry->rank = parts[0] ? parse_numbers(parts[0], geometry->sizes) : 0;
+    geometry->rank = parts[0] ? layout_parse_dims(parts[0], geometry->sizes) : 0;
     offer->has_strides = parts[0] && parts[1];
-    int n_strides = offer->has_strides ? parse_numbers(parts[1], geometry->strides) : geometry->rank;
+    int n_strides =
+        offer->has_strides ? layout_parse_dims(parts[1], geometry->strides) : geometry->rank;
     if (geometry->rank < 0 || n_strides < 0)
-        return fail(error, "--input %s: sizes and strides are up to %d whole numbers, as in x=1,3,8/24,8,1",
-                    spec, MAX_RANK);
+        return fail(
+            error, "--input %s: sizes and strides are up to %d whole numbers, as in x=1,3,8/24,8,1",
+            spec, MAX_RANK);
     if (n_strides != geometry->rank)
-        return fail(error, "--input %s: there are %d sizes and %d strides", spec, geometry->rank, n_strides);
+        return fail(error, "--input %s: there are %d sizes and %d strides", spec, geometry->rank,
+                    n_strides);
     return true;
 }
 
@@ -53,7 +40,8 @@ bool offers_parse(const Model *model, const char *spec, GArray *offers, GError *
     const char *equals = strrchr(spec, '=');
     Offer offer = {0};
     if (!equals || equals == spec)
-        return fail(error, "--input %s: write NAME=SIZES or NAME=SIZES/STRIDES, as in x=1,3,8", spec);
+        return fail(error, "--input %s: write NAME=SIZES or NAME=SIZES/STRIDES, as in x=1,3,8",
+                    spec);
     if (!parse_tensor(spec, equals + 1, &offer, error))
         return false;
     g_autofree char *name = g_strstrip(g_strndup(spec, (size_t)(equals - spec)));
