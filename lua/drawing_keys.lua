@@ -2,19 +2,17 @@
 
 local pictures = {
   { "+", "widen" },
-  { "=", "widen" },
   { "-", "narrow" },
   { "J", "pan down" },
   { "K", "pan up" },
   { "H", "pan left" },
   { "L", "pan right" },
-  { "D", "prompt dot " },
+  { "W", "prompt dot " },
 }
 
 local drawing = {
   { "m", "overview" },
   { "z", "close-module" },
-  { "<Backspace>", "close-module" },
 }
 
 local changes = {

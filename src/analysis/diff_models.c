@@ -88,13 +88,6 @@ static bool same_arg(Comparer *comparer, const Node *node, const Arg *a, const A
     }
 }
 
-static bool holds_operand(const Arg *arg) {
-    for (int i = 0; arg && arg->kind == ARG_LIST && i < arg->list.count; i++)
-        if (holds_operand(&arg->list.items[i]))
-            return true;
-    return arg && arg->kind == ARG_VALUE;
-}
-
 static void compare_arg(Comparer *comparer, const Node *node, const NamedArg *named, int index,
                         const Arg *a, const Arg *b) {
     if (same_arg(comparer, node, a, b) ||
@@ -103,9 +96,7 @@ static void compare_arg(Comparer *comparer, const Node *node, const NamedArg *na
     g_autofree char *name = node->kind == NODE_OUTPUT || !named->name
                                 ? g_strdup_printf("%s %d", node_short_op(node), index)
                                 : g_strdup(named->name);
-    differences_add_args(comparer->differences,
-                         holds_operand(a) || holds_operand(b) ? ASPECT_OPERAND : ASPECT_ARGUMENT,
-                         name, a, b);
+    differences_add_args(comparer->differences, name, a, b);
 }
 
 static bool is_given(const Node *node, int index, const Node *other) {

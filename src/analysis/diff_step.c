@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     const char *op;
     GPtrArray *arg_names, *arg_texts;
+    Aspect *arg_aspects;
     ResultState *results;
 } NodeState;
 
@@ -27,12 +28,13 @@ typedef struct {
 
 static NodeState record_node(const Node *node) {
     NodeState state = {node->op, g_ptr_array_new_with_free_func(g_free),
-                       g_ptr_array_new_with_free_func(g_free),
+                       g_ptr_array_new_with_free_func(g_free), g_new(Aspect, node->n_args + 1),
                        g_new0(ResultState, node->n_results + 1)};
     for (int i = 0; i < node->n_args; i++) {
         const NamedArg *arg = &node->args[i];
         GString *text = g_string_new(NULL);
         arg_append(text, &arg->arg);
+        state.arg_aspects[i] = aspect_of_arg(&arg->arg);
         g_ptr_array_add(state.arg_texts, g_string_free(text, FALSE));
         g_ptr_array_add(state.arg_names, arg->name && *arg->name ? g_strdup(arg->name)
                                                                  : g_strdup_printf("output %d", i));
@@ -87,6 +89,7 @@ static void state_clear(State *state, guint n_nodes) {
     for (guint i = 0; i < n_nodes; i++) {
         g_ptr_array_unref(state->nodes[i].arg_names);
         g_ptr_array_unref(state->nodes[i].arg_texts);
+        g_free(state->nodes[i].arg_aspects);
         g_free(state->nodes[i].results);
     }
     g_free(state->nodes);
@@ -102,12 +105,12 @@ static void compare_args(GPtrArray *differences, const NodeState *before, const 
         const char *name = after->arg_names->pdata[i], *text = after->arg_texts->pdata[i];
         const char *old = g_hash_table_lookup(unseen, name);
         if (g_strcmp0(old, text) != 0)
-            differences_add(differences, ASPECT_ARGUMENT, name, old, text);
+            differences_add(differences, after->arg_aspects[i], name, old, text);
         g_hash_table_remove(unseen, name);
     }
     for (guint i = 0; i < before->arg_names->len; i++)
         if (g_hash_table_contains(unseen, before->arg_names->pdata[i]))
-            differences_add(differences, ASPECT_ARGUMENT, before->arg_names->pdata[i],
+            differences_add(differences, before->arg_aspects[i], before->arg_names->pdata[i],
                             before->arg_texts->pdata[i], NULL);
 }
 

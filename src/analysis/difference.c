@@ -84,8 +84,16 @@ void differences_add_types(GPtrArray *differences, const char *name, const Type 
                         b->device ? b->device : "cpu");
 }
 
-void differences_add_args(GPtrArray *differences, Aspect aspect, const char *name,
-                          const Arg *before, const Arg *after) {
+Aspect aspect_of_arg(const Arg *arg) {
+    for (int i = 0; arg && arg->kind == ARG_LIST && i < arg->list.count; i++)
+        if (aspect_of_arg(&arg->list.items[i]) == ASPECT_OPERAND)
+            return ASPECT_OPERAND;
+    return arg && arg->kind == ARG_VALUE ? ASPECT_OPERAND : ASPECT_ARGUMENT;
+}
+
+void differences_add_args(GPtrArray *differences, const char *name, const Arg *before,
+                          const Arg *after) {
+    Aspect aspect = aspect_of_arg(after ? after : before);
     g_autoptr(GString) old_text = g_string_new(NULL);
     g_autoptr(GString) new_text = g_string_new(NULL);
     if (before)

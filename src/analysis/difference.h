@@ -37,12 +37,14 @@ void differences_add(GPtrArray *differences, Aspect aspect, const char *label, c
 void differences_add_types(GPtrArray *differences, const char *name, const Type *const *types,
                            const Ranges *const *ranges, const Type *comparable);
 /* Either argument may be NULL. */
-void differences_add_args(GPtrArray *differences, Aspect aspect, const char *name,
-                          const Arg *before, const Arg *after);
+void differences_add_args(GPtrArray *differences, const char *name, const Arg *before,
+                          const Arg *after);
 /* Either range may be NULL. */
 void differences_add_ranges(GPtrArray *differences, const char *name, const Range *before,
                             const Range *after);
 
+/* ASPECT_OPERAND if it holds a value, else ASPECT_ARGUMENT. It may be NULL. */
+Aspect aspect_of_arg(const Arg *arg);
 /* "operator", "argument"... */
 const char *aspect_name(Aspect aspect);
 /* Appends `dims: [0, 1] -> [1, 0]`. */

@@ -74,6 +74,11 @@ static void add_entry(GString *out, const Diff *diff, const DiffEntry *entry,
         add_line(out, "- ", before);
     if (after)
         add_line(out, "+ ", after);
+    for (guint i = 0; entry->differences && i < entry->differences->len; i++) {
+        const Difference *difference = entry->differences->pdata[i];
+        if (difference->aspect == ASPECT_VALUES || difference->aspect == ASPECT_PLACE)
+            add_line(out, "      ", difference->label);
+    }
 }
 
 char *diff_text(const Diff *diff, const GPtrArray *changes) {

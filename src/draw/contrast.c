@@ -133,20 +133,46 @@ GPtrArray *contrast_changes(const Diff *diff) {
     return result;
 }
 
-static void add_with_context(NodeSet *set, const GPtrArray *entries, Side side, int radius) {
+/* A weight that comes or goes with its user stays inside that user's box. */
+static bool follows_its_user(const Diff *diff, const DiffEntry *entry, const Node *node) {
+    const Value *value = node_result(node);
+    if (entry->kind == CHANGE_MODIFIED || !value || !scene_inlines(value) || value->n_uses != 1)
+        return false;
+    const DiffEntry *user = diff_entry_of(diff, value->first_use->node);
+    return user && user->kind == entry->kind;
+}
+
+/* A node that only got a new operand is itself the context of what was added or removed. */
+static bool is_only_rewired(const DiffEntry *entry) {
+    for (guint i = 0; entry->differences && i < entry->differences->len; i++)
+        if (((const Difference *)entry->differences->pdata[i])->aspect != ASPECT_OPERAND)
+            return false;
+    return entry->kind == CHANGE_MODIFIED;
+}
+
+static void add_with_context(NodeSet *set, const Diff *diff, const GPtrArray *entries, Side side,
+                             int radius) {
+    bool is_structural_change = false;
+    for (guint i = 0; i < entries->len; i++)
+        is_structural_change |= ((const DiffEntry *)entries->pdata[i])->kind != CHANGE_MODIFIED;
+    g_autoptr(GPtrArray) rim = g_ptr_array_new();
     for (guint i = 0; i < entries->len; i++) {
-        Node *node = ((const DiffEntry *)entries->pdata[i])->nodes[side];
-        if (node)
+        const DiffEntry *entry = entries->pdata[i];
+        Node *node = entry->nodes[side];
+        if (node && is_structural_change && is_only_rewired(entry))
+            g_ptr_array_add(rim, node);
+        else if (node && !follows_its_user(diff, entry, node))
             node_set_add(set, node);
     }
-    guint limit =
-        set->nodes->len + (CONTEXT_PER_ENTRY * entries->len + MAX_CONTEXT) * (guint)radius;
+    guint limit = entries->len + (CONTEXT_PER_ENTRY * entries->len + MAX_CONTEXT) * (guint)radius;
     g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
     guint done = 0;
     for (int distance = 0; distance < radius; distance++) {
         g_ptr_array_set_size(neighbours, 0);
         for (; done < set->nodes->len; done++)
             scope_neighbours(set->nodes->pdata[done], false, MAX_CONTEXT, neighbours);
+        for (guint i = 0; distance == 0 && i < rim->len; i++)
+            node_set_add(set, rim->pdata[i]);
         for (guint i = 0; i < neighbours->len && set->nodes->len < limit; i++)
             node_set_add(set, neighbours->pdata[i]);
     }
@@ -176,11 +202,11 @@ void contrast_scenes(const Diff *diff, const GPtrArray *entries, int radius, Sce
     NodeSet *sets[] = {before, after};
 
     diff_enter(diff, SIDE_AFTER);
-    add_with_context(after, entries, SIDE_AFTER, radius);
+    add_with_context(after, diff, entries, SIDE_AFTER, radius);
     diff_leave(diff, SIDE_AFTER);
 
     diff_enter(diff, SIDE_BEFORE);
-    add_with_context(before, entries, SIDE_BEFORE, radius);
+    add_with_context(before, diff, entries, SIDE_BEFORE, radius);
     scenes[SIDE_BEFORE] = scene_of_side(diff, SIDE_BEFORE, sets);
     diff_leave(diff, SIDE_BEFORE);
 

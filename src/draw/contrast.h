@@ -7,8 +7,8 @@
  * The caller unrefs the array. */
 GPtrArray *contrast_changes(const Diff *diff);
 
-/* Draws these entries with the same `radius` of unchanged nodes around them on both sides. The
- * caller frees both scenes. */
+/* Draws these entries with the same unchanged nodes around them on both sides, as far as `radius`,
+ * from 1. The caller frees both scenes. */
 void contrast_scenes(const Diff *diff, const GPtrArray *entries, int radius, Scene **scenes);
 
 /* "before" and "after", or what tells two files apart. The caller frees it. */

@@ -66,6 +66,32 @@ static void rank_boxes(Sketch *sketch) {
     }
 }
 
+/* The boxes to move down are those that add the fewest lanes by it. */
+static int compare_readiness_to_sink(const void *a, const void *b) {
+    const Slot *x = *(Slot *const *)a, *y = *(Slot *const *)b;
+    return ((int)y->targets->len - (int)y->sources->len) -
+           ((int)x->targets->len - (int)x->sources->len);
+}
+
+/* A rank that is a little too wide for the screen becomes two. Panning sideways loses more. */
+static void split_wide_ranks(Sketch *sketch) {
+    guint room = (guint)MAX(2, (sketch->style.width + 1) / (MIN_TEXT_WIDTH + 5));
+    g_autoptr(GPtrArray) row = g_ptr_array_new();
+    for (int rank = 0; rank == 0 || row->len > 0; rank++) {
+        g_ptr_array_set_size(row, 0);
+        for (guint i = 0; i < sketch->slots->len; i++)
+            if (sketch_slot(sketch, i)->rank == rank)
+                g_ptr_array_add(row, sketch_slot(sketch, i));
+        if (row->len <= room || row->len > 2 * room)
+            continue;
+        for (guint i = 0; i < sketch->slots->len; i++)
+            sketch_slot(sketch, i)->rank += sketch_slot(sketch, i)->rank > rank;
+        g_ptr_array_sort(row, compare_readiness_to_sink);
+        for (guint i = 0; i < row->len - room; i++)
+            ((Slot *)row->pdata[i])->rank++;
+    }
+}
+
 static void join_through_lanes(Sketch *sketch) {
     guint n_boxes = sketch->slots->len;
     for (guint i = 0; i < n_boxes; i++)
@@ -123,6 +149,7 @@ Sketch *sketch_new(const Scene *scene, GridStyle style) {
     for (guint i = 0; i < scene->edges->len; i++)
         connect(sketch, scene_edge(scene, i)->from, scene_edge(scene, i)->to);
     rank_boxes(sketch);
+    split_wide_ranks(sketch);
     join_through_lanes(sketch);
     for (guint i = 0; i < sketch->slots->len; i++) {
         Slot *slot = sketch_slot(sketch, i);
@@ -147,6 +174,22 @@ void sketch_free(Sketch *sketch) {
     g_array_unref(sketch->slots);
     g_ptr_array_unref(sketch->ranks);
     g_free(sketch);
+}
+
+bool sketch_fits(const Sketch *sketch, int rows) {
+    for (guint i = 0; i < sketch->ranks->len; i++) {
+        const GPtrArray *rank = sketch->ranks->pdata[i];
+        int width = -1, height = 0;
+        for (guint j = 0; j < rank->len; j++) {
+            const Slot *slot = rank->pdata[j];
+            width += slot->width + 1;
+            height = MAX(height, slot->height);
+        }
+        rows -= height + (rank->len > 1 || !sketch->style.compact);
+        if (width > sketch->style.width || rows < 0)
+            return false;
+    }
+    return true;
 }
 
 static Agraph_t *graph_of_sizes(const Sketch *sketch, Agnode_t **nodes) {

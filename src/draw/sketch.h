@@ -43,6 +43,9 @@ void sketch_free(Sketch *sketch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sketch, sketch_free)
 Slot *sketch_slot(const Sketch *sketch, guint index);
 
+/* Whether its picture is likely to need no panning in this many rows. */
+bool sketch_fits(const Sketch *sketch, int rows);
+
 Job *sketch_start_layout(const Sketch *sketch, GError **error);
 /* Waits for that job. Then each rank is in order from left to right, and each slot has an `x`. */
 bool sketch_finish_layout(Sketch *sketch, Job *job, GError **error);

@@ -3,7 +3,7 @@
 #include "draw/label.h"
 #include "ir/printable.h"
 
-enum { GAP = 2, MAX_WRAPPED_ROWS = 3, MIN_NAME_CELLS = 7 };
+enum { GAP = 2, MAX_WRAPPED_ROWS = 3, MIN_NAME_CELLS = 7, MAX_KEPT_DIGITS = 5 };
 
 typedef struct {
     GArray *runs;
@@ -41,6 +41,18 @@ static char *keep_end(const Page *page, const char *text, int cells) {
          text = g_utf8_next_char(text))
         excess -= width_at(text);
     return g_strconcat(ellipsis(page), text, NULL);
+}
+
+/* An operator is known by its start, and told from its like by the number at its end. */
+static char *keep_both_ends(const Page *page, const char *text, int cells) {
+    if (printable_width(text) <= cells)
+        return g_strdup(text);
+    const char *number = text + strlen(text);
+    while (number > text && g_ascii_isdigit(number[-1]) && strlen(number) < MAX_KEPT_DIGITS)
+        number--;
+    const char *end =
+        fitting_end(text, cells - printable_width(ellipsis(page)) - (int)strlen(number));
+    return g_strdup_printf("%.*s%s%s", (int)(end - text), text, ellipsis(page), number);
 }
 
 static void put(Page *page, PartKind kind, const char *prefix, const char *text, bool may_join) {
@@ -100,6 +112,16 @@ static void put_operand(Page *page, PartKind kind, const char *prefix, const cha
     put(page, kind, prefix, both, false);
 }
 
+static void put_title(Page *page, const Box *box, const char *text) {
+    const char *sign = label_sign(box->change);
+    if (box->kind == BOX_FOLD)
+        sign = page->style.ascii ? "> " : "▸ ";
+    int room = page->limit - printable_width(sign);
+    g_autofree char *cut =
+        box->kind == BOX_OPERATOR ? keep_both_ends(page, text, room) : keep_end(page, text, room);
+    put(page, PART_TITLE, sign, cut, false);
+}
+
 static char *cell_text(const Part *part, bool ascii) {
     GString *text = g_string_new(NULL);
     for (const char *next = part->text; *next; next = g_utf8_next_char(next)) {
@@ -116,11 +138,7 @@ static void put_part(Page *page, const Box *box, const Part *part, PartKind prev
     bool ascii = page->style.ascii;
     switch (part->kind) {
     case PART_TITLE:
-        put_name(page, part->kind,
-                 box->kind != BOX_FOLD ? label_sign(box->change)
-                 : ascii               ? "> "
-                                       : "▸ ",
-                 text, false);
+        put_title(page, box, text);
         break;
     case PART_NAME:
         put_name(page, part->kind, "", text, true);

@@ -2,7 +2,7 @@
 
 #include <glib-unix.h>
 
-enum { COMPACT_BELOW_ROWS = 32, SCROLL_ROWS = 2, SCROLL_COLUMNS = 8 };
+enum { COMPACT_BELOW_ROWS = 32, SCROLL_ROWS = 2, SCROLL_COLUMNS = 8, MARGIN = 4 };
 
 typedef struct Layouts {
     Canvas *canvas;
@@ -75,6 +75,11 @@ bool canvas_suits(const Canvas *canvas, Surface surface) {
     return style.width == canvas->style.width && style.compact == canvas->style.compact;
 }
 
+bool canvas_has_room(const Scene *scene, Surface surface) {
+    g_autoptr(Sketch) sketch = sketch_new(scene, style_for(surface));
+    return sketch_fits(sketch, surface.height);
+}
+
 void canvas_show(Canvas *canvas, Scene **scenes, int count, Surface surface) {
     g_clear_pointer(&canvas->pending, layouts_free);
     Layouts *layouts = canvas->pending = g_new0(Layouts, 1);
@@ -132,6 +137,20 @@ static void draw_notice(Surface surface, Style style, const char *text) {
     }
 }
 
+/* Says, in the bottom right corner, on which sides the picture goes on. */
+static void draw_overflow(const Pane *pane) {
+    Surface surface = pane->surface;
+    const bool goes_on[] = {pane->x > 0, pane->y > 0, pane->y + surface.height < pane->grid->height,
+                            pane->x + surface.width < pane->grid->width};
+    static const Glyph arrows[] = {GLYPH_ARROW_LEFT, GLYPH_ARROW_UP, GLYPH_ARROW_DOWN,
+                                   GLYPH_ARROW_RIGHT};
+    g_autoptr(Line) line = line_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(arrows); i++)
+        if (goes_on[i])
+            line_addf(line, STYLE_NOTE, "%s%s", line->width ? "" : " more ", glyph(arrows[i]));
+    line_draw(line, surface, surface.width - line->width, surface.height - 1);
+}
+
 void canvas_draw(Canvas *canvas, int index, Surface surface) {
     Pane *pane = &canvas->panes[index];
     const Grid *grid = pane->grid;
@@ -150,6 +169,7 @@ void canvas_draw(Canvas *canvas, int index, Surface surface) {
             if (cell->kind != CELL_BLANK && *cell->text)
                 surface_text(surface, x, y, style_of(grid, cell), cell->text);
         }
+    draw_overflow(pane);
 }
 
 static int reveal(int offset, int room, int start, int size, int margin) {
@@ -158,13 +178,14 @@ static int reveal(int offset, int room, int start, int size, int margin) {
 }
 
 void pane_reveal(Pane *pane, Rect part) {
-    pane->x = reveal(pane->x, pane->surface.width, part.x, part.width, 4);
-    pane->y = reveal(pane->y, pane->surface.height, part.y, part.height, 4);
+    pane->x = reveal(pane->x, pane->surface.width, part.x, part.width, MARGIN);
+    pane->y = reveal(pane->y, pane->surface.height, part.y, part.height, MARGIN);
 }
 
 void pane_centre(Pane *pane, Rect part) {
     pane->x = part.x - MAX(0, pane->surface.width - part.width) / 2;
-    pane->y = part.y - MAX(0, pane->surface.height - part.height) / 2;
+    pane->y = part.y -
+              MAX(MIN(MARGIN, pane->surface.height / 5), (pane->surface.height - part.height) / 2);
 }
 
 void pane_scroll(Pane *pane, Move move) {
@@ -175,22 +196,6 @@ void pane_scroll(Pane *pane, Move move) {
         [MOVE_FIRST] = -all,      [MOVE_LAST] = all};
     pane->y += rows[move];
     pane->x += move == MOVE_LEFT ? -SCROLL_COLUMNS : move == MOVE_RIGHT ? SCROLL_COLUMNS : 0;
-}
-
-void pane_describe_overflow(const Pane *pane, Line *line) {
-    const Grid *grid = pane->grid;
-    if (!grid)
-        return;
-    const bool goes_on[] = {pane->x > 0, pane->y > 0, pane->y + pane->surface.height < grid->height,
-                            pane->x + pane->surface.width < grid->width};
-    static const Glyph arrows[] = {GLYPH_ARROW_LEFT, GLYPH_ARROW_UP, GLYPH_ARROW_DOWN,
-                                   GLYPH_ARROW_RIGHT};
-    const char *word = " more ";
-    for (size_t i = 0; i < G_N_ELEMENTS(arrows); i++)
-        if (goes_on[i]) {
-            line_addf(line, STYLE_NOTE, "%s%s", word, glyph(arrows[i]));
-            word = "";
-        }
 }
 
 int pane_box_at(const Pane *pane, int x, int y) {

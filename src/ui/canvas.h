@@ -22,6 +22,8 @@ typedef struct {
 void canvas_clear(Canvas *canvas);
 /* False if pictures for a pane this large would be made differently from the last ones. */
 bool canvas_suits(const Canvas *canvas, Surface surface);
+/* Whether all of the scene is likely to be in sight on such a pane. */
+bool canvas_has_room(const Scene *scene, Surface surface);
 /* Takes over the scenes, and gives up on any that are still being laid out. */
 void canvas_show(Canvas *canvas, Scene **scenes, int count, Surface surface);
 
@@ -31,7 +33,6 @@ void canvas_draw(Canvas *canvas, int pane, Surface surface);
 void pane_reveal(Pane *pane, Rect part);
 void pane_centre(Pane *pane, Rect part);
 void pane_scroll(Pane *pane, Move move);
-/* Adds "more" with an arrow for each side on which the picture goes on. */
-void pane_describe_overflow(const Pane *pane, Line *line);
+
 /* The box at a place on the screen, or -1. */
 int pane_box_at(const Pane *pane, int x, int y);

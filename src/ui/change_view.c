@@ -6,14 +6,15 @@
 #include "ui/canvas.h"
 #include "ui/drawings.h"
 
-enum { MAX_RADIUS = 6, ROOMY_ROWS = 40, MAX_REMARKS = 4 };
+enum { MAX_RADIUS = 6, MAX_UNASKED_RADIUS = 3, MAX_REMARKS = 4 };
 
 typedef struct {
     Diff *diff;
     Model *other; /* that the view owns, or NULL */
     GPtrArray *changes;
     guint current;
-    int radius; /* -1 until it is chosen */
+    int radius;
+    bool radius_is_set; /* by the user; else it is as large as fits */
     bool stale;
     Canvas canvas;
     bool as_text;
@@ -121,32 +122,51 @@ static void add_count(Line *line, Style style, char sign, guint count) {
 
 static void draw_heading(const Review *review, Side side, Surface surface) {
     const Diff *diff = review->diff;
+    g_autoptr(Line) right = line_new();
+    if (side == SIDE_BEFORE) {
+        line_addf(right, STYLE_PLAIN, " change %u of %u", review->current + 1,
+                  review->changes->len);
+    } else {
+        add_count(right, STYLE_ADDED, '+', diff->added);
+        add_count(right, STYLE_REMOVED, '-', diff->removed);
+        add_count(right, STYLE_CHANGED, '~', diff->modified);
+    }
     g_autofree char *name = contrast_heading(diff, side);
-    g_autoptr(Line) line = line_new();
-    g_autoptr(Line) more = line_new();
-    pane_describe_overflow(&review->canvas.panes[side], more);
-    line_addf(line, STYLE_HEADING, " %s", name);
+    g_autoptr(Line) left = line_new();
+    line_addf(left, STYLE_HEADING, "%s", name);
     if (side == SIDE_AFTER && diff->step)
-        line_addf(line, STYLE_PLAIN, " %s",
+        line_addf(left, STYLE_PLAIN, " %s",
                   diff->step->command + (g_str_has_prefix(diff->step->command, "pass ") ? 5 : 0));
-    line_cut(line, surface.width - more->width - 1);
-    line_draw(line, surface, 0, 0);
-    line_draw(more, surface, surface.width - more->width - 1, 0);
+    line_cut(left, MAX(surface.width / 2, surface.width - right->width - 1));
+    line_draw(right, surface, surface.width - right->width - !side, 0);
+    line_draw(left, surface, 1, 0);
+}
+
+static void ask_for_pictures(Review *review, Surface pane) {
+    Scene *scenes[SIDE_COUNT];
+    if (!review->radius_is_set)
+        review->radius = MAX_UNASKED_RADIUS;
+    for (;; review->radius--) {
+        contrast_scenes(review->diff, current_change(review), review->radius, scenes);
+        if (review->radius_is_set || review->radius == 1 ||
+            (canvas_has_room(scenes[SIDE_BEFORE], pane) &&
+             canvas_has_room(scenes[SIDE_AFTER], pane)))
+            break;
+        scene_free(scenes[SIDE_BEFORE]);
+        scene_free(scenes[SIDE_AFTER]);
+    }
+    canvas_show(&review->canvas, scenes, SIDE_COUNT, pane);
+    review->stale = false;
 }
 
 static void draw_pictures(Review *review, Surface surface) {
     int half = MAX(0, surface.width - 1) / 2;
-    Surface pictures[] = {surface_part(surface, 0, 1, half, surface.height - 1),
-                          surface_part(surface, half + 1, 1, half, surface.height - 1)};
+    Surface pictures[] = {
+        surface_part(surface, 0, 1, half, surface.height - 1),
+        surface_part(surface, half + 1, 1, surface.width - half - 1, surface.height - 1)};
     Canvas *canvas = &review->canvas;
-    if (review->radius < 0)
-        review->radius = surface.height >= ROOMY_ROWS ? 2 : 1;
-    if (review->stale || !canvas_suits(canvas, pictures[0])) {
-        Scene *scenes[SIDE_COUNT];
-        contrast_scenes(review->diff, current_change(review), review->radius, scenes);
-        canvas_show(canvas, scenes, SIDE_COUNT, pictures[0]);
-        review->stale = false;
-    }
+    if (review->stale || !canvas_suits(canvas, pictures[0]))
+        ask_for_pictures(review, pictures[0]);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         Pane *pane = &canvas->panes[side];
         pane->surface = pictures[side];
@@ -155,7 +175,8 @@ static void draw_pictures(Review *review, Surface surface) {
         canvas_draw(canvas, side, pictures[side]);
         if (pane->grid && pane->grid->scene->boxes->len == 0)
             surface_text(pictures[side], half / 2 - 6, 2, STYLE_FAINT, "nothing here");
-        draw_heading(review, side, surface_part(surface, side ? half + 1 : 0, 0, half, 1));
+        draw_heading(review, side,
+                     surface_part(surface, side ? half + 1 : 0, 0, pictures[side].width, 1));
     }
     canvas->fresh = false;
     surface_fill(surface_part(surface, half, 0, 1, surface.height), STYLE_FAINT,
@@ -185,39 +206,19 @@ static GPtrArray *remarks_of(const Review *review, guint limit) {
     return lines;
 }
 
-static void draw_rule(const Review *review, Surface surface) {
-    const Diff *diff = review->diff;
-    g_autoptr(Line) line = line_new();
-    if (review->changes->len > 0)
-        line_addf(line, STYLE_HEADING, " change %u of %u ", review->current + 1,
-                  review->changes->len);
-    else
-        line_add(line, STYLE_HEADING, " no node differs");
-    add_count(line, STYLE_ADDED, '+', diff->added);
-    add_count(line, STYLE_REMOVED, '-', diff->removed);
-    add_count(line, STYLE_CHANGED, '~', diff->modified);
-    line_add(line, STYLE_PLAIN, " ");
-    surface_fill(surface, STYLE_FAINT, glyph_lines(LINE_LEFT | LINE_RIGHT));
-    if (!review->as_text)
-        surface_text(surface, (surface.width - 1) / 2, 0, STYLE_FAINT,
-                     glyph_lines(LINE_LEFT | LINE_RIGHT | LINE_UP));
-    line_draw(line, surface, 1, 0);
-}
-
 static void draw(View *view, Surface surface) {
     Review *review = view->state;
     g_autoptr(GPtrArray) remarks =
         remarks_of(review, (guint)CLAMP(surface.height / 10, 1, MAX_REMARKS));
-    int rows = MAX(0, surface.height - 1 - (int)remarks->len);
-    Surface main = surface_part(surface, 0, 0, surface.width, rows);
+    int rows = MAX(0, surface.height - (int)remarks->len);
+    Surface body = surface_part(surface, 0, 0, surface.width, rows);
     if (review->as_text)
-        draw_text(review, main);
+        draw_text(review, body);
     else
-        draw_pictures(review, main);
-    draw_rule(review, surface_part(surface, 0, rows, surface.width, 1));
+        draw_pictures(review, body);
     for (guint i = 0; i < remarks->len; i++) {
         line_cut(remarks->pdata[i], surface.width - 1);
-        line_draw(remarks->pdata[i], surface, 1, rows + 1 + (int)i);
+        line_draw(remarks->pdata[i], surface, 1, rows + (int)i);
     }
 }
 
@@ -306,10 +307,10 @@ static const Hint change_hints[] = {
     {"text", {"text-diff"}},
     {"undo", {"undo"}},
     {"close", {"close"}},
+    {"export", {"prompt dot "}},
     {"scroll", {"move down", "move up"}},
     {"context", {"widen", "narrow"}},
     {"go there", {"open"}},
-    {"export", {"prompt dot "}},
     {NULL},
 };
 
@@ -317,10 +318,10 @@ static const Hint diff_hints[] = {
     {"next,previous", {"next-change", "previous-change"}},
     {"text", {"text-diff"}},
     {"close", {"close"}},
+    {"export", {"prompt dot "}},
     {"scroll", {"move down", "move up"}},
     {"context", {"widen", "narrow"}},
     {"go there", {"open"}},
-    {"export", {"prompt dot "}},
     {NULL},
 };
 
@@ -352,7 +353,7 @@ static const ViewType diff_view_type = {
 
 static View *open_review(Ui *ui, const ViewType *type, Diff *diff, Model *other) {
     Review *review = g_new(Review, 1);
-    *review = (Review){diff, other, contrast_changes(diff), .radius = -1, .stale = true};
+    *review = (Review){diff, other, contrast_changes(diff), .radius = 1, .stale = true};
     review->as_text = review->changes->len == 0;
     return view_push(ui, type, review);
 }
@@ -385,12 +386,12 @@ void change_view_toggle_text(View *view) {
 
 void change_view_widen(View *view, int steps) {
     Review *review = view->state;
-    review->radius = CLAMP((review->radius < 0 ? 1 : review->radius) + steps, 0, MAX_RADIUS);
+    review->radius = CLAMP(review->radius + steps, 1, MAX_RADIUS);
+    review->radius_is_set = true;
     review->stale = true;
 }
 
 bool change_view_export(View *view, const char *path, char **note, GError **error) {
     const Review *review = view->state;
-    return draw_diff_to_file(review->diff, review->radius < 0 ? 1 : review->radius, path, note,
-                             error);
+    return draw_diff_to_file(review->diff, review->radius, path, note, error);
 }

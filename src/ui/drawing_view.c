@@ -3,7 +3,7 @@
 #include "format/text/text.h"
 #include "ui/canvas.h"
 
-enum { MAX_BOXES = 60, MAX_RADIUS = 30, ROWS_PER_STEP = 9 };
+enum { MAX_BOXES = 60, MAX_RADIUS = 30, ROWS_PER_STEP = 11, MAX_OVERVIEW_DEPTH = 8 };
 
 typedef struct {
     Scope scope; /* of the picture last asked for; a radius of 0 is not yet chosen */
@@ -90,8 +90,7 @@ static void draw_status(const View *view, Surface surface) {
     const Drawing *drawing = view->state;
     const Node *node = view->session->selected;
     const Module *module = folding_module_of(&drawing->scope.folding, node);
-    g_autoptr(Line) more = line_new();
-    pane_describe_overflow(&drawing->canvas.panes[0], more);
+
     g_autoptr(GString) text = g_string_new(NULL);
     if (node->kind == NODE_OPERATOR)
         text_append_node(text, node);
@@ -102,9 +101,8 @@ static void draw_status(const View *view, Surface surface) {
     if (module)
         line_addf(line, STYLE_MODULE, " %s ", module->path);
     line_addf(line, STYLE_FAINT, " %s", text->str);
-    line_cut(line, surface.width - more->width - 1);
+    line_cut(line, surface.width);
     line_draw(line, surface, 0, 0);
-    line_draw(more, surface, surface.width - more->width - 1, 0);
 }
 
 static void draw(View *view, Surface surface) {
@@ -253,25 +251,29 @@ bool drawing_view_fold(View *view, GError **error) {
     return true;
 }
 
-/* Many models are one module at the top: the first depth that has more than that. */
-static int overview_depth(const Graph *graph) {
-    const Module *only = NULL;
-    for (int depth = 1;; depth++) {
-        const Module *first = NULL;
-        FOR_EACH_NODE(node, graph) {
-            const Module *module = node->kind == NODE_OPERATOR ? node->module : NULL;
-            while (module && module->depth > depth)
-                module = module->parent;
-            if (!module || module == only)
-                continue;
-            if (first && module != first)
-                return depth;
-            first = module;
-        }
-        if (!first || first->depth < depth)
-            return depth;
-        only = first;
+static guint largest_module_at(const Graph *graph, int depth) {
+    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
+    guint largest = 0;
+    FOR_EACH_NODE(node, graph) {
+        const Module *module = folding_module_of(&(Folding){depth}, node);
+        if (!module)
+            continue;
+        guint size = GPOINTER_TO_UINT(g_hash_table_lookup(sizes, module)) + 1;
+        g_hash_table_insert(sizes, (void *)module, GUINT_TO_POINTER(size));
+        largest = MAX(largest, size);
     }
+    return largest;
+}
+
+/* Many models are one wrapper inside another: the first depth at which no box is most of it. */
+static int overview_depth(const Graph *graph) {
+    guint n_operators = 0;
+    FOR_EACH_NODE(node, graph)
+        n_operators += node->kind == NODE_OPERATOR;
+    int depth = 1;
+    while (depth < MAX_OVERVIEW_DEPTH && largest_module_at(graph, depth) > n_operators * 2 / 3)
+        depth++;
+    return depth;
 }
 
 void drawing_view_toggle_overview(View *view) {
@@ -345,14 +347,10 @@ static void close_view(View *view) {
 }
 
 static const Hint hints[] = {
-    {"listing", {"draw"}},
-    {"move", {"move down", "move up"}},
-    {"radius", {"widen", "narrow"}},
-    {"overview", {"overview"}},
-    {"open,close", {"open", "close-module"}},
-    {"export", {"prompt dot "}},
-    {"pan", {"pan down", "pan up"}},
-    {NULL},
+    {"listing", {"draw"}},           {"radius", {"widen", "narrow"}},
+    {"overview", {"overview"}},      {"open,close", {"open", "close-module"}},
+    {"export", {"prompt dot "}},     {"move", {"move down", "move up"}},
+    {"pan", {"pan down", "pan up"}}, {NULL},
 };
 
 const ViewType drawing_view_type = {
