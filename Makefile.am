@@ -288,12 +288,15 @@ libdimscope_a_SOURCES = \
 	src/draw/scope.c src/draw/scope.h \
 	src/draw/sketch.c src/draw/sketch.h \
 	src/draw/wrap.c src/draw/wrap.h \
+	src/command/call_commands.c \
 	src/command/check_commands.c \
 	src/command/command.c src/command/command.h \
 	src/command/compare.c src/command/compare.h \
 	src/command/complete.c \
 	src/command/draw_commands.c src/command/draw_commands.h \
 	src/command/families.c src/command/families.h \
+	src/command/graph_commands.c \
+	src/command/hand_edit.c src/command/hand_edit.h \
 	src/command/keymap.c src/command/keymap.h \
 	src/command/recipe.c src/command/recipe.h \
 	src/command/recovery.c \

@@ -76,9 +76,9 @@ static void say_aside(G_GNUC_UNUSED Session *session, const char *text) {
 
 Session *cli_open_session(const char *path, GError **error) {
     Model *model = cli_open(path, error);
-    Session *session = model ? session_new(model) : NULL;
-    if (!session)
+    if (!model)
         return NULL;
+    Session *session = session_new(model);
     session->frontend.say = say_aside;
     return session;
 }

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "command/command.h"
 #include "format/text/text.h"
+#include "script/script.h"
 #include "ui/ui.h"
 #include <unistd.h>
 
@@ -15,7 +16,7 @@ static const GOptionEntry options[] = {
 
 static bool run_without_screen(const char *path, GError **error) {
     g_autoptr(Session) session = cli_open_session(path, error);
-    if (!session)
+    if (!session || !script_run_queued(session, error))
         return false;
     for (char **command = commands; command && *command && !session->quit; command++)
         if (!command_run(session, *command, error))

@@ -4,6 +4,7 @@
 void commands_register_all(void);
 
 void session_commands_register(void);
-void edit_commands_register(void);
+void call_commands_register(void);
+void graph_commands_register(void);
 void draw_commands_register(void);
 void check_commands_register(void);

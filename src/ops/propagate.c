@@ -107,9 +107,23 @@ static void disturb_by_new_args(Propagator *self, const Edit *edit) {
     }
 }
 
+/* A small constant may be a shape or a list of axes, and then it is as good as an argument. */
+static void note_new_values(Propagator *self, const Use *use) {
+    int64_t count;
+    if (use->value->type->rank <= 1 && sym_as_int(type_element_count(use->value->type), &count) &&
+        count <= MAX_CONTENT && !type_has_strides(use->value->type))
+        g_hash_table_add(self->edited, use->node);
+}
+
 static void look_at(Propagator *self, const Edit *edit) {
     if (edit->kind == EDIT_TYPE || edit->kind == EDIT_STORAGE)
         disturb_users(self, edit->value);
+    if (edit->kind == EDIT_STORAGE)
+        FOR_EACH_USE(use, edit->value)
+            note_new_values(self, use);
+    if (edit->kind == EDIT_USE &&
+        (edit->operand.value->storage || edit->operand.use->value->storage))
+        note_new_values(self, edit->operand.use);
     if (edit->kind == EDIT_USE)
         disturb_by_rewiring(self, edit);
     if (edit->kind == EDIT_ARGS)
@@ -190,6 +204,10 @@ bool propagator_settle(Propagator *self, const Node *limit, GError **error) {
         forget_the_past(self);
     }
     return true;
+}
+
+void propagator_trust(Propagator *self) {
+    self->cursor = journal_pending(self->model)->len;
 }
 
 void propagator_rewind(Propagator *self, guint mark) {

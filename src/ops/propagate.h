@@ -22,5 +22,7 @@ void propagator_free(Propagator *propagator);
 
 /* Brings types up to date as far as `limit`, inclusive; everywhere for NULL. */
 bool propagator_settle(Propagator *propagator, const Node *limit, GError **error);
+/* Takes the edits since it was last settled as right, with nothing left to infer. */
+void propagator_trust(Propagator *propagator);
 /* Call this after a nested transaction was rolled back to `mark`. */
 void propagator_rewind(Propagator *propagator, guint mark);

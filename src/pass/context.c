@@ -84,6 +84,10 @@ bool pass_settle(PassContext *context, const Node *limit, GError **error) {
     return propagator_settle(context->propagator, limit, error);
 }
 
+void pass_trust_types(PassContext *context) {
+    propagator_trust(context->propagator);
+}
+
 static void take_back(PassContext *context, guint mark) {
     journal_rollback(context->model, mark);
     propagator_rewind(context->propagator, mark);

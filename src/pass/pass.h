@@ -43,6 +43,9 @@ Node *pass_advance(PassContext *context, Node ***cursor);
 /* Brings types up to date as far as `limit`, or everywhere for NULL. */
 bool pass_settle(PassContext *context, const Node *limit, GError **error);
 
+/* Vouches for the edits since then, as after renaming a symbol in every type. */
+void pass_trust_types(PassContext *context);
+
 /* Runs one rewrite as a savepoint of its own, which the user can count, look at and skip.
  * True if it made edits and they stand. If `rewrite` fails through decline(), its edits are undone
  * and the reason becomes a note; any other error fails the pass. */
