@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { BRIEF_ITEMS = 24, TWO_COLUMNS_FROM = 70, LABEL = 9 };
+enum { BRIEF_ITEMS = 24, TWO_COLUMNS_FROM = 70, LABEL = 9, WIDEST_ALIGNED = 16 };
 
 static Line *add_field(GPtrArray *lines, const char *label) {
     Line *line = lines_add(lines);
@@ -74,14 +74,17 @@ static void add_defaults(GPtrArray *lines, const Node *node) {
 static int widest(const Sym *syms, int count, int least) {
     for (int i = 0; i < count; i++) {
         g_autofree char *text = sym_to_string(syms[i]);
-        least = MAX(least, (int)strlen(text));
+        if (strlen(text) <= WIDEST_ALIGNED)
+            least = MAX(least, (int)strlen(text));
     }
     return least;
 }
 
 static void add_sym_cell(Line *line, Sym sym, int width) {
     g_autofree char *text = sym_to_string(sym);
-    line_add_cell(line, sym_is_dynamic(sym) ? STYLE_DYNAMIC : STYLE_PLAIN, text, width);
+    int end = line->width + width;
+    line_add(line, sym_is_dynamic(sym) ? STYLE_DYNAMIC : STYLE_PLAIN, text);
+    line_pad(line, MAX(end, line->width) + 2);
 }
 
 /* In memory order, outermost first, where there is one. */
@@ -139,7 +142,7 @@ static void add_storage(GPtrArray *lines, const Value *value) {
                  type_is_dynamic(type) && !type->bounded ? " at example sizes" : "");
     }
     if (type->offset && !sym_is(type->offset, 0))
-        add_sym_cell(add_field(lines, "offset"), type->offset, widest(&type->offset, 1, 1));
+        add_sym_cell(add_field(lines, "offset"), type->offset, 0);
     if (type->device)
         line_add(add_field(lines, "device"), STYLE_PLAIN, type->device);
     if (value->placement)

@@ -139,7 +139,7 @@ static void draw_detail(List *list, Surface pane, bool beside) {
     if (beside)
         surface_fill(surface_part(pane, 0, 0, 1, pane.height), STYLE_FAINT, glyph_lines(LINE_UP));
     else
-        surface_fill(surface_part(pane, 0, 0, pane.width, 1), STYLE_FAINT, glyph_lines(LINE_LEFT));
+        surface_fill(surface_part(pane, 1, 0, pane.width, 1), STYLE_FAINT, glyph_lines(LINE_LEFT));
     for (int y = 0; y < MIN((int)lines->len, text.height); y++) {
         Line *line = lines->pdata[y];
         line_cut(line, text.width - 1);
@@ -157,7 +157,7 @@ static Surface split_off_detail(List *list, Surface surface) {
     if (surface.width >= SIDE_PANE_FROM) {
         int left = surface.width - MIN(surface.width * 7 / 20, 64);
         draw_detail(list, surface_part(surface, left, 0, surface.width, surface.height), true);
-        return surface_part(surface, 0, 0, left, surface.height);
+        return surface_part(surface, 0, 0, left - 1, surface.height);
     }
     int top = surface.height - MIN(surface.height * 2 / 5, 14);
     draw_detail(list, surface_part(surface, 0, top, surface.width, surface.height), false);

@@ -151,6 +151,14 @@ static void header(View *view, Line *line) {
     row_add_header(line, &listing->fitted);
 }
 
+static void add_run_end(GPtrArray *lines, const char *label, const Node *node) {
+    Line *line = lines_add(lines);
+    line_add_cell(line, STYLE_FAINT, label, 7);
+    line_addf(line, STYLE_PLAIN, "%s  ", node_name(node));
+    if (node->n_results)
+        row_add_shape(line, node->results[0]->type);
+}
+
 static void detail(View *view, Row row, GPtrArray *lines, int width) {
     const Listing *listing = view->state;
     if (listing->flat || row.index <= 0) {
@@ -160,8 +168,14 @@ static void detail(View *view, Row row, GPtrArray *lines, int width) {
     const Module *module = outline_module(row.item, (int)row.index);
     Line *line = lines_add(lines);
     line_add(line, STYLE_MODULE, module->path);
-    line_addf(line, STYLE_PLAIN, "  %s", module->class_name ? module->class_name : "");
+    if (module->class_name)
+        line_addf(line, STYLE_PLAIN, "  %s", module->class_name);
     add_totals(listing, row, lines_add(lines));
+    const ModuleRun *run = outline_run(listing->folds.outline, row.item, (int)row.index);
+    if (run) {
+        add_run_end(lines, "first", run->first);
+        add_run_end(lines, "last", run->last);
+    }
     g_autofree char *key = keys_describe(view->ui, "open");
     line_addf(lines_add(lines), STYLE_FAINT, "%s %s it", key,
               folds_is_closed(&listing->folds, module) ? "unfolds" : "folds");

@@ -77,7 +77,7 @@ void columns_measure(Columns *columns, const Node *node, const Value *value, GHa
 
 Columns columns_fit(Columns columns, int width) {
     int *widths[] = {&columns.name, &columns.op, &columns.shape, &columns.order};
-    static const int modest[] = {16, 12, 24, 18};
+    static const int modest[] = {16, 12, 30, 21};
     int excess = MARKS + columns.name + columns.op + columns.dtype + columns.shape + columns.order +
                  (4 * GAP) - width;
     for (; excess > 0; excess--) {
