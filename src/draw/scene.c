@@ -97,12 +97,22 @@ void scene_collect_inputs(const Node *node, GPtrArray *values) {
     collect_operands(node, node->graph->depth, values, &budget);
 }
 
-const Module *folding_module_of(const Folding *folding, const Node *node) {
-    const Module *outermost = NULL;
+const Module *scene_module_of(const Node *node) {
     if (node->kind != NODE_OPERATOR)
         return NULL;
+    const Value *result = node->n_results == 1 ? node->results[0] : NULL;
+    const Use *operand = node->operands;
+    if (node->module || !result || result->n_uses != 1 || !operand || operand->next_operand ||
+        !scene_inlines(operand->value))
+        return node->module;
+    const Node *user = result->first_use->node;
+    return user->kind == NODE_OPERATOR && user->graph == node->graph ? user->module : NULL;
+}
+
+const Module *folding_module_of(const Folding *folding, const Node *node) {
+    const Module *outermost = NULL;
     const Node *owner = node->graph->owner;
-    for (const Module *module = node->module; module; module = module->parent) {
+    for (const Module *module = scene_module_of(node); module; module = module->parent) {
         if (owner && owner->module && module_is_within(owner->module, module))
             break;
         bool closed = folding->depth > 0 && module->depth >= folding->depth;
@@ -121,7 +131,7 @@ static bool is_outside(const Builder *builder, const Node *node) {
     if (!within)
         return false;
     for (; node; node = node->graph->owner)
-        if (node->kind == NODE_OPERATOR && node->module && module_is_within(node->module, within))
+        if (scene_module_of(node) && module_is_within(scene_module_of(node), within))
             return false;
     return true;
 }
@@ -260,7 +270,7 @@ static int cluster_of(Builder *builder, const Graph *graph, const Module *module
 }
 
 static void assign_cluster(Builder *builder, Box *box) {
-    const Module *module = box->kind == BOX_OPERATOR ? box->node->module : NULL;
+    const Module *module = box->kind == BOX_OPERATOR ? scene_module_of(box->node) : NULL;
     if (box->module)
         module = box->module->parent;
     box->cluster = cluster_of(builder, box->node->graph, module);

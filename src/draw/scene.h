@@ -75,6 +75,9 @@ typedef struct {
     GHashTable *toggled; /* a set of modules that are the other way round; may be NULL */
 } Folding;
 
+/* An operator's module, or NULL. One that has none, and only prepares a weight, goes with its user.
+ */
+const Module *scene_module_of(const Node *node);
 /* The outermost closed module around a node, or NULL. */
 const Module *folding_module_of(const Folding *folding, const Node *node);
 

@@ -62,24 +62,23 @@ static bool continues_fold(const Node *node, const Module *module) {
 }
 
 /* Adds a node, with the rest of the closed module that it is in. */
-static bool add_unit(NodeSet *set, Node *node, const Folding *folding) {
-    if (!node_set_add(set, node))
-        return false;
+static void add_unit(NodeSet *set, Node *node, const Folding *folding) {
+    node_set_add(set, node);
     const Module *module = folding_module_of(folding, node);
     if (!module)
-        return true;
+        return;
     for (Node *other = node->previous; continues_fold(other, module); other = other->previous)
         if (other->module && !node_set_add(set, other))
             break;
     for (Node *other = node->next; continues_fold(other, module); other = other->next)
         if (other->module && !node_set_add(set, other))
             break;
-    return true;
 }
 
 /* Returns false if it had to stop at `max_units`. */
 static bool add_neighbourhood(NodeSet *set, const Scope *scope, guint max_units) {
     g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
+    g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
     add_unit(set, scope->around, &scope->folding);
     guint n_units = 1, done = 0;
     for (int distance = 0; distance < scope->radius && done < set->nodes->len; distance++) {
@@ -91,7 +90,9 @@ static bool add_neighbourhood(NodeSet *set, const Scope *scope, guint max_units)
         for (guint i = 0; i < neighbours->len; i++) {
             if (g_hash_table_contains(set->members, neighbours->pdata[i]))
                 continue;
-            if (n_units++ == max_units)
+            const Module *module = folding_module_of(&scope->folding, neighbours->pdata[i]);
+            bool is_new_box = !module || g_hash_table_add(modules, (void *)module);
+            if (is_new_box && n_units++ == max_units)
                 return false;
             add_unit(set, neighbours->pdata[i], &scope->folding);
         }
@@ -109,23 +110,19 @@ static Scene *neighbourhood_scene(const Scope *scope, guint max_boxes, char **no
 
 static bool has_own_box(const Node *node) {
     const Value *result = node_result(node);
-    if (node->kind == NODE_OUTPUT)
-        return true;
     return !result || !scene_inlines(result) || result->n_uses == 0;
 }
 
 static void add_graph(NodeSet *set, const Graph *graph, const SceneStyle *style) {
     FOR_EACH_NODE(node, graph) {
-        bool inside = !style->within || (node->kind == NODE_OPERATOR && node->module &&
-                                         module_is_within(node->module, style->within));
+        const Module *module = scene_module_of(node);
+        bool inside = !style->within || (module && module_is_within(module, style->within));
         bool open = style->run_length <= 1 && !folding_module_of(&style->folding, node);
         SceneStyle inner = *style;
         inner.within = inside ? NULL : style->within;
         for (int i = 0; (open || !inside) && i < node->n_bodies; i++)
             add_graph(set, node->bodies[i], &inner);
-        if (inside && has_own_box(node) &&
-            (style->run_length <= 1 || node->operands || node_has_users(node) ||
-             node->kind != NODE_PLACEHOLDER))
+        if (inside && has_own_box(node))
             node_set_add(set, node);
     }
 }

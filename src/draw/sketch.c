@@ -118,9 +118,10 @@ static void join_through_lanes(Sketch *sketch) {
 static void size_box(const Sketch *sketch, Slot *slot, int limit) {
     const Box *box = scene_box(sketch->scene, slot->net);
     g_clear_pointer(&slot->runs, g_array_unref);
-    slot->runs = wrap_box(box, sketch->style, limit, &slot->width, &slot->height);
+
     /* route.c needs three columns for each edge that comes in. */
     int entries = 3 * (int)slot->sources->len - 1 + sketch_badge_width(box->hidden_above);
+    slot->runs = wrap_box(box, sketch->style, MAX(limit, entries), &slot->width, &slot->height);
     slot->width = MAX(MAX(slot->width, entries), 1 + sketch_badge_width(box->hidden_below)) + 4;
     slot->height += 2;
 }

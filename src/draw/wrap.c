@@ -3,7 +3,14 @@
 #include "draw/label.h"
 #include "ir/printable.h"
 
-enum { GAP = 2, MAX_WRAPPED_ROWS = 3, MIN_NAME_CELLS = 7, MAX_KEPT_DIGITS = 5 };
+enum {
+    GAP = 2,
+    MAX_WRAPPED_ROWS = 3,
+    MIN_NAME_CELLS = 7,
+    MIN_COMPACT_NAME_CELLS = 12,
+    MAX_COMPACT_NAME_CELLS = 22,
+    MAX_KEPT_DIGITS = 5
+};
 
 typedef struct {
     GArray *runs;
@@ -66,11 +73,6 @@ static void put(Page *page, PartKind kind, const char *prefix, const char *text,
     page->width = MAX(page->width, page->column);
 }
 
-static void put_name(Page *page, PartKind kind, const char *prefix, const char *text, bool joins) {
-    g_autofree char *cut = keep_end(page, text, page->limit - printable_width(prefix));
-    put(page, kind, prefix, cut, joins);
-}
-
 /* Rows end after a comma, a space or an equals sign where they can. */
 static const char *row_end(const char *text, int cells) {
     const char *end = fitting_end(text, cells);
@@ -104,7 +106,8 @@ static void put_operand(Page *page, PartKind kind, const char *prefix, const cha
     g_autofree char *name = g_strndup(text, type ? (gsize)(type - text) : strlen(text));
     int room = page->limit - printable_width(prefix) - printable_width(type ? type : "");
     if (!type || room < MIN(MIN_NAME_CELLS, printable_width(name))) {
-        put_name(page, kind, prefix, name, false);
+        g_autofree char *alone = keep_end(page, name, page->limit - printable_width(prefix));
+        put(page, kind, prefix, alone, false);
         return;
     }
     g_autofree char *cut = keep_end(page, name, room);
@@ -120,6 +123,14 @@ static void put_title(Page *page, const Box *box, const char *text) {
     g_autofree char *cut =
         box->kind == BOX_OPERATOR ? keep_both_ends(page, text, room) : keep_end(page, text, room);
     put(page, PART_TITLE, sign, cut, false);
+}
+
+/* Where rows are scarce, the end of a long name shares the title's row. */
+static void put_subtitle(Page *page, const char *text) {
+    int room = MIN(page->limit - page->column - GAP, MAX_COMPACT_NAME_CELLS);
+    bool shares = page->style.compact && room >= MIN_COMPACT_NAME_CELLS;
+    g_autofree char *cut = keep_end(page, text, shares ? room : page->limit);
+    put(page, PART_NAME, "", cut, true);
 }
 
 static char *cell_text(const Part *part, bool ascii) {
@@ -141,7 +152,7 @@ static void put_part(Page *page, const Box *box, const Part *part, PartKind prev
         put_title(page, box, text);
         break;
     case PART_NAME:
-        put_name(page, part->kind, "", text, true);
+        put_subtitle(page, text);
         break;
     case PART_TYPE:
     case PART_DYNAMIC_TYPE:
