@@ -2,6 +2,7 @@
  * for run once that step is over: `:undo` could not run inside it. */
 #include "command/command.h"
 #include "command/keymap.h"
+#include "command/words.h"
 #include "pass/runner.h"
 #include "script/bindings.h"
 #include "script/extension.h"
@@ -45,25 +46,19 @@ static bool run_as_pass(PassContext *context, G_GNUC_UNUSED Graph *graph, GError
     return extension_run_editing(&frame, call_command, run, error);
 }
 
-static char *goto_line(const Node *node) {
-    g_autofree char *path = graph_path(node->graph);
-    g_autofree char *name = g_strdup_printf("%s/%s", path, node_name(node));
-    g_autofree char *quoted = g_shell_quote(name);
-    return g_strdup_printf("goto %s\n", quoted);
-}
-
 /* The lines that it queued become steps of their own, so with `!` a replay leaves them out. */
 static char *replay_text(const CommandRun *run, const char *selection) {
     bool placed = run->used_selection || run->graph != model_program(run->graph->model, 0)->graph;
-    return g_strdup_printf("%s%s%s%s%s", placed ? selection : "", run->call->command->name,
-                           queued.length ? "!" : "", *run->text ? " " : "", run->text);
+    g_autofree char *place = placed ? g_strdup_printf("goto %s\n", selection) : g_strdup("");
+    return g_strdup_printf("%s%s%s%s%s", place, run->call->command->name, queued.length ? "!" : "",
+                           *run->text ? " " : "", run->text);
 }
 
 static bool run_step(CommandRun *run, GPtrArray *said, GError **error) {
     Session *session = run->call->session;
     const Pass pass = {
         .name = run->call->command->name, .visit = VISIT_ONCE, .run = run_as_pass, .data = run};
-    g_autofree char *selection = goto_line(session->selected);
+    g_autofree char *selection = words_name_node(session->selected, NULL);
     g_autoptr(PassResult) result = pass_run_unlisted(session->model, &pass, pass.name, error);
     if (!result)
         return false;
@@ -90,6 +85,8 @@ static void say_all(Session *session, GPtrArray *notes) {
 static bool run_script_command(const Invocation *call, GError **error) {
     CommandRun run = {.call = call, .graph = call->session->selected->graph};
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    /* With no screen, nobody has run what init.lua asked for, and this is no time to. */
+    extension_run_queued(NULL, NULL);
     bool ok = run_step(&run, notes, error);
     g_free(run.text);
     if (ok)

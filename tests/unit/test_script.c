@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include "command/command.h"
+#include "command/families.h"
 #include "command/keymap.h"
 #include "command/recipe.h"
 #include "format/text/text.h"
@@ -169,7 +170,7 @@ TEST(ctrl_c_stops_any_loop_and_keeps_earlier_edits) {
 
 TEST(lua_shows_what_it_returns_or_prints) {
     type("goto b");
-    assert_string_equal(type("lua node"), "b: f32[2, 3]{3, 1} = aten.neg.default(a)");
+    assert_string_equal(type("lua node"), "b: f32[2, 3] = aten.neg.default(a)");
     assert_string_equal(type("lua node.result.shape, #graph.nodes"), "{2, 3}  5");
     assert_string_equal(type("lua kept = 2 print('one') return kept"), "one\n2");
     assert_string_equal(type("lua kept + 1"), "3");
@@ -257,6 +258,7 @@ int main(void) {
     g_setenv("XDG_STATE_HOME", folder, TRUE);
     script_path = g_build_filename(folder, "script.lua", NULL);
     recipe_path = g_build_filename(folder, "recipe", NULL);
+    commands_register_all();
     said = g_string_new(NULL);
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     g_remove(script_path);

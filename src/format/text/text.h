@@ -14,7 +14,8 @@ bool text_write(Model *model, FILE *out, GError **error);
 /* A whole model from a string, verified and ready to edit. */
 Model *text_parse(const char *text, GError **error);
 char *text_print(const Model *model);
-/* One node's line, without bodies or a newline. */
+/* One node's line for people: without bodies, a newline, its source, weights' values or the
+ * strides of a contiguous tensor. */
 void text_append_node(GString *out, const Node *node);
 
 /* The parts of a line, for commands. Each starts at `*cursor` and moves it past what it read.

@@ -7,6 +7,8 @@ void write_string(GString *out, const char *text);
 /* In backquotes unless it is plain. */
 void write_name(GString *out, const char *name);
 void write_sym(GString *out, Sym sym);
+/* A tensor's dtype and sizes. */
+void write_shape(GString *out, const Type *type);
 void write_type(GString *out, const Type *type, const Program *program);
 
 /* A tensor's values as `[1, 2]`, or NULL if the text leaves them out. The caller frees it. */
@@ -18,7 +20,8 @@ void write_real(GString *out, double real, Dtype dtype);
 
 typedef struct {
     GString *out;
-    GHashTable *owners; /* the first weight of each storage; NULL to say nothing of sharing */
+    bool brief;         /* see text_append_node */
+    GHashTable *owners; /* the first weight of each storage */
     guint n_left_out;   /* tensors whose values were not written */
 } NodeWriter;
 

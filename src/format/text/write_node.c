@@ -88,19 +88,18 @@ static void write_annotation(GString *out, const char *word, const char *text,
     g_string_append_c(out, ')');
 }
 
-static void write_node_annotations(GString *out, const Node *node) {
+static void write_node_annotations(const NodeWriter *writer, const Node *node) {
+    GString *out = writer->out;
     bool implied = node->kind == NODE_OUTPUT && g_strcmp0(node->name, "output") == 0;
     write_annotation(out, "name", implied ? NULL : node->name, write_name);
     write_annotation(out, "instruction", node->instruction, write_string);
     write_annotation(out, "module", node->module ? node->module->path : NULL, write_name);
-    write_annotation(out, "source", node->source, write_string);
+    write_annotation(out, "source", writer->brief ? NULL : node->source, write_string);
 }
 
 /* An earlier weight of the graph with the same bytes. Values in the text give only the elements of
  * one tensor, so then the two must be the same view of them. */
 static const Value *earlier_owner(NodeWriter *writer, const Value *value, bool has_values) {
-    if (!writer->owners)
-        return NULL;
     const Graph *graph = value->producer->graph;
     const Value *owner = g_hash_table_lookup(writer->owners, value->storage);
     if (!owner || owner->producer->graph != graph || !*owner->name) {
@@ -125,12 +124,24 @@ static void write_value_annotations(GString *out, const Value *value) {
                                place->arena, place->offset, place->size);
 }
 
+static void write_own_type(const NodeWriter *writer, const Type *type, const Program *program) {
+    if (writer->brief && type_has_strides(type) && type_has_shape(type)) {
+        const Type *bare = type_tensor(type->dtype, type->rank, type->sizes);
+        if (type == type_with_order(bare, NULL, program->ranges)) {
+            write_shape(writer->out, type);
+            return;
+        }
+    }
+    write_type(writer->out, type, program);
+}
+
 static void write_value(NodeWriter *writer, const Value *value) {
     GString *out = writer->out;
     const Node *node = value->producer;
     const Program *program = node->graph->program;
     bool is_placeholder = node->kind == NODE_PLACEHOLDER;
-    bool stored = value->storage && value->storage != syntax_implied_storage(node);
+    bool stored =
+        !writer->brief && value->storage && value->storage != syntax_implied_storage(node);
     g_autofree char *values =
         stored ? write_values(value->type, value->storage, program->model) : NULL;
     const Value *owner = stored && is_placeholder ? earlier_owner(writer, value, values) : NULL;
@@ -141,16 +152,16 @@ static void write_value(NodeWriter *writer, const Value *value) {
         g_string_append_c(out, '_');
     if (*value->name || value->type != type_none()) {
         g_string_append(out, ": ");
-        write_type(out,
-                   values && !owner ? write_type_beside_values(value->type, program) : value->type,
-                   program);
+        write_own_type(
+            writer, values && !owner ? write_type_beside_values(value->type, program) : value->type,
+            program);
     }
     write_value_annotations(out, value);
     if (is_placeholder)
-        write_node_annotations(out, node);
+        write_node_annotations(writer, node);
     if (owner) {
         write_annotation(out, "shares", owner->name, write_name);
-    } else if (stored || (is_placeholder && value_is_weight(value))) {
+    } else if (stored || (!writer->brief && is_placeholder && value_is_weight(value))) {
         writer->n_left_out += !values;
         g_string_append_printf(out, is_placeholder ? " = %s" : " @values(%s)",
                                values ? values : "...");
@@ -236,9 +247,9 @@ void write_node(NodeWriter *writer, const Node *node) {
         write_output(writer, node);
     else
         write_operator(writer, node);
-    write_node_annotations(writer->out, node);
+    write_node_annotations(writer, node);
 }
 
 void text_append_node(GString *out, const Node *node) {
-    write_node(&(NodeWriter){.out = out}, node);
+    write_node(&(NodeWriter){.out = out, .brief = true}, node);
 }

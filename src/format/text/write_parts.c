@@ -110,12 +110,11 @@ static void write_braces(GString *out, const Type *type, const Program *program)
         g_string_append_c(out, '}');
 }
 
-static void write_tensor(GString *out, const Type *type, const Program *program) {
+void write_shape(GString *out, const Type *type) {
     g_string_append(out, dtype_short_name(type->dtype));
     g_string_append(out, type->rank == RANK_UNKNOWN ? "[..." : "[");
     write_syms(out, type->rank, type->sizes);
     g_string_append_c(out, ']');
-    write_braces(out, type, program);
 }
 
 void write_type(GString *out, const Type *type, const Program *program) {
@@ -125,7 +124,8 @@ void write_type(GString *out, const Type *type, const Program *program) {
         [TYPE_NONE] = "none",   [TYPE_OPAQUE] = "opaque",
     };
     if (type->kind == TYPE_TENSOR) {
-        write_tensor(out, type, program);
+        write_shape(out, type);
+        write_braces(out, type, program);
         return;
     }
     g_string_append(out, words[type->kind]);

@@ -25,7 +25,7 @@ return {
     assert(graph:build_copy(at, x).producer:as_noop() == x and graph:build_restride(at, x, x) == x)
     assert(graph:build_fill(at, x, 1):has_same_shape(x))
     local shape = graph:build_shape(at, { 2, 3 })
-    assert(dimscope.show(graph.dialect == "onnx" and shape.content or shape) == "{2, 3}")
+    assert(dimscope.show(graph.dialect == "onnx" and shape:values() or shape) == "{2, 3}")
     local relu = graph:insert_before(at, RELU[graph.dialect], { x })
     assert(relu:is(RELU[graph.dialect]) and relu.op:match("%a+") == graph.dialect)
     if graph.dialect == "onnx" then

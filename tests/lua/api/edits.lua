@@ -20,7 +20,7 @@ return {
     c:set_call("aten.add.Tensor", { x, x, alpha = 2 })
     c:replace_input_with(x, a)
     c.name = "sum_of_a"
-    assert(c.text == "sum_of_a: f32[2, 3]{3, 1} = aten.add.Tensor(a, a, alpha=2)")
+    assert(c.text == "sum_of_a: f32[2, 3] = aten.add.Tensor(a, a, alpha=2)")
     c.args = { self = a, other = 1.5 }
     assert(c.args.alpha == 1 and graph:insert_after(c, "aten.sub.Tensor", c.args).args[2] == 1.5)
 
@@ -32,7 +32,7 @@ return {
 
     local mask = graph:add_input("mask", { dtype = "bool", shape = { 2, 3 } })
     local custom = graph:insert_after(x.producer, "my.op", { x, mask, k = 2 }, { type = x })
-    assert(custom.text == "op: f32[2, 3]{3, 1} = my.op(x, mask, k=2)")
+    assert(custom.text == "op: f32[2, 3] = my.op(x, mask, k=2)")
     local pair = graph:insert_after(custom, "my.pair", custom.args, { types = { "i8[4]", "int" } })
     pair.results[1].type = "i8[5]"
     assert(pair.results[1].shape[1] == 5)
