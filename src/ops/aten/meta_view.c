@@ -3,8 +3,7 @@
 
 #include "ops/aten/promote.h"
 
-Type meta_insert_dim(Op *op, Type tensor, int dim, Sym size, Sym stride)
-{
+Type meta_insert_dim(Op *op, Type tensor, int dim, Sym size, Sym stride) {
     if (tensor.rank == MAX_RANK) {
         op_give_up(op);
         return tensor;
@@ -18,13 +17,11 @@ Type meta_insert_dim(Op *op, Type tensor, int dim, Sym size, Sym stride)
     return tensor;
 }
 
-Type meta_append_dim(Op *op, Type tensor, Sym size)
-{
+Type meta_append_dim(Op *op, Type tensor, Sym size) {
     return meta_insert_dim(op, tensor, tensor.rank, size, sym_int(1));
 }
 
-Type meta_remove_dim(Type tensor, int dim)
-{
+Type meta_remove_dim(Type tensor, int dim) {
     if (dim >= tensor.rank)
         return tensor;
     tensor.rank--;
@@ -35,14 +32,12 @@ Type meta_remove_dim(Type tensor, int dim)
     return tensor;
 }
 
-Type meta_unsqueeze(Op *op, Type tensor, int dim)
-{
+Type meta_unsqueeze(Op *op, Type tensor, int dim) {
     Sym stride = dim < tensor.rank ? sym_mul(tensor.sizes[dim], tensor.strides[dim]) : sym_int(1);
     return meta_insert_dim(op, tensor, dim, sym_int(1), stride);
 }
 
-Type meta_permute(Type tensor, const int *order)
-{
+Type meta_permute(Type tensor, const int *order) {
     Type result = tensor;
     for (int d = 0; d < tensor.rank; d++) {
         result.sizes[d] = tensor.sizes[order[d]];
@@ -51,8 +46,7 @@ Type meta_permute(Type tensor, const int *order)
     return result;
 }
 
-Type meta_transpose(Type tensor, int a, int b)
-{
+Type meta_transpose(Type tensor, int a, int b) {
     int order[MAX_RANK];
     order_contiguous(MAX_RANK, order);
     order[a] = b;
@@ -60,31 +54,27 @@ Type meta_transpose(Type tensor, int a, int b)
     return meta_permute(tensor, order);
 }
 
-Type meta_narrow(Type tensor, int dim, Sym start, Sym length)
-{
+Type meta_narrow(Type tensor, int dim, Sym start, Sym length) {
     if (!sym_is(start, 0))
         tensor.offset = sym_add(tensor.offset, sym_mul(start, tensor.strides[dim]));
     tensor.sizes[dim] = length;
     return tensor;
 }
 
-static Sym smaller(const Op *op, Sym a, Sym b)
-{
+static Sym smaller(const Op *op, Sym a, Sym b) {
     if (op_always(op, sym_le(a, b)))
         return a;
     return op_always(op, sym_le(b, a)) ? b : sym_min(a, b);
 }
 
-static Sym larger(const Op *op, Sym a, Sym b)
-{
+static Sym larger(const Op *op, Sym a, Sym b) {
     if (op_always(op, sym_le(b, a)))
         return a;
     return op_always(op, sym_le(a, b)) ? b : sym_max(a, b);
 }
 
 /* A negative index counts from the end. The sign of a computed one is that of its example. */
-static Sym wrap_index(Op *op, Sym index, Sym size)
-{
+static Sym wrap_index(Op *op, Sym index, Sym size) {
     Sym from_start = sym_le(sym_int(0), index);
     if (op_always(op, from_start))
         return index;
@@ -100,8 +90,7 @@ static Sym wrap_index(Op *op, Sym index, Sym size)
     return sym_add(index, size);
 }
 
-static Sym slice_bound(Op *op, const char *name, Sym size, Sym fallback)
-{
+static Sym slice_bound(Op *op, const char *name, Sym size, Sym fallback) {
     if (!op_given(op, name))
         return fallback;
     Sym index = op_size(op, name);
@@ -115,8 +104,7 @@ static Sym slice_bound(Op *op, const char *name, Sym size, Sym fallback)
     return wrapped == index ? smaller(op, index, size) : larger(op, wrapped, sym_int(0));
 }
 
-Type meta_slice(Op *op, Type tensor)
-{
+Type meta_slice(Op *op, Type tensor) {
     int dim = op_axis(op, "dim", tensor.rank);
     Sym step = op_size(op, "step");
     if (!op_need_rank(op, tensor, 1, MAX_RANK) || !op_need_positive(op, step, "a positive step"))
@@ -130,8 +118,7 @@ Type meta_slice(Op *op, Type tensor)
     return tensor;
 }
 
-Type meta_select(Op *op, Type tensor, int dim, Sym index)
-{
+Type meta_select(Op *op, Type tensor, int dim, Sym index) {
     if (!op_need_rank(op, tensor, 1, MAX_RANK))
         return tensor;
     Sym size = tensor.sizes[dim], wrapped = wrap_index(op, index, size);
@@ -141,8 +128,7 @@ Type meta_select(Op *op, Type tensor, int dim, Sym index)
     return meta_remove_dim(meta_narrow(tensor, dim, wrapped, sym_int(1)), dim);
 }
 
-Type meta_diagonal(Op *op, Type tensor, Sym offset, int a, int b)
-{
+Type meta_diagonal(Op *op, Type tensor, Sym offset, int a, int b) {
     if (a == b) {
         infer_invalid(op->inference, "needs two different dims for a diagonal");
         return tensor;
@@ -158,16 +144,14 @@ Type meta_diagonal(Op *op, Type tensor, Sym offset, int a, int b)
 }
 
 /* The stride of a new leading dim of size 1, which PyTorch's C++ and Python choose differently. */
-static Sym leading_stride(const Op *op, const Type *source, const Type *result, int dim)
-{
+static Sym leading_stride(const Op *op, const Type *source, const Type *result, int dim) {
     if (source->rank == 0)
-        return sym_int(op->symbolic ? 1 : 0);
+        return sym_int(1);
     return op->symbolic ? sym_mul(source->sizes[0], source->strides[0])
                         : sym_mul(result->sizes[dim + 1], result->strides[dim + 1]);
 }
 
-Type meta_expand(Op *op, Type tensor, int rank, const Sym *sizes)
-{
+Type meta_expand(Op *op, Type tensor, int rank, const Sym *sizes) {
     if (rank > MAX_RANK)
         op_give_up(op);
     if (!op_need_rank(op, tensor, 0, rank))
@@ -193,8 +177,7 @@ Type meta_expand(Op *op, Type tensor, int rank, const Sym *sizes)
     return result;
 }
 
-Type meta_view_as_real(Op *op, Type tensor)
-{
+Type meta_view_as_real(Op *op, Type tensor) {
     for (int d = 0; d < tensor.rank; d++)
         tensor.strides[d] = sym_mul(tensor.strides[d], sym_int(2));
     tensor.offset = sym_mul(tensor.offset, sym_int(2));

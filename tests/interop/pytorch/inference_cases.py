@@ -80,7 +80,7 @@ def views(t, pick, a, b, c, d, e):
     for copy in ("", "_copy"):
         yield f"alias{copy}", t(a, b, c)
         yield f"detach{copy}", t(a, b, c)
-        yield f"lift_fresh{copy}", t(a, b, c)
+        yield f"lift_fresh{copy}", t(a, b, c, plain=not copy)
         yield f"permute{copy}", t(a, b, c, d), pick([[0, 2, 3, 1], [-1, 0, 2, 1]])
         yield f"transpose{copy}.int", t(a, b, c), dim(), dim()
         yield f"t{copy}", t(*pick([(a, b), (a,), ()]))

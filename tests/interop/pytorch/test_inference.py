@@ -19,6 +19,7 @@ from harness import ask
 from inference_cases import FAMILIES
 from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.export._trace import _ignore_backend_decomps
 
 ROUNDS = int(os.environ.get("INFERENCE_ROUNDS", "6"))
 # The example sizes, and others at which the same symbolic answer has to hold.
@@ -108,7 +109,8 @@ def to_fake(arg):
 
 def results_of(op, args, keywords):
     """None if PyTorch rejects the call."""
-    with FakeTensorMode(), enable_python_dispatcher():
+    # As torch.export sets things up.
+    with FakeTensorMode(), enable_python_dispatcher(), _ignore_backend_decomps():
         try:
             results = op(*to_fake(args), **keywords)
         except (RuntimeError, ValueError, IndexError, ArithmeticError, AssertionError):

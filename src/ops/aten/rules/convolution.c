@@ -5,28 +5,14 @@
 /* The low bits of a variant are the number of dims; 0 leaves that to the weight. */
 enum { DIMS = 3, TRANSPOSED = 4 };
 
-/* PyTorch's test for giving a 3-D convolution to oneDNN, which alone keeps channels last. */
-static bool suits_onednn(Op *op, Type x, Type weight)
-{
-    int64_t batch = 0, elements = 0, height = 0, width = 0;
-    op_probe(op, x.sizes[0], &batch);
-    op_probe(op, sym_product(4, x.sizes), &elements);
-    op_probe(op, weight.sizes[3], &height);
-    op_probe(op, weight.sizes[4], &width);
-    return x.dtype == DTYPE_FLOAT32 && (!sym_is(op_size(op, "groups"), 1) || batch > 1 ||
-                                        (height > 3 && width > 3) || elements > 20480);
-}
-
-static Memory preferred_format(const Op *op, Type x, Type weight)
-{
+static Memory preferred_format(const Op *op, Type x, Type weight) {
     Memory of_input = meta_suggest(op, x), of_weight = meta_suggest(op, weight);
     if (of_input == MEMORY_CHANNELS_LAST || of_weight == MEMORY_CHANNELS_LAST)
         return MEMORY_CHANNELS_LAST;
     return of_input == of_weight ? of_input : MEMORY_UNKNOWN;
 }
 
-static Type lay_out(Op *op, Type result, Type x, Type weight)
-{
+static Type lay_out(Op *op, Type result, Type x, Type weight) {
     if (result.rank == 3) {
         /* It runs as a 2-D convolution, on a contiguous input. */
         Memory format = preferred_format(op, meta_fresh(meta_unsqueeze(op, x, 2)),
@@ -34,21 +20,23 @@ static Type lay_out(Op *op, Type result, Type x, Type weight)
         return meta_remove_dim(meta_in_format(op, meta_unsqueeze(op, result, 2), format), 2);
     }
     Memory format = preferred_format(op, x, weight);
-    if (sym_is(meta_count(x), 0) || (result.rank == 5 && !suits_onednn(op, x, weight)))
-        format = MEMORY_CONTIGUOUS;
-    return meta_in_format(op, result, format);
+    Type preferred =
+        meta_in_format(op, result, sym_is(meta_count(x), 0) ? MEMORY_CONTIGUOUS : format);
+    if (result.rank == 4)
+        return preferred;
+    /* In 3-D only oneDNN keeps channels last. torch.export turns it off; ExecuTorch need not. */
+    return op->name->is_edge ? meta_either(op, 0, meta_fresh(result), preferred)
+                             : meta_fresh(result);
 }
 
-static Sym transposed_size(Op *op, const Window *window, int i, Sym size)
-{
+static Sym transposed_size(Op *op, const Window *window, int i, Sym size) {
     Sizes extra = op_window(op, "output_padding", window->kernel.count, sym_int(0));
     Sym reach = sym_mul(sym_sub(size, sym_int(1)), window->stride.items[i]);
     Sym trimmed = sym_sub(window_span(window, i), sym_mul(window->padding.items[i], sym_int(2)));
     return sym_add(sym_add(reach, trimmed), extra.items[i]);
 }
 
-static Type convolve(Op *op, Type x, Type weight)
-{
+static Type convolve(Op *op, Type x, Type weight) {
     bool transposed = op->variant & TRANSPOSED || op_flag(op, "transposed");
     Sym groups = op_size(op, "groups");
     op_need_positive(op, groups, "at least one group");
@@ -72,8 +60,7 @@ static Type convolve(Op *op, Type x, Type weight)
     return lay_out(op, result, x, weight);
 }
 
-static void infer_convolution(Op *op)
-{
+static void infer_convolution(Op *op) {
     Type x = op_input(op), weight = op_tensor(op, "weight");
     int dims = op->variant & DIMS;
     if (!op_need_rank(op, weight, dims ? dims + 2 : 3, dims ? dims + 2 : 5) ||
@@ -85,14 +72,14 @@ static void infer_convolution(Op *op)
         op_result(op, meta_remove_dim(convolve(op, meta_unsqueeze(op, x, 0), weight), 0));
 }
 
-static void infer_convolution_backward(Op *op)
-{
+static void infer_convolution_backward(Op *op) {
     Type gradient = op_input(op), x = op_tensor(op, "input"), weight = op_tensor(op, "weight");
     Sizes wanted = op_window(op, "output_mask", 3, NULL);
     if (!op_need_rank(op, weight, 3, 5) || !op_need_rank(op, x, weight.rank, weight.rank) ||
         !op_need_rank(op, gradient, weight.rank, weight.rank))
         return;
-    Type results[] = {lay_out(op, x, x, weight), lay_out(op, weight, x, weight),
+    Memory format = preferred_format(op, x, weight);
+    Type results[] = {meta_in_format(op, x, format), meta_in_format(op, weight, format),
                       meta_vector(gradient.dtype, gradient.sizes[1])};
     for (int i = 0; i < 3; i++) {
         if (sym_is(wanted.items[i], 0))
@@ -102,8 +89,7 @@ static void infer_convolution_backward(Op *op)
     }
 }
 
-static void infer_im2col(Op *op)
-{
+static void infer_im2col(Op *op) {
     Type x = op_input(op);
     Window window = window_read(op, op_window(op, "kernel_size", 2, NULL));
     if (!op_need_rank(op, x, 3, 4))
@@ -115,8 +101,7 @@ static void infer_im2col(Op *op)
     op_result(op, meta_fresh(meta_remove_dim(x, x.rank - 1)));
 }
 
-static void infer_col2im(Op *op)
-{
+static void infer_col2im(Op *op) {
     Type x = op_input(op);
     Window window = window_read(op, op_window(op, "kernel_size", 2, NULL));
     Sizes image = op_window(op, "output_size", 2, NULL);

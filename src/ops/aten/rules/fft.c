@@ -8,8 +8,7 @@ typedef struct {
     int items[MAX_RANK];
 } Dims;
 
-static void sort_by_falling_stride(int *dims, int count, const Geometry *geometry)
-{
+static void sort_by_falling_stride(int *dims, int count, const Geometry *geometry) {
     for (int i = 1; i < count; i++) {
         int dim = dims[i], j = i;
         for (; j > 0 && geometry->strides[dims[j - 1]] < geometry->strides[dim]; j--)
@@ -19,8 +18,7 @@ static void sort_by_falling_stride(int *dims, int count, const Geometry *geometr
 }
 
 /* The other dims stay outermost, in their order. `fixed` of the last dims are not reordered. */
-static Type transformed(const Op *op, Type x, Type result, Dims dims, int fixed)
-{
+static Type transformed(const Op *op, Type x, Type result, Dims dims, int fixed) {
     Geometry geometry;
     if (!meta_geometry(op, &x, &geometry))
         return meta_without_strides(result);
@@ -38,14 +36,12 @@ static Type transformed(const Op *op, Type x, Type result, Dims dims, int fixed)
     return meta_in_order(result, order);
 }
 
-static Sym half_spectrum(Sym length)
-{
+static Sym half_spectrum(Sym length) {
     return sym_add(sym_floor_div(length, sym_int(2)), sym_int(1));
 }
 
 /* `length` is the result's size along the last of the dims. */
-static Type transform(Op *op, Kind kind, Type x, Dims dims, Sym length)
-{
+static Type transform(Op *op, Kind kind, Type x, Dims dims, Sym length) {
     int last = dims.items[dims.count - 1];
     Type result = x;
     result.sizes[last] = length;
@@ -58,15 +54,13 @@ static Type transform(Op *op, Kind kind, Type x, Dims dims, Sym length)
     return transformed(op, x, result, (Dims){1, {last}}, 0);
 }
 
-static bool need_dims(Op *op, Type x, Dims dims)
-{
+static bool need_dims(Op *op, Type x, Dims dims) {
     if (dims.count == 0)
         op_give_up(op);
     return op_need_rank(op, x, 1, MAX_RANK);
 }
 
-static void infer_kernel(Op *op)
-{
+static void infer_kernel(Op *op) {
     Type x = op_input(op);
     Dims dims;
     dims.count = op_axis_list(op, "dim", x.rank, dims.items);
@@ -81,8 +75,7 @@ static void infer_kernel(Op *op)
 }
 
 /* The signal is cut, or padded with zeros, to the length asked for. */
-static Type resized(Op *op, Type x, int dim, Sym length)
-{
+static Type resized(Op *op, Type x, int dim, Sym length) {
     int64_t have = 0, want = 0;
     Memory format = meta_suggest(op, x);
     bool known = op_probe(op, x.sizes[dim], &have) && op_probe(op, length, &want);
@@ -90,8 +83,7 @@ static Type resized(Op *op, Type x, int dim, Sym length)
     return known && want <= have ? x : meta_in_format(op, x, known ? format : MEMORY_UNKNOWN);
 }
 
-static void infer_fft(Op *op)
-{
+static void infer_fft(Op *op) {
     Type x = op_input(op);
     Kind kind = (Kind)op->variant;
     Sizes lengths = op_sizes(op, op_param(op, 1));
@@ -104,6 +96,9 @@ static void infer_fft(Op *op)
         infer_invalid(op->inference, "needs a length for each dim");
     if (!need_dims(op, x, dims))
         return;
+    bool one_dim = !schema_param(op->schema, "dim")->is_list;
+    bool stays_real = kind == REAL_TO_COMPLEX || (kind == COMPLEX_TO_COMPLEX && one_dim);
+    x = meta_to_dtype(op, x, stays_real ? promote_to_float(x.dtype) : promote_to_complex(x.dtype));
     int last = dims.items[dims.count - 1];
     Sym length = kind == COMPLEX_TO_REAL ? sym_mul(sym_sub(x.sizes[last], sym_int(1)), sym_int(2))
                                          : x.sizes[last];
@@ -115,43 +110,54 @@ static void infer_fft(Op *op)
                     halved ? half_spectrum(lengths.items[i]) : lengths.items[i]);
         length = i == dims.count - 1 ? lengths.items[i] : length;
     }
-    op_result(op,
-              transform(op, kind, x, dims, kind == REAL_TO_COMPLEX ? half_spectrum(length) : length));
+    op_result(
+        op, transform(op, kind, x, dims, kind == REAL_TO_COMPLEX ? half_spectrum(length) : length));
 }
 
-static Sym hop_length(Op *op, Sym frame)
-{
+static Sym hop_length(Op *op, Sym frame) {
     Sym hop =
         op_given(op, "hop_length") ? op_size(op, "hop_length") : sym_floor_div(frame, sym_int(4));
     op_need_positive(op, hop, "a positive hop length");
     return hop;
 }
 
-static void infer_stft(Op *op)
-{
+/* The signal as overlapping frames, times the window. */
+static Type windowed_frames(Op *op, Type x, Sym frame) {
+    int last = x.rank - 1;
+    if (op_flag(op, "center")) {
+        x.sizes[last] = sym_add(x.sizes[last], sym_sub(frame, sym_mod(frame, sym_int(2))));
+        x = meta_fresh(x);
+    }
+    Sym hop = hop_length(op, frame), travel = sym_sub(x.sizes[last], frame), step = x.strides[last];
+    infer_require(op->inference, sym_le(sym_int(0), travel), "a signal as long as n_fft");
+    x.sizes[last] = sym_add(sym_floor_div(travel, hop), sym_int(1));
+    x.strides[last] = sym_mul(step, hop);
+    x = meta_insert_dim(op, x, x.rank, frame, step);
+    if (!op_given(op, "window"))
+        return x;
+    Dtype dtype = promote_pair(x.dtype, op_tensor(op, "window").dtype);
+    return META_ELEMENTWISE(op, dtype, x, meta_vector(dtype, frame));
+}
+
+static void infer_stft(Op *op) {
     Type x = op_input(op);
-    Sym frame = op_size(op, "n_fft"), hop = hop_length(op, frame);
+    Sym frame = op_size(op, "n_fft");
     if (!op_need_rank(op, x, 1, 2))
         return;
-    Dtype dtype =
-        op_given(op, "window") ? promote_pair(x.dtype, op_tensor(op, "window").dtype) : x.dtype;
-    if (dtype == DTYPE_UNKNOWN)
+    x = windowed_frames(op, x, frame);
+    if (x.dtype == DTYPE_UNKNOWN)
         op_give_up(op);
-    bool is_complex = dtype_category(dtype) == CATEGORY_COMPLEX;
-    Sym travel = sym_sub(x.sizes[x.rank - 1], frame);
-    if (op_flag(op, "center"))
-        travel = sym_add(travel, sym_sub(frame, sym_mod(frame, sym_int(2))));
-    infer_require(op->inference, sym_le(sym_int(0), travel), "a signal as long as n_fft");
-    x.sizes[x.rank - 1] = sym_add(sym_floor_div(travel, hop), sym_int(1));
+    bool is_complex = dtype_category(x.dtype) == CATEGORY_COMPLEX;
     bool onesided = op_given(op, "onesided") ? op_flag(op, "onesided") : !is_complex;
-    x = meta_append_dim(op, x, onesided ? half_spectrum(frame) : frame);
-    x = meta_transpose(meta_fresh_as(x, promote_to_complex(dtype)), x.rank - 2, x.rank - 1);
+    int last = x.rank - 1;
+    x = transform(op, REAL_TO_COMPLEX, x, (Dims){1, {last}},
+                  onesided ? half_spectrum(frame) : frame);
+    x = meta_transpose(x, last - 1, last);
     bool as_complex = op_given(op, "return_complex") ? op_flag(op, "return_complex") : is_complex;
     op_result(op, as_complex ? x : meta_view_as_real(op, x));
 }
 
-static void infer_istft(Op *op)
-{
+static void infer_istft(Op *op) {
     Type x = op_input(op);
     Sym frame = op_size(op, "n_fft"), hop = hop_length(op, frame);
     if (!op_need_rank(op, x, 2, 3))
@@ -164,8 +170,7 @@ static void infer_istft(Op *op)
               meta_fresh_as(x, op_flag(op, "return_complex") ? x.dtype : promote_to_real(x.dtype)));
 }
 
-static void infer_shift(Op *op)
-{
+static void infer_shift(Op *op) {
     op_result(op, meta_fresh(op_input(op)));
 }
 

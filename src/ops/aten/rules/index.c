@@ -2,15 +2,13 @@
 #include "ops/aten/rules/indexing.h"
 #include "ops/aten/rules/rules.h"
 
-static bool is_mask(Type index)
-{
+static bool is_mask(Type index) {
     return index.dtype == DTYPE_BOOL || index.dtype == DTYPE_UINT8;
 }
 
 /* Returns the dims that the indices cover, and in `picked` the shape that they broadcast to.
  * A mask picks as many elements as it has true ones. */
-static Axes read_indices(Op *op, Type x, Type *picked)
-{
+static Axes read_indices(Op *op, Type x, Type *picked) {
     int count, dim = 0;
     const Arg *items = op_list(op, "indices", &count);
     Axes covered = 0;
@@ -37,8 +35,7 @@ static Axes read_indices(Op *op, Type x, Type *picked)
     return covered;
 }
 
-Type indexing_pick(Op *op, Type x)
-{
+Type indexing_pick(Op *op, Type x) {
     Type picked;
     Axes covered = read_indices(op, x, &picked);
     if (!op_ok(op))
@@ -46,22 +43,26 @@ Type indexing_pick(Op *op, Type x)
     /* The picked dims take the place of adjacent indexed ones, and otherwise come first. */
     int first = g_bit_nth_lsf(covered, -1);
     Axes run = covered >> first;
-    int place = (run & (run + 1)) == 0 ? first : 0;
+    bool adjacent = (run & (run + 1)) == 0;
+    int place = adjacent ? first : 0;
+    Type whole = x;
     for (int d = x.rank - 1; d >= 0; d--)
         if (covered & AXIS(d))
             x = meta_remove_dim(x, d);
+    /* With indices of rank 0 alone, PyTorch orders the result by the first strides, whosever they
+     * are. */
+    for (int d = 0; d < x.rank && picked.rank == 0; d++)
+        x.strides[d] = adjacent ? whole.strides[d] : NULL;
     for (int d = 0; d < picked.rank; d++)
         x = meta_insert_dim(op, x, MIN(place + d, x.rank), picked.sizes[d], sym_int(0));
     return x;
 }
 
-static Type gathered_like(Op *op, Type x, Type picked)
-{
+static Type gathered_like(Op *op, Type x, Type picked) {
     return sym_is(meta_count(x), 0) ? meta_fresh(picked) : meta_like(op, picked);
 }
 
-static void infer_index(Op *op)
-{
+static void infer_index(Op *op) {
     Type x = op_input(op), picked = indexing_pick(op, x);
     for (int d = 0; d < picked.rank && type_has_shape(&x); d++)
         if (!picked.sizes[d])
@@ -69,8 +70,7 @@ static void infer_index(Op *op)
     op_result(op, gathered_like(op, x, picked));
 }
 
-static void infer_index_select(Op *op)
-{
+static void infer_index_select(Op *op) {
     Type x = op_input(op), index = op_tensor(op, "index");
     int dim = op_axis(op, "dim", x.rank);
     op_need_rank(op, index, 0, 1);
@@ -79,8 +79,7 @@ static void infer_index_select(Op *op)
     op_result(op, meta_fresh(x));
 }
 
-void indexing_need_within(Op *op, Type index, Type x, int free_dim)
-{
+void indexing_need_within(Op *op, Type index, Type x, int free_dim) {
     if (sym_is(meta_count(index), 0) || index.rank + x.rank <= 1 ||
         !op_need_rank(op, index, x.rank, x.rank))
         return;
@@ -90,20 +89,17 @@ void indexing_need_within(Op *op, Type index, Type x, int free_dim)
                           "an index no larger than the tensor");
 }
 
-static void infer_gather(Op *op)
-{
+static void infer_gather(Op *op) {
     Type x = op_input(op), index = op_tensor(op, "index");
     indexing_need_within(op, index, x, op_axis(op, "dim", x.rank));
     op_result(op, meta_fresh_as(index, x.dtype));
 }
 
-static void infer_take(Op *op)
-{
+static void infer_take(Op *op) {
     op_result(op, meta_fresh_as(op_tensor(op, "index"), op_input(op).dtype));
 }
 
-static void infer_take_along_dim(Op *op)
-{
+static void infer_take_along_dim(Op *op) {
     Type x = op_input(op), index = op_tensor(op, "indices");
     if (!op_given(op, "dim")) {
         op_result(op, meta_vector(x.dtype, meta_count(index)));
@@ -114,15 +110,13 @@ static void infer_take_along_dim(Op *op)
     }
 }
 
-static void infer_embedding(Op *op)
-{
+static void infer_embedding(Op *op) {
     Type table = op_input(op), indices = op_tensor(op, "indices");
     if (op_need_rank(op, table, 2, 2))
         op_result(op, meta_fresh_as(meta_append_dim(op, indices, table.sizes[1]), table.dtype));
 }
 
-static void infer_embedding_backward(Op *op)
-{
+static void infer_embedding_backward(Op *op) {
     Type gradient = op_input(op);
     if (!op_need_rank(op, gradient, 1, MAX_RANK))
         return;
@@ -133,8 +127,7 @@ static void infer_embedding_backward(Op *op)
 enum { BAG_SUM, BAG_MEAN, BAG_MAX };
 
 /* Whether the CPU's fast kernel runs, which does not note each index's bag. */
-static bool sums_quickly(Op *op, Type table)
-{
+static bool sums_quickly(Op *op, Type table) {
     bool unit_scales = !op_given(op, "per_sample_weights") ||
                        sym_is(op_tensor(op, "per_sample_weights").strides[0], 1);
     return op_int(op, "mode") == BAG_SUM && unit_scales && sym_is(table.strides[1], 1) &&
@@ -142,8 +135,7 @@ static bool sums_quickly(Op *op, Type table)
            (!op_given(op, "padding_idx") || op_int(op, "padding_idx") < 0);
 }
 
-static void infer_embedding_bag(Op *op)
-{
+static void infer_embedding_bag(Op *op) {
     Type table = op_input(op), indices = op_tensor(op, "indices");
     Type offsets = op_tensor(op, "offsets");
     if (!op_need_rank(op, table, 2, 2) || !op_need_rank(op, indices, 1, 2) ||
@@ -162,22 +154,20 @@ static void infer_embedding_bag(Op *op)
                                                 : meta_vector(offsets.dtype, counted));
 }
 
-static void infer_one_hot(Op *op)
-{
+static void infer_one_hot(Op *op) {
     Type x = op_input(op);
     Sym classes = op_size(op, "num_classes");
-    x = meta_append_dim(op, x, sym_is(classes, -1) ? op_data_size(op, 0, x.rank) : classes);
-    op_result(op, meta_fresh_as(x, DTYPE_INT64));
+    Type all =
+        meta_vector(DTYPE_INT64, sym_is(classes, -1) ? op_data_size(op, 0, x.rank) : classes);
+    op_result(op, META_ELEMENTWISE(op, DTYPE_INT64, meta_unsqueeze(op, x, x.rank), all));
 }
 
-static void infer_nonzero(Op *op)
-{
+static void infer_nonzero(Op *op) {
     Sym sizes[] = {op_data_size(op, 0, 0), sym_int(op_input(op).rank)};
     op_result(op, meta_in_order(meta_new(op, DTYPE_INT64, 2, sizes), (int[]){1, 0}));
 }
 
-static void infer_nonzero_by_dim(Op *op)
-{
+static void infer_nonzero_by_dim(Op *op) {
     Sym count = op_data_size(op, 0, 0);
     Type column = meta_vector(DTYPE_INT64, count);
     for (int d = 0, rank = MAX(op_input(op).rank, 1); d < rank; d++) {
@@ -186,31 +176,28 @@ static void infer_nonzero_by_dim(Op *op)
     }
 }
 
-static void infer_masked_select(Op *op)
-{
+static void infer_masked_select(Op *op) {
     Type x = op_input(op);
     meta_broadcast(op, x, op_tensor(op, "mask"));
     op_result(op, meta_vector(x.dtype, op_data_size(op, 0, 0)));
 }
 
-static void infer_kept_indices(Op *op)
-{
+static void infer_kept_indices(Op *op) {
     op_result(op, meta_vector(DTYPE_INT64, op_data_size(op, 0, 0)));
 }
 
-static void infer_bucketize(Op *op)
-{
+static void infer_bucketize(Op *op) {
     Dtype dtype = op_flag(op, "out_int32") ? DTYPE_INT32 : DTYPE_INT64;
     op_result(op, meta_fresh_as(op_tensor(op, "self"), dtype));
 }
 
-static void infer_isin(Op *op)
-{
-    op_result(op, meta_fresh_as(op_input(op), DTYPE_BOOL));
+static void infer_isin(Op *op) {
+    Type x = op_input(op);
+    x.dtype = DTYPE_BOOL;
+    op_result(op, meta_either(op, 0, meta_fresh(x), meta_like(op, x)));
 }
 
-static void infer_histogram(Op *op)
-{
+static void infer_histogram(Op *op) {
     op_result(op, meta_vector(op_input(op).dtype, op_size(op, "bins")));
 }
 

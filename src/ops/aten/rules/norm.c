@@ -1,8 +1,7 @@
 /* Normalisation and softmax. */
 #include "ops/aten/rules/rules.h"
 
-static void need_per_channel(Op *op, Sym channels)
-{
+static void need_per_channel(Op *op, Sym channels) {
     static const char *const names[] = {"weight", "bias", "running_mean", "running_var"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (op_given(op, names[i]))
@@ -10,8 +9,7 @@ static void need_per_channel(Op *op, Sym channels)
 }
 
 /* The input combined with a statistic that has size 1 in every dim but `kept`. */
-static Type normalized(Op *op, Type x, Axes kept)
-{
+static Type normalized(Op *op, Type x, Axes kept) {
     Type statistic = x;
     for (int d = 0; d < x.rank; d++)
         if (!(kept & AXIS(d)))
@@ -21,8 +19,7 @@ static Type normalized(Op *op, Type x, Axes kept)
 
 enum { BY_ARGUMENT, TRAINING };
 
-static void infer_batch_norm(Op *op)
-{
+static void infer_batch_norm(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 2, MAX_RANK))
         return;
@@ -42,8 +39,7 @@ static void infer_batch_norm(Op *op)
     }
 }
 
-static void infer_instance_norm(Op *op)
-{
+static void infer_instance_norm(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 2, MAX_RANK))
         return;
@@ -52,8 +48,7 @@ static void infer_instance_norm(Op *op)
 }
 
 /* Checks normalized_shape, and returns the number of dims before it. */
-static int leading_dims(Op *op, Type x)
-{
+static int leading_dims(Op *op, Type x) {
     Sizes shape = op_sizes(op, "normalized_shape");
     if (!op_need_rank(op, x, MAX(shape.count, 1), MAX_RANK))
         return 0;
@@ -67,15 +62,13 @@ static int leading_dims(Op *op, Type x)
     return leading;
 }
 
-static Type row_statistic(Type x, int leading, Dtype dtype)
-{
+static Type row_statistic(Type x, int leading, Dtype dtype) {
     for (int d = leading; d < x.rank; d++)
         x.sizes[d] = sym_int(1);
     return meta_fresh_as(x, dtype);
 }
 
-static void infer_layer_norm(Op *op)
-{
+static void infer_layer_norm(Op *op) {
     Type x = op_input(op);
     int leading = leading_dims(op, x);
     op_result(op, normalized(op, meta_contiguous(op, x, MEMORY_CONTIGUOUS), AXIS(leading) - 1));
@@ -83,14 +76,14 @@ static void infer_layer_norm(Op *op)
         op_result(op, row_statistic(x, leading, op->device ? promote_for_math(x.dtype) : x.dtype));
 }
 
-static void infer_rms_norm(Op *op)
-{
+static void infer_rms_norm(Op *op) {
     Type x = op_input(op);
-    op_result(op, normalized(op, x, AXIS(leading_dims(op, x)) - 1));
+    Type result = normalized(op, x, AXIS(leading_dims(op, x)) - 1);
+    Memory format = meta_suggest(op, x);
+    op_result(op, format == MEMORY_CHANNELS_LAST ? result : meta_contiguous(op, result, format));
 }
 
-static void infer_group_norm(Op *op)
-{
+static void infer_group_norm(Op *op) {
     Type x = op_input(op);
     bool native = op->schema->n_returns == 3;
     Sym groups = op_size(op, native ? "group" : "num_groups");
@@ -119,8 +112,7 @@ static void infer_group_norm(Op *op)
 }
 
 /* The gradients of the input, the weight and the bias, as far as they are wanted. */
-static void give_gradients(Op *op, Type input, Type parameter)
-{
+static void give_gradients(Op *op, Type input, Type parameter) {
     Sizes wanted = op_window(op, "output_mask", 3, NULL);
     for (int i = 0; i < 3; i++) {
         if (sym_is(wanted.items[i], 0))
@@ -130,32 +122,32 @@ static void give_gradients(Op *op, Type input, Type parameter)
     }
 }
 
-static void infer_layer_norm_backward(Op *op)
-{
+static void infer_layer_norm_backward(Op *op) {
     Type x = op_tensor(op, "input");
     Sizes shape = op_sizes(op, "normalized_shape");
     give_gradients(op, meta_fresh(x), meta_new(op, x.dtype, shape.count, shape.items));
 }
 
-static void infer_group_norm_backward(Op *op)
-{
+static void infer_group_norm_backward(Op *op) {
     Type gradient = op_input(op), x = op_tensor(op, "input");
     Type result = META_ELEMENTWISE(op, x.dtype, gradient, x);
     give_gradients(op, meta_either(op, 0, meta_fresh(x), result),
                    meta_vector(x.dtype, op_size(op, "C")));
 }
 
-static void infer_softmax(Op *op)
-{
+static void infer_softmax(Op *op) {
     Type x = op_input(op);
     op_axis(op, "dim", x.rank);
     Dtype dtype = op_flag(op, "half_to_float") ? DTYPE_FLOAT32 : op_dtype(op, "dtype", x.dtype);
     op_result(op, meta_fresh_as(x, dtype));
 }
 
-static void infer_weight_norm(Op *op)
-{
+static void infer_weight_norm(Op *op) {
     Type direction = op_input(op), length = op_tensor(op, "g");
+    int64_t dim = op_int(op, "dim");
+    /* The public form hands these cases, made contiguous, to the fused one. */
+    if (op->schema->n_returns == 1 && (dim == 0 || dim == direction.rank - 1))
+        direction = meta_fresh(direction);
     Type result = META_ELEMENTWISE(op, direction.dtype, direction, length);
     op_result(op, result);
     if (op->schema->n_returns == 2)

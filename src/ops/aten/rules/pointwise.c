@@ -5,6 +5,8 @@ enum {
     PROMOTED,
     TO_FLOAT,
     TO_BOOL,
+    LOGICAL, /* each operand is compared with 0 first, once broadcast */
+
     TO_REAL,       /* of a complex operand */
     TO_REAL_FLOAT, /* and of integers too */
     BOOL_TO_LONG,
@@ -12,25 +14,26 @@ enum {
     TO_COMPLEX,
     DIVIDED, /* a float, unless there is a rounding mode */
     KIND = 0xf,
-    REVERSED = 0x10, /* the second operand comes first */
-    NO_OPMATH = 0x20 /* narrow floats are not widened on the way */
+    REVERSED = 0x10,  /* the second operand comes first */
+    NO_OPMATH = 0x20, /* narrow floats are not widened on the way */
+    STEPWISE = 0x40   /* traced as many steps, which need not keep an unusual dim order */
 };
 
 /* Other numbers, such as alpha, have no say in the dtype. */
-static bool is_operand(const Param *param)
-{
-    static const char *const numbers[] = {"self", "other", "exponent", "min", "max", "x", "n", NULL};
+static bool is_operand(const Param *param) {
+    static const char *const numbers[] = {"self", "other", "exponent", "min",
+                                          "max",  "x",     "n",        NULL};
     if (param->type == PARAM_TENSOR)
         return !(param->written && param->keyword_only);
     return param->type == PARAM_SCALAR && g_strv_contains(numbers, param->name);
 }
 
-static Dtype result_dtype(const Op *op, Dtype common)
-{
+static Dtype result_dtype(const Op *op, Dtype common) {
     switch (op->variant & KIND) {
     case TO_FLOAT:
         return promote_to_float(common);
     case TO_BOOL:
+    case LOGICAL:
         return DTYPE_BOOL;
     case TO_REAL:
         return promote_to_real(common);
@@ -49,8 +52,24 @@ static Dtype result_dtype(const Op *op, Dtype common)
     }
 }
 
-static void infer_pointwise(Op *op)
-{
+/* Operands are converted first, which makes a broadcast or gapped one dense. */
+static void prepare_operands(Op *op, Dtype common, int count, Type *operands) {
+    int kind = op->variant & KIND;
+    Dtype math = kind == TO_FLOAT || kind == DIVIDED || kind == TO_DOUBLE ? result_dtype(op, common)
+                                                                          : common;
+    if (!(op->variant & NO_OPMATH))
+        math = promote_for_math(math);
+    for (int i = 0; i < count; i++)
+        operands[i] = meta_to_dtype(op, operands[i], math);
+    if (kind != LOGICAL || common == DTYPE_BOOL || count != 2)
+        return;
+    Type shape = meta_broadcast(op, operands[0], operands[1]);
+    for (int i = 0; i < count; i++)
+        if (operands[i].rank > 0)
+            operands[i] = meta_like(op, meta_expand(op, operands[i], shape.rank, shape.sizes));
+}
+
+static void infer_pointwise(Op *op) {
     Type operands[4];
     int count = 0;
     Promotion promotion = {0};
@@ -67,28 +86,22 @@ static void infer_pointwise(Op *op)
         return;
     }
     Dtype common = promotion_result(&promotion), dtype = result_dtype(op, common);
-    /* Operands are converted first, which makes a broadcast or gapped one dense. */
-    int kind = op->variant & KIND;
-    Dtype math = kind == TO_BOOL || kind == TO_REAL || kind == TO_COMPLEX ? common : dtype;
-    if (!(op->variant & NO_OPMATH))
-        math = promote_for_math(math);
-    for (int i = 0; i < count; i++)
-        operands[i] = meta_to_dtype(op, operands[i], math);
-    if (op->variant & REVERSED && count == 2)
-        op_result(op, META_ELEMENTWISE(op, dtype, operands[1], operands[0]));
-    else
-        op_result(op, meta_elementwise(op, dtype, count, operands));
+    prepare_operands(op, common, count, operands);
+    Type result = op->variant & REVERSED && count == 2
+                      ? META_ELEMENTWISE(op, dtype, operands[1], operands[0])
+                      : meta_elementwise(op, dtype, count, operands);
+    if (op->variant & STEPWISE && dtype_category(dtype) != CATEGORY_INT)
+        result = meta_either(op, 0, result, meta_fresh(result));
+    op_result(op, result);
 }
 
 /* Their other arguments are settings. */
-static void infer_activation(Op *op)
-{
+static void infer_activation(Op *op) {
     Type x = op_input(op);
     op_result(op, meta_like(op, x));
 }
 
-static void infer_where(Op *op)
-{
+static void infer_where(Op *op) {
     Promotion promotion = {0};
     promotion_add(&promotion, op_arg(op, "self"));
     promotion_add(&promotion, op_arg(op, "other"));
@@ -99,22 +112,19 @@ static void infer_where(Op *op)
     op_result(op, META_ELEMENTWISE(op, dtype, condition, chosen, other));
 }
 
-static void infer_masked_fill(Op *op)
-{
+static void infer_masked_fill(Op *op) {
     Type x = op_input(op), mask = op_tensor(op, "mask");
     op_result(op, meta_contiguous(op, META_ELEMENTWISE(op, x.dtype, mask, x), MEMORY_CONTIGUOUS));
 }
 
-static void infer_prelu(Op *op)
-{
+static void infer_prelu(Op *op) {
     Type x = op_input(op), weight = op_tensor(op, "weight");
     if (weight.rank == 1 && !sym_is(weight.sizes[0], 1))
         infer_equal_sizes(op->inference, x.rank > 1 ? x.sizes[1] : sym_int(1), weight.sizes[0]);
     op_result(op, meta_like(op, x));
 }
 
-static void infer_glu(Op *op)
-{
+static void infer_glu(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     if (!op_need_rank(op, x, 1, MAX_RANK))
@@ -125,15 +135,17 @@ static void infer_glu(Op *op)
     op_result(op, meta_like(op, x));
 }
 
-static void infer_dropout(Op *op)
-{
+/* What it does with its operand when it drops nothing. */
+enum { RETURNS, CLONES };
+
+static void infer_dropout(Op *op) {
     Type x = op_input(op);
     double chance = 1;
     arg_as_double(op_arg(op, "p"), &chance);
     bool active = op_flag(op, "train") && chance != 0;
     Type like = meta_like(op, x);
     if (op->schema->n_returns == 1) {
-        op_result(op, active ? like : x);
+        op_result(op, active ? like : op->variant == CLONES ? meta_clone(op, x) : x);
         return;
     }
     op_result(op, active ? like : meta_clone(op, x));
@@ -141,8 +153,7 @@ static void infer_dropout(Op *op)
     op_result(op, like);
 }
 
-static void infer_frexp(Op *op)
-{
+static void infer_frexp(Op *op) {
     Type like = meta_like(op, op_input(op));
     op_result(op, like);
     like.dtype = DTYPE_INT32;
@@ -150,29 +161,33 @@ static void infer_frexp(Op *op)
 }
 
 const Rule pointwise_rules[] = {
-    {"add sub subtract mul multiply remainder fmod floor_divide maximum minimum max.other max.out "
+    {"add sub subtract mul multiply remainder fmod maximum minimum max.other max.out "
      "min.other min.out fmax fmin clamp clamp_min clamp_max clip addcmul lerp hypot nextafter gcd "
      "lcm heaviside bitwise_and bitwise_or bitwise_xor bitwise_not bitwise_left_shift "
-     "bitwise_right_shift __and__ __or__ __xor__ __lshift__ __rshift__ logaddexp logaddexp2 neg "
+     "bitwise_right_shift __and__ __or__ __xor__ __lshift__ __rshift__ neg "
      "negative ceil floor round trunc fix frac sign sgn igamma igammac",
      infer_pointwise, PROMOTED},
+    {"floor_divide logaddexp logaddexp2", infer_pointwise, PROMOTED | STEPWISE},
+    {"copysign", infer_pointwise, TO_FLOAT | STEPWISE},
+    {"logical_and logical_or logical_xor logical_not", infer_pointwise, LOGICAL},
     {"rsub", infer_pointwise, PROMOTED | REVERSED},
     {"acos acosh asin asinh atan atan2 atanh arccos arccosh arcsin arcsinh arctan arctan2 arctanh "
      "cos cosh sin sinh sinc tan tanh exp exp2 expm1 log log10 log1p log2 logit sqrt rsqrt "
-     "reciprocal sigmoid erf erfc erfinv lgamma digamma i0 deg2rad rad2deg true_divide copysign "
+     "reciprocal sigmoid erf erfc erfinv lgamma digamma i0 deg2rad rad2deg true_divide "
      "xlogy addcdiv special_erf special_erfc special_erfinv special_erfcx special_expit "
      "special_expm1 special_exp2 special_log1p special_logit special_sinc special_entr special_i0 "
      "special_i0e special_i1 special_i1e special_ndtr special_ndtri special_log_ndtr special_xlogy "
      "special_xlog1py special_gammaln special_digamma special_zeta",
      infer_pointwise, TO_FLOAT},
-    {"eq ne lt le gt ge not_equal less less_equal greater greater_equal logical_and logical_or "
-     "logical_xor logical_not isnan isinf isfinite isposinf isneginf signbit isclose",
+    {"eq ne lt le gt ge not_equal less less_equal greater greater_equal "
+     "isnan isinf isfinite isposinf isneginf signbit isclose",
      infer_pointwise, TO_BOOL | NO_OPMATH},
     {"abs absolute", infer_pointwise, TO_REAL},
     {"angle", infer_pointwise, TO_REAL_FLOAT},
     {"pow square", infer_pointwise, BOOL_TO_LONG},
     {"float_power", infer_pointwise, TO_DOUBLE},
-    {"complex polar", infer_pointwise, TO_COMPLEX | NO_OPMATH},
+    {"complex", infer_pointwise, TO_COMPLEX | NO_OPMATH},
+    {"polar", infer_pointwise, TO_COMPLEX | NO_OPMATH | STEPWISE},
     {"div divide", infer_pointwise, DIVIDED},
     {"relu relu6 leaky_relu elu selu celu gelu silu mish hardtanh hardsigmoid hardswish hardshrink "
      "softshrink softplus threshold log_sigmoid nan_to_num fill rrelu",
@@ -181,7 +196,8 @@ const Rule pointwise_rules[] = {
     {"masked_fill", infer_masked_fill},
     {"prelu _prelu_kernel", infer_prelu},
     {"glu", infer_glu},
-    {"dropout feature_dropout alpha_dropout feature_alpha_dropout native_dropout", infer_dropout},
+    {"dropout native_dropout", infer_dropout, CLONES},
+    {"feature_dropout alpha_dropout feature_alpha_dropout", infer_dropout, RETURNS},
     {"frexp", infer_frexp},
     {NULL},
 };

@@ -2,8 +2,7 @@
 #include "ops/aten/rules/rules.h"
 
 /* An LSTM has two states, in a list. Returns how many were read. */
-static int read_states(Op *op, int rank, Type *states)
-{
+static int read_states(Op *op, int rank, Type *states) {
     int count = 1;
     const Arg *items = op_arg(op, "hx");
     bool paired = schema_param(op->schema, "hx")->is_list;
@@ -18,14 +17,12 @@ static int read_states(Op *op, int rank, Type *states)
     return op_ok(op) ? count : 0;
 }
 
-static void need_input_weight(Op *op, Type weight, Sym features)
-{
+static void need_input_weight(Op *op, Type weight, Sym features) {
     if (op_need_rank(op, weight, 2, 2))
         infer_equal_sizes(op->inference, features, weight.sizes[1]);
 }
 
-static void infer_layers(Op *op)
-{
+static void infer_layers(Op *op) {
     Type x = op_input(op), states[2];
     int n_weights, count = read_states(op, 3, states);
     const Arg *weights = op_list(op, "params", &n_weights);
@@ -45,8 +42,7 @@ static void infer_layers(Op *op)
         op_result(op, meta_fresh(states[i]));
 }
 
-static void infer_cell(Op *op)
-{
+static void infer_cell(Op *op) {
     Type x = op_input(op), states[2];
     int count = read_states(op, 2, states);
     if (count == 0 || !op_need_rank(op, x, 2, 2))
@@ -59,22 +55,10 @@ static void infer_cell(Op *op)
     }
 }
 
-static void infer_onednn_layer(Op *op)
-{
-    Type x = op_input(op);
-    if (!op_need_rank(op, x, 3, 3))
-        return;
-    x.sizes[2] = op_size(op, "hidden_size");
-    op_result(op, meta_fresh(x));
-    op_result(op, meta_fresh(op_tensor(op, "hx_")));
-    op_result(op, meta_fresh(op_tensor(op, "cx_")));
-    op_result(op, meta_vector(DTYPE_UINT8, sym_int(0)));
-}
-
 const Rule recurrent_rules[] = {
     {"lstm.input gru.input rnn_tanh.input rnn_relu.input", infer_layers},
     {"lstm_cell rnn_tanh_cell rnn_relu_cell", infer_cell, false},
     {"gru_cell", infer_cell, true},
-    {"mkldnn_rnn_layer", infer_onednn_layer},
+
     {NULL},
 };

@@ -4,8 +4,7 @@
 /* The dtype of the result. A second result of the first kind holds indices. */
 enum { SAME, PAIR, SUM, FLOAT, REAL, TRUTH, INDEX };
 
-static Dtype reduced_dtype(Op *op, Dtype dtype)
-{
+static Dtype reduced_dtype(Op *op, Dtype dtype) {
     switch (op->variant) {
     case SUM:
         return op_dtype(op, "dtype", promote_to_long(dtype));
@@ -22,8 +21,7 @@ static Dtype reduced_dtype(Op *op, Dtype dtype)
     }
 }
 
-static Type reduce(Type x, Axes axes, bool keep)
-{
+static Type reduce(Type x, Axes axes, bool keep) {
     for (int d = x.rank - 1; d >= 0; d--) {
         if (axes & AXIS(d) && keep)
             x.sizes[d] = sym_int(1);
@@ -33,52 +31,46 @@ static Type reduce(Type x, Axes axes, bool keep)
     return meta_fresh(x);
 }
 
-static void give_with_second(Op *op, Type result, Dtype second)
-{
+static void give_with_second(Op *op, Type result, Dtype second) {
     op_result(op, result);
     result.dtype = second;
     if (op->schema->n_returns == 2)
         op_result(op, result);
 }
 
-static void infer_reduction(Op *op)
-{
+static void infer_reduction(Op *op) {
     Type x = op_input(op);
     const char *name = op_given(op, "dims") ? "dims" : "dim";
     Axes axes = op_axes(op, name, x.rank);
     /* An empty list means every dim, except to any and all. */
     if (!axes && !(op->variant == TRUTH && op_given(op, name)))
         axes = ~0U;
-    Type result = reduce(x, axes, op_flag(op, "keepdim"));
+    Type result = axes ? reduce(x, axes, op_flag(op, "keepdim")) : meta_clone(op, x);
     result.dtype = reduced_dtype(op, x.dtype);
     give_with_second(op, result, op->variant == SAME ? DTYPE_INT64 : x.dtype);
 }
 
-static void infer_between_two(Op *op)
-{
+static void infer_between_two(Op *op) {
     Type a = op_input(op), b = op_tensor_at(op, 1), both = meta_broadcast(op, a, b);
     int dim = op_given(op, "dim") ? op_axis(op, "dim", both.rank) : MAX(both.rank - 1, 0);
     both.dtype = promote_to_float(promote_pair(a.dtype, b.dtype));
     op_result(op, reduce(both, AXIS(dim), op_flag(op, "keepdim")));
 }
 
-static void infer_scan(Op *op)
-{
+static void infer_scan(Op *op) {
     Type x = op_input(op);
     op_axis(op, "dim", x.rank);
     give_with_second(op, meta_fresh_as(x, reduced_dtype(op, x.dtype)), DTYPE_INT64);
 }
 
-static void infer_sort(Op *op)
-{
+static void infer_sort(Op *op) {
     Type x = op_input(op);
     op_axis(op, "dim", x.rank);
     x.dtype = reduced_dtype(op, x.dtype);
     give_with_second(op, meta_like(op, x), DTYPE_INT64);
 }
 
-static void infer_topk(Op *op)
-{
+static void infer_topk(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     Sym count = op_size(op, "k");
@@ -89,8 +81,7 @@ static void infer_topk(Op *op)
     give_with_second(op, meta_fresh(x), DTYPE_INT64);
 }
 
-static void infer_diff(Op *op)
-{
+static void infer_diff(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     Sym length = x.sizes[dim], order = op_size(op, "n");

@@ -3,8 +3,7 @@
 
 #include "ops/aten/rules/rules.h"
 
-static Sym scaled_size(Sym size, const Arg *factor)
-{
+static Sym scaled_size(Sym size, const Arg *factor) {
     double scale = 0;
     int64_t number = 0;
     if (!arg_as_double(factor, &scale) || !(scale > 0 && scale < 0x1p30))
@@ -21,10 +20,11 @@ static Sym scaled_size(Sym size, const Arg *factor)
     return sym_call("TruncToInt", 1, &product);
 }
 
-/* The variant is the number of dims. */
-static void infer_upsample(Op *op)
-{
-    int dims = op->variant, count = 0;
+/* The low bits of a variant are the number of dims. */
+enum { DIMS = 3, NEAREST_1D = 4 | 1 };
+
+static void infer_upsample(Op *op) {
+    int dims = op->variant & DIMS, count = 0;
     Type x = op_input(op), result = x;
     if (!op_need_rank(op, x, dims + 2, dims + 2))
         return;
@@ -39,11 +39,13 @@ static void infer_upsample(Op *op)
         for (int i = 0; i < MIN(count, dims); i++)
             result.sizes[i + 2] = scaled_size(x.sizes[i + 2], &factors[i]);
     }
-    op_result(op, meta_in_format(op, result, meta_suggest(op, x)));
+    /* In 1-D, nearest keeps the order of the other two dims, as indexing does. */
+    result.strides[2] = sym_int(0);
+    op_result(op, op->variant == NEAREST_1D ? meta_like(op, result)
+                                            : meta_in_format(op, result, meta_suggest(op, x)));
 }
 
-static Sym divided(Op *op, Sym size, Sym factor)
-{
+static Sym divided(Op *op, Sym size, Sym factor) {
     infer_require(op->inference, sym_eq(sym_mod(size, factor), sym_int(0)),
                   "a size that the factor divides");
     return sym_floor_div(size, factor);
@@ -51,8 +53,7 @@ static Sym divided(Op *op, Sym size, Sym factor)
 
 enum { SHUFFLE, UNSHUFFLE };
 
-static void infer_pixel_shuffle(Op *op)
-{
+static void infer_pixel_shuffle(Op *op) {
     Type x = op_input(op), result = x;
     Sym factor = op_size(op, op_param(op, 1)), area = sym_mul(factor, factor);
     if (!op_need_rank(op, x, 3, MAX_RANK) || !op_need_positive(op, factor, "a positive factor"))
@@ -65,8 +66,7 @@ static void infer_pixel_shuffle(Op *op)
     op_result(op, meta_in_format(op, result, meta_suggest(op, x)));
 }
 
-static void infer_channel_shuffle(Op *op)
-{
+static void infer_channel_shuffle(Op *op) {
     Type x = op_input(op);
     Sym groups = op_size(op, "groups");
     if (!op_need_rank(op, x, 3, MAX_RANK) || !op_need_positive(op, groups, "at least one group"))
@@ -76,8 +76,7 @@ static void infer_channel_shuffle(Op *op)
 }
 
 /* The image and the result have their channels at dim 1. */
-static Type sample(Op *op, Type image, Type grid)
-{
+static Type sample(Op *op, Type image, Type grid) {
     if (!op_need_rank(op, image, 4, 5) || !op_need_rank(op, grid, image.rank, image.rank))
         return image;
     infer_equal_sizes(op->inference, grid.sizes[grid.rank - 1], sym_int(grid.rank - 2));
@@ -87,15 +86,13 @@ static Type sample(Op *op, Type image, Type grid)
     return meta_fresh(image);
 }
 
-static void infer_grid_sampler(Op *op)
-{
+static void infer_grid_sampler(Op *op) {
     Type image = op_input(op);
     op_result(op, sample(op, image, op_tensor(op, "grid")));
 }
 
 /* Of all that tosa.CUSTOM may stand for, only the grid sampler is known. It works in NHWC. */
-static void infer_tosa_custom(Op *op)
-{
+static void infer_tosa_custom(Op *op) {
     const Arg *name = op_arg(op, "operator_name");
     if (!name || name->kind != ARG_STRING ||
         !g_str_has_prefix(name->text, "torch.nn.functional.grid_sample")) {
@@ -116,8 +113,7 @@ static void infer_tosa_custom(Op *op)
     op_result(op, meta_fresh(meta_permute(result, (int[]){0, 2, 3, 1})));
 }
 
-static void infer_affine_grid(Op *op)
-{
+static void infer_affine_grid(Op *op) {
     Type theta = op_input(op);
     Sizes sizes = op_sizes(op, "size");
     Type image = meta_new(op, theta.dtype, sizes.count, sizes.items);
@@ -128,8 +124,7 @@ static void infer_affine_grid(Op *op)
     op_result(op, meta_fresh(meta_append_dim(op, meta_remove_dim(image, 1), dims)));
 }
 
-static void infer_roi_align(Op *op)
-{
+static void infer_roi_align(Op *op) {
     Type image = op_input(op), boxes = op_tensor(op, "rois");
     if (!op_need_rank(op, image, 4, 4) || !op_need_rank(op, boxes, 2, 2))
         return;
@@ -139,7 +134,8 @@ static void infer_roi_align(Op *op)
 }
 
 const Rule resample_rules[] = {
-    {"upsample_nearest1d _upsample_nearest_exact1d upsample_linear1d", infer_upsample, 1},
+    {"upsample_nearest1d _upsample_nearest_exact1d", infer_upsample, NEAREST_1D},
+    {"upsample_linear1d", infer_upsample, 1},
     {"upsample_nearest2d _upsample_nearest_exact2d upsample_bilinear2d upsample_bicubic2d "
      "_upsample_bilinear2d_aa _upsample_bicubic2d_aa",
      infer_upsample, 2},
