@@ -62,11 +62,8 @@ static void moved(View *view, Row row) {
 }
 
 static void title(View *view, Line *line) {
-    line_add(line, STYLE_PLAIN, "findings");
-    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
-        guint found = survey_count(view->ui->survey, severity);
-        line_addf(line, STYLE_PLAIN, "  %u %s%s", found, severity_name(severity), plural(found));
-    }
+    g_autofree char *summary = check_summary(view->state);
+    line_addf(line, STYLE_PLAIN, "findings: %s", summary);
 }
 
 static bool refresh(View *view) {
@@ -88,7 +85,7 @@ static bool idle(View *view) {
 static bool open_finding(View *view, GError **error G_GNUC_UNUSED) {
     Row row;
     if (list_cursor(view->list, &row))
-        session_jump(view->session, finding_node(finding_at(view, row), view->session->model));
+        shell_jump(view->ui, finding_node(finding_at(view, row), view->session->model));
     return true;
 }
 

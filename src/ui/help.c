@@ -96,7 +96,7 @@ static void add_jobs(Page *page, const Ui *ui) {
         {"What will fail on the device?", "findings", "lists it, with fixes"},
         {"Take any batch size", "pass detect-dynamic-dims", ""},
         {"Change the graph", "passes", "picks a pass; :write saves"},
-        {"Export a picture", "dot FILE.svg", "of the view; add module=PATH"},
+        {"Export a picture", "dot FILE.svg [MODULE]", ""},
     };
     add_heading(page, "Common jobs");
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {

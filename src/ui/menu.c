@@ -100,7 +100,7 @@ static bool open_entry(View *view, GError **error) {
     const Entry *entry = entry_at(view, row);
     if (entry->kind == ENTRY_CHOICE)
         return menu->type->choose(menu, entry->choice, error);
-    session_jump(view->session, (Node *)entry->row.node);
+    shell_jump(view->ui, (Node *)entry->row.node);
     return true;
 }
 

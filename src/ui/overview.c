@@ -62,7 +62,7 @@ static bool fill_graphs(Menu *menu, GError **error G_GNUC_UNUSED) {
 }
 
 static bool choose_graph(Menu *menu, void *graph, GError **error G_GNUC_UNUSED) {
-    session_jump(menu->ui->session, ((Graph *)graph)->first);
+    shell_jump(menu->ui, ((Graph *)graph)->first);
     return true;
 }
 
@@ -74,7 +74,7 @@ static bool run_graphs(Ui *ui, const Invocation *call, GError **error) {
     const Graph *graph = model_find_graph(ui->session->model, call->argv[0]);
     if (!graph)
         return fail(error, "there is no graph '%s': :graphs alone lists them", call->argv[0]);
-    session_jump(ui->session, graph->first);
+    shell_jump(ui, graph->first);
     return true;
 }
 

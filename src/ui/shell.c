@@ -65,6 +65,11 @@ static void model_replaced(Session *session) {
     ui->new_step = 0;
 }
 
+void shell_jump(Ui *ui, Node *node) {
+    leaving(ui->session);
+    ui->session->selected = node;
+}
+
 void shell_attach(Ui *ui) {
     ui->session->frontend = (Frontend){say, confirm, step_done, leaving, model_replaced, ui};
 }
@@ -154,6 +159,7 @@ static bool is_command(const char *line, const char *name) {
 bool shell_execute(Ui *ui, const char *line) {
     g_autoptr(GError) error = NULL;
     bool reopens = is_command(line, "reopen"), recovers = is_command(line, "recover");
+    bool goes = is_command(line, "goto");
     bool replays = recovers || is_command(line, "source");
     const Command *command = shell_command(line);
     /* Any other command may have changed the rules. */
@@ -165,8 +171,10 @@ bool shell_execute(Ui *ui, const char *line) {
         ui_message(ui, STYLE_ERROR, "%s", error->message);
     terminal_forget_interrupt();
     review_check(ui);
-    /* Only the drawings show a new place themselves. */
-    if (ui->jumped && view_top(ui)->list)
+    /* A picture can follow an edge, but only the neighbourhood can show any node. */
+    ui->jumped = ui->jumped || (goes && done);
+    if (ui->jumped &&
+        (view_top(ui)->list || (goes && strcmp(view_top(ui)->type->name, "drawing") != 0)))
         view_raise(ui->views->pdata[0]);
     if (!replays)
         show_new_step(ui);

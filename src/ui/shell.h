@@ -40,6 +40,8 @@ bool shell_run(Ui *ui, const char *line, GError **error);
 bool shell_execute(Ui *ui, const char *line);
 /* The command that a line starts with, or NULL. */
 const Command *shell_command(const char *line);
+/* As session_jump, but it leaves the top view even for the node that is already selected. */
+void shell_jump(Ui *ui, Node *node);
 /* Makes `ui` the frontend of its session. */
 void shell_attach(Ui *ui);
 /* Names the state of the model by its last applied step; 0 for none. */

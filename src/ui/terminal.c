@@ -50,6 +50,9 @@ static void on_signal(int number) {
         pass_on(number);
         return;
     }
+    /* The unsaved steps are being written, and a dropped connection signals more than once. */
+    if (end_signal)
+        return;
     if (number == SIGINT)
         interrupted = true;
     else

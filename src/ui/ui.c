@@ -219,7 +219,9 @@ bool ui_run(const char *path, const char *const *commands, const GPtrArray *prob
     terminal_stop();
     if (ui.session)
         finish(&ui);
-    if (fine && terminal_end_signal())
+    if (fine && terminal_end_signal()) {
+        (void)signal(terminal_end_signal(), SIG_DFL);
         (void)raise(terminal_end_signal());
+    }
     return fine;
 }

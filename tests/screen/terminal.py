@@ -8,7 +8,7 @@ import time
 
 from harness import DIMSCOPE
 
-PATIENCE = 60  # seconds; only a failing test waits this long
+PATIENCE = int(os.environ.get("DIMSCOPE_PATIENCE", "60"))  # seconds that a failing test waits
 
 
 def eventually(condition, describe=str):

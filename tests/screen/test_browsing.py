@@ -36,7 +36,7 @@ def test_edges_and_the_jump_list(net):
 
 
 def test_folds(net):
-    net.wait(row("▾ stem", "2 ops, 48 B"), row("▾ head", "4 ops"))
+    net.wait(row("▾ stem", "2 ops, 48 bytes"), row("▾ head", "4 ops"))
     net.command("goto wave").keys("Space").wait(on("▸ head"), absent=[row("wave", "sin")])
     net.keys("j").wait(at("twice"))
     net.keys("k", "Enter").wait(on("▾ head"), row("wave", "sin"))
@@ -57,9 +57,9 @@ def test_filter_and_sort(net):
     net.wait("where layout!=contiguous", at("scale"), row("twice", "mul"), absent=["relu"])
     net.command("goto act").wait(at("act"), "filter hid")
     net.command("filter op=nonesuch").wait("Nothing in this graph")
-    net.command("filter").keys("s").wait("by bytes", row("512 B", "conv"))
+    net.command("filter").keys("s").wait("by bytes", row("512 bytes", "conv"))
     screen = net.screen()
-    assert screen.index("512 B") < screen.index("384 B") < screen.index("48 B")
+    assert screen.index("512 bytes") < screen.index("384 bytes") < screen.index("48 bytes")
 
 
 def test_the_histogram_leads_to_its_nodes(tui):

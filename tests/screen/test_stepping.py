@@ -69,4 +69,4 @@ def test_the_history_goes_to_any_step(net):
     net.command("pass dce").command("rename act lively").keys("U")
     net.wait(row("1", "-1", "pass dce"), on("rename act lively"))
     net.keys("g", "Enter").wait("step 0 of 2", "(undone)", absent=["modified  "])
-    net.keys("j", "v").wait("step 1 of 2", "before", "- spare")
+    net.keys("j", "v").wait("step 1 of 2", "before", row("- cos", "spare"))
