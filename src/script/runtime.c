@@ -161,6 +161,9 @@ static char *locate(lua_State *thread, const Frame *frame, const char *message) 
     Place place = place_from(thread, length ? level - 1 : 0);
     if (place.file)
         return g_strdup_printf("%s:%d: %s", place.file, place.line, message + length);
+    /* The call around a rewrite still has the user's line to give. */
+    if (frame->site)
+        return g_strdup(message + length);
     return g_strdup_printf("%s: %s", frame->file, message + length);
 }
 

@@ -54,7 +54,7 @@ static void blame(const Frame *frame, GError **error) {
         const Footprint *footprint = &g_array_index(trail, Footprint, i);
         for (; footprint->place.file && end > footprint->first_edit; end--) {
             const Edit *edit = &g_array_index(edits, Edit, end - 1);
-            if (edit->node && edit->kind != EDIT_TYPE &&
+            if (edit->node && edit->kind != EDIT_TYPE && edit->kind != EDIT_NAME &&
                 mentions((*error)->message, node_name(edit->node))) {
                 g_prefix_error(error, "%s:%d: ", footprint->place.file, footprint->place.line);
                 return;

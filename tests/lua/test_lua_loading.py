@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
+import subprocess
 
 import pytest
-from harness import ask, run
+from harness import DIMSCOPE, ask, run
 from scripting import Bench
 
 GRAPH = "input x: f32[2]\ny = aten.relu.default(x)\noutput y\n"
@@ -112,6 +114,20 @@ def test_what_a_plugin_prints_as_it_loads_goes_to_standard_error(config):
     passes, problems = listed()
     assert "loud" in passes
     assert "loud.lua: hello" in problems
+
+
+def test_ctrl_c_stops_a_loop_inside_pcall(tmp_path):
+    bench = Bench(tmp_path).load(GRAPH)
+    os.mkfifo(tmp_path / "started")
+    script = bench.script(
+        'io.open("started", "w"):close() while true do pcall(function() while 1 do end end) end'
+    )
+    command = [DIMSCOPE, "run", bench.model, "-p", script, "-o", bench.out]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        (tmp_path / "started").read_text()
+        process.send_signal(signal.SIGINT)
+        assert "pass.lua:2: interrupted" in process.communicate(timeout=60)[1]
+    assert not bench.out.exists()
 
 
 def test_rewrites_can_be_skipped(tmp_path):

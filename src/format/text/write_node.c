@@ -94,7 +94,11 @@ static void write_node_annotations(const NodeWriter *writer, const Node *node) {
     write_annotation(out, "name", implied ? NULL : node->name, write_name);
     write_annotation(out, "instruction", node->instruction, write_string);
     write_annotation(out, "module", node->module ? node->module->path : NULL, write_name);
-    write_annotation(out, "source", writer->brief ? NULL : node->source, write_string);
+    if (node->source && !writer->brief) {
+        /* The line's own text would drown the node's. */
+        g_autofree char *place = g_strndup(node->source, strcspn(node->source, "\n"));
+        write_annotation(out, "source", place, write_string);
+    }
 }
 
 /* An earlier weight of the graph with the same bytes. Values in the text give only the elements of
