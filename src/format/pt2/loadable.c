@@ -226,13 +226,58 @@ static bool check_guards(const Program *program, GError **error) {
     return guards != NULL;
 }
 
+static void note_binding(GHashTable *bound, Sym sym) {
+    if (sym && sym->kind == SYM_SYMBOL)
+        g_hash_table_add(bound, (void *)sym);
+    for (int i = 0; sym && (sym->kind == SYM_MUL || sym->kind == SYM_EQ) && i < sym->n_args; i++)
+        note_binding(bound, sym->args[i]);
+}
+
+/* PyTorch looks for the value that each data-dependent symbol is a size or the number of. */
+static bool check_unbacked(const Value *value, GHashTable *bound, GError **error) {
+    const Type *type = value->type;
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    type_collect_symbols(type, symbols);
+    for (guint i = 0; i < symbols->len; i++) {
+        Sym symbol = symbols->pdata[i];
+        if (sympy_is_unbacked(symbol) && !g_hash_table_contains(bound, symbol))
+            return fail(error, "the type of %s depends on %s, which no value gives any longer",
+                        value->name, symbol->name);
+    }
+    return true;
+}
+
+static bool check_bindings(const Program *program, GError **error) {
+    const Model *model = program->model;
+    g_autoptr(GHashTable) bound = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) holders = g_ptr_array_new();
+    for (guint id = 0; id < model_value_limit(model); id++) {
+        Value *value = model_value(model, id);
+        if (!value || !value->producer->live || value->producer->graph->program != program ||
+            !g_hash_table_add(types, (void *)value->type))
+            continue;
+        g_ptr_array_add(holders, value);
+        note_binding(bound, value->type->scalar);
+        note_binding(bound, value->type->offset);
+        for (int i = 0; i < value->type->rank; i++) {
+            note_binding(bound, value->type->sizes[i]);
+            note_binding(bound, value->type->strides[i]);
+        }
+    }
+    for (guint i = 0; i < holders->len; i++)
+        if (!check_unbacked(holders->pdata[i], bound, error))
+            return false;
+    return true;
+}
+
 bool pt2_check_program(const Program *program, GError **error) {
     g_autoptr(GPtrArray) graphs = graph_with_bodies(program->graph);
     for (guint i = 0; i < graphs->len; i++)
         FOR_EACH_NODE(node, (const Graph *)graphs->pdata[i])
             if (!check_node(node, error))
                 return false;
-    return check_guards(program, error);
+    return check_guards(program, error) && check_bindings(program, error);
 }
 
 bool pt2_check_edits(Model *model, guint mark, GError **error) {

@@ -59,7 +59,7 @@ def loop(_, x):
 
 def modes(m, x):
     with torch.autocast("cpu", dtype=torch.bfloat16):
-        y = m.layer(x).relu()
+        y = m.layer(x)
     with torch.no_grad():
         return y.float() + x.relu()
 
