@@ -116,6 +116,18 @@ static gint64 find_at(const GPtrArray *findings, const Node *node, bool fixable)
     return -1;
 }
 
+/* The selected node's, unless the user has not moved yet; else the first of the gravest. */
+static gint64 first_to_show(const GPtrArray *findings, const Node *selected) {
+    gint64 own = selected->previous ? find_at(findings, selected, false) : -1;
+    if (own >= 0)
+        return own;
+    Finding *const *all = (Finding *const *)findings->pdata;
+    guint gravest = 0;
+    for (guint i = 1; i < findings->len; i++)
+        gravest = all[i]->severity > all[gravest]->severity ? i : gravest;
+    return gravest;
+}
+
 static bool run_findings(Ui *ui, const Invocation *call G_GNUC_UNUSED, GError **error) {
     GPtrArray *findings = survey_findings(ui->survey, error);
     if (!findings)
@@ -124,7 +136,7 @@ static bool run_findings(Ui *ui, const Invocation *call G_GNUC_UNUSED, GError **
     View *view = view_push(ui, &findings_view, findings);
     view->return_to = ui->session->selected;
     list_attach(view, &findings_list);
-    Row row = {NULL, MAX(find_at(findings, ui->session->selected, false), 0)};
+    Row row = {NULL, first_to_show(findings, ui->session->selected)};
     if (findings->len) {
         list_go_to(view->list, row);
         moved(view, row);

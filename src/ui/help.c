@@ -8,7 +8,7 @@
 #include "ui/terminal.h"
 #include <string.h>
 
-enum { KEY_COLUMN = 14, TEXT_COLUMN = 34 };
+enum { KEY_COLUMN = 17, TEXT_COLUMN = 35 };
 
 typedef struct {
     GPtrArray *lines;
@@ -92,8 +92,8 @@ static void add_pass(Page *page, const Pass *pass, bool with_options) {
 
 static void add_jobs(Page *page, const Ui *ui) {
     static const char *const jobs[][3] = {
-        {"Why is a tensor permuted?", "origin", "on it walks back to the cause"},
-        {"What will fail on the device?", "findings", "lists it, with fixes"},
+        {"Why is a tensor permuted?", "origin", "traces the one under the cursor"},
+        {"What will fail on the device?", "findings", "lists the findings, with fixes"},
         {"Take any batch size", "pass detect-dynamic-dims", ""},
         {"Change the graph", "passes", "picks a pass; :write saves"},
         {"Export a picture", "dot FILE.svg [MODULE]", ""},

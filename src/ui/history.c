@@ -18,7 +18,7 @@ static void render(View *view, Row row, Line *line) {
         picker_add_counts(line, step->added, step->removed, step->modified);
     line_pad(line, 26);
     line_add(line, row.index > position ? STYLE_FAINT : STYLE_PLAIN,
-             step ? step->command : "as opened");
+             step ? shell_step_line(step) : "as opened");
     line_add(line, STYLE_FAINT, row.index > position ? "  (undone)" : "");
 }
 

@@ -262,8 +262,8 @@ void list_mouse(List *list, const Mouse *mouse) {
     int y = mouse->y - list->area.y;
     if (mouse->action == MOUSE_WHEEL_UP || mouse->action == MOUSE_WHEEL_DOWN)
         scroll_by(list, mouse->action == MOUSE_WHEEL_UP ? -1 : 1, WHEEL_ROWS);
-    else if (mouse->action == MOUSE_CLICK && !list->type->no_cursor &&
-             surface_contains(list->area, mouse->x, mouse->y) && walk(list, &row, 1, y) == y)
+    else if (!list->type->no_cursor && surface_contains(list->area, mouse->x, mouse->y) &&
+             walk(list, &row, 1, y) == y)
         user_goes_to(list, row, 1);
 }
 

@@ -116,7 +116,8 @@ static void render_heading(View *view, Row row, Line *line) {
     line_addf(line, STYLE_MODULE, "%s %s", glyph(closed ? GLYPH_FOLD_CLOSED : GLYPH_FOLD_OPEN),
               module->path);
     line_addf(line, STYLE_FAINT, "  %s", module->class_name ? module->class_name : "");
-    int totals = columns->name + columns->op + columns->dtype + columns->shape + 10;
+    int totals =
+        columns->instruction + columns->name + columns->op + columns->dtype + columns->shape + 10;
     totals = MAX(MIN(totals, view->list->area.width - 22), 12);
     line_cut(line, totals - 1);
     line_pad(line, totals);

@@ -64,6 +64,8 @@ static void widen(int *column, size_t width) {
 void columns_measure(Columns *columns, const Node *node, const Value *value, GHashTable *seen) {
     widen(&columns->name, strlen(value ? value->name : node_name(node)));
     widen(&columns->op, strlen(node_short_op(node)));
+    if (node->instruction)
+        widen(&columns->instruction, strlen(node->instruction) + 1);
     if (!value || !g_hash_table_add(seen, (void *)value->type))
         return;
     g_autoptr(Line) line = line_new();
@@ -78,8 +80,8 @@ void columns_measure(Columns *columns, const Node *node, const Value *value, GHa
 Columns columns_fit(Columns columns, int width) {
     int *widths[] = {&columns.name, &columns.op, &columns.shape, &columns.order};
     static const int modest[] = {16, 12, 30, 21};
-    int excess = MARKS + columns.name + columns.op + columns.dtype + columns.shape + columns.order +
-                 (4 * GAP) - width;
+    int excess = MARKS + columns.instruction + columns.name + columns.op + columns.dtype +
+                 columns.shape + columns.order + (4 * GAP) - width;
     for (; excess > 0; excess--) {
         size_t roomiest = 0;
         for (size_t i = 1; i < G_N_ELEMENTS(widths); i++)
@@ -94,6 +96,7 @@ Columns columns_fit(Columns columns, int width) {
 
 void row_add_header(Line *line, const Columns *columns) {
     line_pad(line, line->width + MARKS);
+    line_addf(line, STYLE_HEADING, "%-*s", columns->instruction, columns->instruction ? "AT" : "");
     line_add_cell(line, STYLE_HEADING, "NAME", columns->name);
     line_add_cell(line, STYLE_HEADING, "OP", columns->op);
     line_add_cell(line, STYLE_HEADING, "TYPE", columns->dtype);
@@ -149,7 +152,9 @@ void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *r
     int indent = MIN(row->indent, columns->name / 4);
     const char *name = value ? value->name : node_name(row->node);
     row_add_marks(line, ui, row->node, edit_mark(row));
-    line_pad(line, line->width + indent);
+    const char *instruction = columns->instruction && !row->op ? row->node->instruction : NULL;
+    line_addf(line, STYLE_FAINT, "%-*s", columns->instruction + indent,
+              instruction ? instruction : "");
     add_name(line, weight ? STYLE_WEIGHT : STYLE_NAME, row->name ? row->name : name,
              columns->name - indent);
     line_add_cell(line, row->node->kind == NODE_OPERATOR ? STYLE_OPERATOR : STYLE_PLAIN,

@@ -5,6 +5,7 @@
 
 typedef struct {
     int name, op, dtype, shape, order;
+    int instruction; /* with its gap; 0 if no node has one */
 } Columns;
 
 Columns columns_new(void);

@@ -136,12 +136,18 @@ bool shell_run(Ui *ui, const char *line, GError **error) {
     return done;
 }
 
+const char *shell_step_line(const Step *step) {
+    const char *end_of_others = strrchr(step->command, '\n');
+    return end_of_others ? end_of_others + 1 : step->command;
+}
+
 /* A hand edit shows in place, and so does a replayed recipe. */
 static void show_new_step(Ui *ui) {
     const Step *step = history_last(ui->session->model);
     if (!step || step->serial != ui->new_step)
         return;
-    if (g_str_has_prefix(step->command, "pass ") || g_str_has_prefix(step->command, "lua "))
+    const char *line = shell_step_line(step);
+    if (g_str_has_prefix(line, "pass ") || g_str_has_prefix(line, "lua "))
         change_view_open(ui, step, NULL);
 }
 

@@ -42,6 +42,8 @@ bool shell_execute(Ui *ui, const char *line);
 const Command *shell_command(const char *line);
 /* As session_jump, but it leaves the top view even for the node that is already selected. */
 void shell_jump(Ui *ui, Node *node);
+/* A step's own command, without the lines that restore the selection for it. */
+const char *shell_step_line(const Step *step);
 /* Makes `ui` the frontend of its session. */
 void shell_attach(Ui *ui);
 /* Names the state of the model by its last applied step; 0 for none. */

@@ -12,6 +12,9 @@
 
 enum { ESCAPE_DELAY_MS = 50, DOUBLE_CLICK_US = 400000 };
 
+/* Curses joins a press and a release that arrive together. */
+#define CLICKS (BUTTON1_PRESSED | BUTTON1_CLICKED | BUTTON1_DOUBLE_CLICKED)
+
 static const int ending_signals[] = {SIGHUP,  SIGTERM, SIGQUIT, SIGALRM,   SIGUSR1,
                                      SIGUSR2, SIGPIPE, SIGXCPU, SIGVTALRM, SIGPROF};
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
@@ -201,11 +204,13 @@ static bool read_mouse(Mouse *mouse) {
         mouse->action = report.bstate & BUTTON4_PRESSED ? MOUSE_WHEEL_UP : MOUSE_WHEEL_DOWN;
         return true;
     }
-    if (!(report.bstate & BUTTON1_PRESSED))
+    if (!(report.bstate & CLICKS))
         return false;
     gint64 now = g_get_monotonic_time();
-    if (terminal.last_click.action == MOUSE_CLICK && terminal.last_click.x == mouse->x &&
-        terminal.last_click.y == mouse->y && now - terminal.last_click_time < DOUBLE_CLICK_US)
+    bool again = terminal.last_click.action == MOUSE_CLICK && terminal.last_click.x == mouse->x &&
+                 terminal.last_click.y == mouse->y &&
+                 now - terminal.last_click_time < DOUBLE_CLICK_US;
+    if (again || report.bstate & BUTTON1_DOUBLE_CLICKED)
         mouse->action = MOUSE_DOUBLE_CLICK;
     terminal.last_click = *mouse;
     terminal.last_click_time = now;
@@ -308,7 +313,7 @@ void terminal_invalidate(void) {
 }
 
 bool terminal_set_mouse(bool enabled) {
-    mmask_t wanted = BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED;
+    mmask_t wanted = CLICKS | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED;
     if (!enabled && !terminal.mouse_on)
         return true;
     mouseinterval(0);

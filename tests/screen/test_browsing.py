@@ -108,7 +108,7 @@ def test_a_finding_is_marked_explained_and_fixed(net):
 
 
 def test_a_pte_shows_its_plan_and_refuses_edits(tui):
-    terminal = tui(sorted(FIXTURES.glob("device/*.pte"))[0])
+    terminal = tui(FIXTURES / "device/softmax_channels_last.pte")
     terminal.keys("M").wait(row("Arena 1", "peak"), "Alive at the peak", "read-only")
     terminal.keys("q", "x").wait(".pt2")
 

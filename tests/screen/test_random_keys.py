@@ -90,7 +90,13 @@ class Session:
         self.drain(lambda: fcntl.ioctl(self.slave, termios.FIONREAD, bytes(4)) == bytes(4))
 
 
-MODELS = ["net.dsg", "pt2/control_flow.pt2", "pt2/permute_chain.pt2", "device/*.pte", "onnx/*.onnx"]
+MODELS = [
+    "net.dsg",
+    "pt2/control_flow.pt2",
+    "pt2/permute_chain.pt2",
+    "device/softmax_channels_last.pte",
+    "onnx/batch_heads.traced.onnx",
+]
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -98,7 +104,7 @@ def test_random_keys_and_resizes(name, tmp_path, private_home):
     if name == "net.dsg":
         (tmp_path / name).write_text(NET)
     else:
-        shutil.copy(sorted(FIXTURES.glob(name))[0], tmp_path)
+        shutil.copy(FIXTURES / name, tmp_path)
     (private_home / "config/dimscope").mkdir(parents=True)
     (private_home / "config/dimscope/init.lua").write_text(INIT)
     rng = random.Random(f"{SEED} {name}")
