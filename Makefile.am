@@ -64,6 +64,7 @@ libdimscope_a_SOURCES = \
 	src/ops/runtime.c src/ops/runtime.h \
 	src/ops/schema.c src/ops/schema.h \
 	src/ops/aten/build.c \
+	src/ops/aten/build_bodies.c \
 	src/ops/aten/dialect.c \
 	src/ops/aten/meta.h \
 	src/ops/aten/meta_new.c \

@@ -1,8 +1,7 @@
 #include "analysis/liveness.h"
 
 #include "analysis/aliases.h"
-#include "ir/edit.h"
-#include "ops/roles.h"
+#include "ops/build.h"
 
 /* Appends the node's operands, and every operand within its bodies. */
 static void collect_operands(const Node *node, GPtrArray *values) {
@@ -92,6 +91,11 @@ bool liveness_is_unused_weight(const Value *value) {
     return value_is_weight(value) && value->n_uses == 0 && !value_is_written_back(value);
 }
 
+bool liveness_is_unused_body_input(const Node *node) {
+    return node->live && node->kind == NODE_PLACEHOLDER && node->graph->parent &&
+           node_result(node)->kind == VALUE_INPUT && !node_has_users(node);
+}
+
 /* Whether the value's one user is the only way to its memory. `proven` spares a second walk along
  * a chain of writes. */
 static bool is_private(Value *value, GHashTable *proven) {
@@ -141,6 +145,10 @@ void liveness_sweep(Node *node) {
         if (is_dead(node, &proven)) {
             collect_operands(node, freed);
             edit_erase(node);
+        } else if (liveness_is_unused_body_input(node)) {
+            Value *operand = build_drop_body_input(node_result(node));
+            if (operand)
+                g_ptr_array_add(freed, operand);
         }
         if (freed->len == 0)
             return;

@@ -11,7 +11,9 @@ GPtrArray *liveness_dead_nodes(Graph *graph);
 GPtrArray *liveness_unneeded_nodes(Graph *graph);
 /* A weight that nothing reads or writes back to. */
 bool liveness_is_unused_weight(const Value *value);
+bool liveness_is_unused_body_input(const Node *node);
 
 /* Erases the node if it is dead, and then what only it used, weights too unless their storage is
- * pinned. It costs the size of what it erases. */
+ * pinned. It follows an input that no body uses out to its
+ * operand. It costs the size of what it erases. */
 void liveness_sweep(Node *node);

@@ -101,6 +101,12 @@ void build_set_permute(Node *permute, Value *value, const int *axes) {
     builders_at(permute)->set_permute(permute, value, axes);
 }
 
+Value *build_drop_body_input(Value *input) {
+    const Node *owner = input->producer->graph->owner;
+    bool can_drop = owner && builders_at(owner)->drop_body_input && role_is_known(owner);
+    return can_drop ? builders_at(owner)->drop_body_input(input) : NULL;
+}
+
 bool build_has_shaders(const Program *program) {
     return build_table_of(program)->shader != NULL;
 }

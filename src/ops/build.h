@@ -38,6 +38,10 @@ void build_set_parts(Node *concat, const GPtrArray *parts);
 /* Leaves a node of role_permute with this operand and these axes, still a view or still a copy. */
 void build_set_permute(Node *permute, Value *value, const int *axes);
 
+/* Erases an unused input of a body, the same input of its owner's other bodies, and the operand
+ * that feeds them, which it returns. NULL, with no edit, if any of them is still needed. */
+Value *build_drop_body_input(Value *input);
+
 /* Whether the program can hold the shader below. */
 bool build_has_shaders(const Program *program);
 /* Arm's grid sampler on an NHWC image, with the modes of `sampler` and these attributes. */

@@ -1,7 +1,7 @@
 /* What each dialect supplies for roles.h and build.h, which state the contracts. For ops/ alone.
  *
  * A question gets only known operators, and a NULL entry answers no. A builder gets only tensors
- * of known rank; `restride`, `repair_view` and `shader` may be NULL. */
+ * of known rank; those that a dialect has no use for may be NULL. */
 #pragma once
 
 #include "ops/build.h"
@@ -46,6 +46,7 @@ typedef struct {
     bool (*repair_view)(Node *view, GError **error);
     void (*set_parts)(Node *concat, const GPtrArray *parts);
     void (*set_permute)(Node *permute, Value *value, const int *axes);
+    Value *(*drop_body_input)(Value *input);
     Value *(*shader)(Node *before, const GridSampler *sampler, GBytes *attributes, GError **error);
 
     /* The steps of build_size. Inference has to give each result its `scalar`, or its `content` of

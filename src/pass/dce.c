@@ -1,5 +1,5 @@
 #include "analysis/liveness.h"
-#include "ops/roles.h"
+#include "ops/build.h"
 #include "pass/pass.h"
 
 static bool erase(G_GNUC_UNUSED PassContext *context, Node *site, G_GNUC_UNUSED void *data,
@@ -15,6 +15,12 @@ static bool erase_weight(PassContext *context, Node *site, void *data, GError **
                        storage->unreadable ? storage->unreadable : "the file needs it");
     }
     return erase(context, site, data, error);
+}
+
+static bool drop_input(G_GNUC_UNUSED PassContext *context, Node *site, G_GNUC_UNUSED void *data,
+                       G_GNUC_UNUSED GError **error) {
+    build_drop_body_input(node_result(site));
+    return true;
 }
 
 static void note_kept(PassContext *context, const Node *node) {
@@ -42,6 +48,8 @@ static bool run(PassContext *context, Graph *graph, G_GNUC_UNUSED GError **error
             note_kept(context, node);
         else if (node->kind == NODE_PLACEHOLDER && liveness_is_unused_weight(node_result(node)))
             pass_rewrite(context, node, erase_weight, NULL);
+        else if (liveness_is_unused_body_input(node))
+            pass_rewrite(context, node, drop_input, NULL);
     }
     return true;
 }

@@ -1,4 +1,5 @@
 #include "analysis/liveness.h"
+#include "analysis/waste.h"
 #include "ops/build.h"
 #include "pass/permute_region.h"
 #include "pass/replace.h"
@@ -68,13 +69,13 @@ static bool cancel(Fusion *fusion, Node *site, Value *source, GError **error) {
 
 /* Whether the site can read the source directly, at its own place in the graph. */
 static bool check_middle(Aliases *aliases, const Node *site, const Value *middle,
-                         const Value *source, GError **error) {
+                         const Value *source, bool cancels, GError **error) {
     const Node *reshaper = aliases_reshaper(aliases, middle);
     if (reshaper || (reshaper = aliases_reshaper(aliases, source)))
         return decline(error, "%s changes a shape in place", node_name(reshaper));
     if (middle == source || role_alias(middle, NULL) == ALIAS_ALWAYS)
         return true;
-    if (role_alias(node_result(site), NULL) != ALIAS_NONE)
+    if (!cancels && role_alias(node_result(site), NULL) != ALIAS_NONE)
         return decline(error, "it is a view of a copy, which one permute cannot be");
     if (aliases_written_between(aliases, source, middle->producer, site) ||
         aliases_written_between(aliases, middle, middle->producer, site))
@@ -86,9 +87,10 @@ static bool fuse_pair(G_GNUC_UNUSED PassContext *context, Node *site, void *data
     Fusion *fusion = data;
     int axes[MAX_RANK], both[MAX_RANK];
     Value *middle = role_permute(site, axes), *source = composed_source(site, both);
-    if (!check_middle(fusion->aliases, site, middle, source, error))
+    bool cancels = order_is_contiguous(source->type->rank, both);
+    if (!check_middle(fusion->aliases, site, middle, source, cancels, error))
         return false;
-    if (order_is_contiguous(source->type->rank, both))
+    if (cancels)
         return cancel(fusion, site, source, error);
     build_set_permute(site, source, both);
     liveness_sweep(middle->producer);
@@ -139,6 +141,30 @@ static void turn_regions(Fusion *fusion) {
     }
 }
 
+/* The copies that change a layout, which they may not have to once permutes are gone. */
+static GPtrArray *find_repackers(const Graph *graph) {
+    GPtrArray *repackers = g_ptr_array_new();
+    FOR_EACH_NODE(node, graph) {
+        if (role_is_elementwise(node) && role_noop(node) && !waste_idle_source(node))
+            g_ptr_array_add(repackers, node);
+    }
+    return repackers;
+}
+
+static bool drop_copy(G_GNUC_UNUSED PassContext *context, Node *site, void *data,
+                      G_GNUC_UNUSED GError **error) {
+    replace_if_idle(((Fusion *)data)->aliases, site);
+    return true;
+}
+
+static void drop_idle(Fusion *fusion, const GPtrArray *repackers) {
+    for (guint i = 0; i < repackers->len; i++) {
+        Node *node = repackers->pdata[i];
+        if (node->live && pass_settle(fusion->context, node, NULL) && waste_idle_source(node))
+            offer(fusion, node, node_result(node), drop_copy);
+    }
+}
+
 typedef struct {
     guint count;
     uint64_t bytes;
@@ -173,15 +199,19 @@ static void report(PassContext *context, const Graph *graph, Traffic before, Tra
         before.is_dynamic ? " at the example sizes" : "");
 }
 
-/* Each rewrite removes a permute or shortens a run of them, so the rounds end. */
+/* Each rewrite removes a node or shortens a run of permutes, so the rounds end. */
 static bool run(PassContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
     Traffic before = measure(graph);
+    if (before.count == 0)
+        return true;
+    g_autoptr(GPtrArray) repackers = find_repackers(graph);
     g_autoptr(GHashTable) skipped = g_hash_table_new(NULL, NULL);
-    for (bool again = before.count > 0; again && !pass_failure(context);) {
+    for (bool again = true; again && !pass_failure(context);) {
         g_autoptr(Aliases) aliases = aliases_new(graph);
         Fusion fusion = {context, graph, aliases, skipped};
         fuse_pairs(&fusion);
         turn_regions(&fusion);
+        drop_idle(&fusion, repackers);
         again = fusion.changed;
     }
     report(context, graph, before, measure(graph));

@@ -1,11 +1,9 @@
 #include "pass/permute_region.h"
 
 #include "analysis/liveness.h"
-#include "analysis/waste.h"
 #include "ir/error.h"
 #include "ops/build.h"
 #include "ops/infer.h"
-#include "pass/replace.h"
 
 #include <string.h>
 
@@ -418,21 +416,9 @@ static void release_entry(const Entry *entry) {
     liveness_sweep(entry->value->producer);
 }
 
-/* The copies that change the layout, which they may not have to in the new order. */
-static GPtrArray *find_repackers(const PermuteRegion *region) {
-    GPtrArray *repackers = g_ptr_array_new();
-    for (guint i = 0; i < region->nodes->len; i++) {
-        Node *node = region->nodes->pdata[i];
-        if (role_noop(node) && !waste_idle_source(node))
-            g_ptr_array_add(repackers, node);
-    }
-    return repackers;
-}
-
 bool permute_region_apply(PermuteRegion *region, Aliases *aliases, GError **error) {
     if (!check_memory(region, aliases, error))
         return false;
-    g_autoptr(GPtrArray) repackers = find_repackers(region);
     for (guint i = 0; i < region->entries->len; i++) {
         Entry *entry = region->entries->pdata[i];
         entry->turned = turn_entry(region, entry, error);
@@ -449,7 +435,5 @@ bool permute_region_apply(PermuteRegion *region, Aliases *aliases, GError **erro
     }
     for (guint i = 0; i < region->entries->len; i++)
         release_entry(region->entries->pdata[i]);
-    for (guint i = 0; i < repackers->len; i++)
-        replace_if_idle(aliases, repackers->pdata[i]);
     return true;
 }

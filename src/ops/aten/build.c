@@ -292,6 +292,7 @@ const BuildTable *aten_build_table(void) {
         .repair_view = repair_view,
         .set_parts = set_parts,
         .set_permute = set_permute,
+        .drop_body_input = aten_drop_body_input,
         .shader = aten_build_shader,
         .size_literal = size_literal,
         .size_query = size_query,

@@ -64,3 +64,6 @@ bool aten_is_idle_dropout(const Node *node);
 bool aten_grid_sampler(const Node *node, GridSampler *sampler);
 Value *aten_build_shader(Node *before, const GridSampler *sampler, GBytes *attributes,
                          GError **error);
+
+/* The entry that build_bodies.c holds. */
+Value *aten_drop_body_input(Value *input);

@@ -124,6 +124,22 @@ def work_in_bodies():
 
 
 @model
+def weights_that_die_in_bodies():
+    def forward(m, x):
+        with torch.no_grad():
+            h = torch.cat([(x @ m.first)[:0], x.sin()])
+        y = torch.cond(x.sum() > 0, lambda t: torch.cat([m.layer(t)[:0], t]), lambda t: t * 2, (h,))
+        return torch.while_loop(
+            lambda i, t: i < 3,
+            lambda i, t: (i + 1, torch.cat([(t @ m.last)[:0], t * m.kept])),
+            (torch.tensor(0), y),
+        )
+
+    buffers = {"first": randn(4, 4), "last": randn(4, 4), "kept": randn(4)}
+    return Stateful(forward, buffers, layer=nn.Linear(4, 4)), (randn(3, 4),)
+
+
+@model
 def permutes_with_broadcasting():
     def forward(m, x):
         y = (x.permute(0, 2, 3, 1).contiguous() * m.scale + m.plane).to(torch.float64).relu_()

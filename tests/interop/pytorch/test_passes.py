@@ -130,6 +130,12 @@ def test_the_empty_pass_removes_a_layer_and_its_weights(tmp_path):
     assert not apply(FIXTURES / "pt2/empty_sometimes.pt2", ["replace-empty-with-full", "dce"], out)
 
 
+def test_weights_that_only_a_body_used_leave_the_file(tmp_path):
+    path, out = export(tmp_path, *MODELS["weights_that_die_in_bodies"]()), tmp_path / "out.pt2"
+    apply(path, ["replace-empty-with-full"], out)
+    assert list(torch.export.load(out).state_dict) == ["kept"]
+
+
 def test_no_permute_is_left_of_a_chain(tmp_path):
     out = tmp_path / "out.pt2"
     apply(FIXTURES / "pt2/permute_chain.pt2", ["fuse-permutes"], out)
@@ -214,6 +220,7 @@ def intermediates(program):
     [
         ("resnet", "max_pool2d", "batch_norm_2,relu__2"),
         ("dynamic_image", "relu", "flatten"),
+        ("empty_sometimes", "nonzero", "mul"),
         ("kv_cache.core", "args_0,args_1", "bmm"),
     ],
 )
