@@ -63,6 +63,7 @@ libdimscope_a_SOURCES = \
 	src/ops/roles.c src/ops/roles.h \
 	src/ops/runtime.c src/ops/runtime.h \
 	src/ops/schema.c src/ops/schema.h \
+	src/ops/sizing.c src/ops/sizing.h \
 	src/ops/aten/build.c \
 	src/ops/aten/build_bodies.c \
 	src/ops/aten/dialect.c \
@@ -78,6 +79,7 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/role_families.c src/ops/aten/role_families.h \
 	src/ops/aten/role_shader.c \
 	src/ops/aten/roles.c \
+	src/ops/aten/sizing.c \
 	src/ops/onnx/build.c \
 	src/ops/onnx/content.c src/ops/onnx/content.h \
 	src/ops/onnx/content_math.c \
@@ -100,6 +102,7 @@ libdimscope_a_SOURCES = \
 	src/ops/onnx/schemas.c \
 	src/ops/onnx/signature.c src/ops/onnx/signature.h \
 	src/ops/onnx/site.c src/ops/onnx/site.h \
+	src/ops/onnx/sizing.c \
 	src/ops/aten/rules/attention.c \
 	src/ops/aten/rules/control.c \
 	src/ops/aten/rules/convolution.c \
@@ -152,6 +155,7 @@ libdimscope_a_SOURCES = \
 	src/analysis/recipes.c src/analysis/recipes.h \
 	src/analysis/statistics.c src/analysis/statistics.h \
 	src/analysis/strides.c src/analysis/strides.h \
+	src/analysis/uniform.c src/analysis/uniform.h \
 	src/analysis/waste.c src/analysis/waste.h \
 	src/format/foreign.c src/format/foreign.h \
 	src/format/format.c src/format/format.h \
@@ -236,8 +240,10 @@ libdimscope_a_SOURCES = \
 	src/pass/cse.c \
 	src/pass/cut.c src/pass/cut.h \
 	src/pass/dce.c \
+	src/pass/detect_dynamic_dims.c \
 	src/pass/extract.c \
 	src/pass/fold_constant_layouts.c \
+	src/pass/fold_shapes.c \
 	src/pass/fuse_permutes.c \
 	src/pass/grid_sampler_to_nhwc.c \
 	src/pass/infer_shapes.c \
@@ -254,7 +260,16 @@ libdimscope_a_SOURCES = \
 	src/pass/replace_empty_with_full.c \
 	src/pass/restride.c src/pass/restride.h \
 	src/pass/runner.c src/pass/runner.h \
+	src/pass/set_dim.c \
 	src/pass/shader_attributes.c src/pass/shader_attributes.h \
+	src/pass/dims/batch_vote.c src/pass/dims/batch_vote.h \
+	src/pass/dims/free_dims.c src/pass/dims/free_dims.h \
+	src/pass/dims/known_sizes.c src/pass/dims/known_sizes.h \
+	src/pass/dims/reshape_flow.c src/pass/dims/reshape_flow.h \
+	src/pass/dims/samples.c src/pass/dims/samples.h \
+	src/pass/dims/size_plan.c src/pass/dims/size_plan.h \
+	src/pass/dims/symbols.c src/pass/dims/symbols.h \
+	src/pass/dims/unknowns.c src/pass/dims/unknowns.h \
 	src/check/always_empty.c \
 	src/check/cancelling_permutes.c \
 	src/check/check.h \

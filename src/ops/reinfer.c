@@ -74,8 +74,19 @@ static bool restore_strides(Node *node, const Disturbance *disturbance, GError *
     return true;
 }
 
+/* `0 <= u1` is the same as true, but the edit may have taken u1 out of the graph. */
+static bool has_no_other_symbols(Sym a, Sym b) {
+    for (int i = 0; a != b && i < a->n_args; i++)
+        if (!has_no_other_symbols(a->args[i], b))
+            return false;
+    return a->kind != SYM_SYMBOL || sym_contains(b, a);
+}
+
 static Sym merge_size(const Ranges *ranges, Sym old, Sym inferred, bool keep_unknown) {
-    return (inferred ? range_same(ranges, old, inferred) : keep_unknown) ? old : inferred;
+    if (!inferred)
+        return keep_unknown ? old : NULL;
+    return range_same(ranges, old, inferred) && has_no_other_symbols(old, inferred) ? old
+                                                                                    : inferred;
 }
 
 /* Keeps the old spelling of whatever is the same, so that propagation stops there. */

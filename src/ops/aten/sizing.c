@@ -1,0 +1,194 @@
+/* Where ATen's operators hold sizes, and how to rewrite them. */
+#include "ops/sizing.h"
+
+#include "ops/aten/name.h"
+#include "ops/build.h"
+#include "ops/create.h"
+#include "ops/schema.h"
+
+typedef struct Slot Slot;
+typedef bool (*Setter)(Node *node, const Slot *slot, const Sym *wanted, const Sym *had,
+                       GError **error);
+
+struct Slot {
+    const char *base;
+    SizingKind kind;
+    const char *arg;
+    Setter set;
+};
+
+static Value *operand_of(const Node *node) {
+    return node->operands ? node->operands->value : NULL;
+}
+
+static int axis_of(const Node *node) {
+    int64_t axis = 0;
+    int rank = operand_of(node) ? operand_of(node)->type->rank : 0;
+    arg_as_int(schema_arg(node, "dim"), &axis);
+    return axis < -rank || axis >= rank ? -1 : (int)(axis < 0 ? axis + rank : axis);
+}
+
+static bool set_size(Node *node, const char *name, Sym size, GError **error) {
+    Arg arg;
+    if (!build_size(node, size, &arg, error))
+        return false;
+    edit_set_arg(node, name, arg);
+    return true;
+}
+
+/* Items whose size is NULL stay as they are. */
+static bool set_items(Node *node, const char *name, int count, const Sym *sizes, GError **error) {
+    const Arg *list = node_arg(node, name);
+    Arg items[MAX_RANK];
+    if (!list || list->kind != ARG_LIST || list->list.count != count || count > MAX_RANK)
+        return decline(error, "its argument %s does not fit its result", name);
+    for (int i = 0; i < count; i++) {
+        items[i] = list->list.items[i];
+        if (sizes[i] && arg_as_sym(&items[i]) != sizes[i] &&
+            !build_size(node, sizes[i], &items[i], error))
+            return false;
+    }
+    edit_set_arg(node, name, arg_list(count, items));
+    return true;
+}
+
+/* unflatten states only the dims that it makes. */
+static bool set_reshape(Node *node, const Slot *slot, const Sym *wanted,
+                        G_GNUC_UNUSED const Sym *had, GError **error) {
+    Sym sizes[MAX_RANK];
+    int first = node_arg(node, "dim") ? axis_of(node) : 0;
+    int count = arg_as_syms(node_arg(node, slot->arg), sizes, MAX_RANK);
+    if (first < 0 || count < 0 || first + count > node_result(node)->type->rank)
+        return decline(error, "its argument %s does not fit its result", slot->arg);
+    int open = sizing_dim_to_leave_open(node, wanted) - first;
+    if (open >= 0 && open < count && sizes[open] == wanted[first + open])
+        open = -1;
+    for (int i = 0; i < count; i++)
+        open = sym_is(sizes[i], -1) ? i : open;
+    for (int i = 0; i < count; i++)
+        sizes[i] = i == open ? sym_int(-1) : wanted[first + i];
+    return set_items(node, slot->arg, count, sizes, error);
+}
+
+static bool set_changed(Node *node, const Slot *slot, const Sym *wanted, const Sym *had,
+                        GError **error) {
+    Sym sizes[MAX_RANK];
+    int rank = node_result(node)->type->rank,
+        count = arg_as_syms(node_arg(node, slot->arg), sizes, MAX_RANK);
+    for (int i = 0; i < rank; i++)
+        sizes[i] = wanted[i] == had[i] || (i < count && sym_is(sizes[i], -1)) ? NULL : wanted[i];
+    return set_items(node, slot->arg, rank, sizes, error);
+}
+
+static bool set_length(Node *node, const Slot *slot, const Sym *wanted,
+                       G_GNUC_UNUSED const Sym *had, GError **error) {
+    return set_size(node, slot->arg, wanted[slot->kind == SIZING_PREFIX ? axis_of(node) : 0],
+                    error);
+}
+
+/* Dims of size 1 keep their strides, which are what such a call is there to set. */
+static bool set_strided(Node *node, const Slot *slot, const Sym *wanted,
+                        G_GNUC_UNUSED const Sym *had, GError **error) {
+    const Type *old = node_result(node)->type;
+    const Ranges *ranges = graph_ranges(node->graph);
+    int order[MAX_RANK];
+    if (!type_dim_order(old, ranges, order))
+        return decline(error, "its strides leave no dim order");
+    Type dense = *type_with_order(type_tensor(old->dtype, old->rank, wanted), order, ranges);
+    for (int i = 0; i < old->rank; i++)
+        dense.strides[i] = sym_is(wanted[i], 1) ? NULL : dense.strides[i];
+    return set_items(node, slot->arg, old->rank, wanted, error) &&
+           set_items(node, "stride", old->rank, dense.strides, error);
+}
+
+static bool set_group_norm(Node *node, G_GNUC_UNUSED const Slot *slot, const Sym *wanted,
+                           G_GNUC_UNUSED const Sym *had, GError **error) {
+    int rank = node_result(node)->type->rank;
+    return rank >= 2 && set_size(node, "N", wanted[0], error) &&
+           set_size(node, "HxW", sym_product(rank - 2, wanted + 2), error);
+}
+
+static bool drop_asserted_sizes(Node *node, const Slot *slot, G_GNUC_UNUSED const Sym *wanted,
+                                G_GNUC_UNUSED const Sym *had, G_GNUC_UNUSED GError **error) {
+    edit_set_arg(node, slot->arg, arg_none());
+    if (node_arg(node, "stride"))
+        edit_set_arg(node, "stride", arg_none());
+    return true;
+}
+
+static const Slot slots[] = {
+    {"aten.view", SIZING_RESHAPE, "size", set_reshape},
+    {"aten._unsafe_view", SIZING_RESHAPE, "size", set_reshape},
+    {"aten.reshape", SIZING_RESHAPE, "shape", set_reshape},
+    {"aten.unflatten", SIZING_RESHAPE, "sizes", set_reshape},
+    {"aten.expand", SIZING_EXPAND, "size", set_changed},
+    {"aten.broadcast_to", SIZING_EXPAND, "size", set_changed},
+    {"aten.repeat", SIZING_EXPAND, "repeats", set_changed},
+    {"aten.tile", SIZING_EXPAND, "dims", set_changed},
+    {"aten.arange", SIZING_FILL, "end", set_length},
+    {"aten.slice", SIZING_PREFIX, "end", set_length},
+    {"aten.narrow", SIZING_PREFIX, "length", set_length},
+    {"aten.as_strided", SIZING_ECHO, "size", set_strided},
+    {"aten.native_group_norm", SIZING_ECHO, "N", set_group_norm},
+    {"aten._assert_tensor_metadata", SIZING_ECHO, "size", drop_asserted_sizes},
+};
+
+static const Slot *slot_of(const Node *node) {
+    static const Slot fill = {NULL, SIZING_FILL, "size", set_changed};
+    static const char *const fills[] = {"aten.full",
+                                        "aten.zeros",
+                                        "aten.ones",
+                                        "aten.empty",
+                                        "aten.empty_permuted",
+                                        "aten.rand",
+                                        "aten.randn",
+                                        "aten.randint",
+                                        "aten.new_full",
+                                        "aten.new_zeros",
+                                        "aten.new_ones",
+                                        "aten.new_empty",
+                                        "dim_order_ops._empty_dim_order",
+                                        NULL};
+    static GHashTable *by_base;
+    if (!by_base) {
+        by_base = g_hash_table_new(g_str_hash, g_str_equal);
+        for (size_t i = 0; i < G_N_ELEMENTS(slots); i++)
+            g_hash_table_insert(by_base, (char *)slots[i].base, (void *)&slots[i]);
+        for (const char *const *base = fills; *base; base++)
+            g_hash_table_insert(by_base, (char *)*base, (void *)&fill);
+    }
+    const Slot *slot = g_hash_table_lookup(by_base, aten_name(node->op)->base);
+    return slot && !arg_is_none(node_arg(node, slot->arg)) ? slot : NULL;
+}
+
+static bool is_absent_or(const Node *node, const char *name, int64_t number) {
+    return arg_is_none(node_arg(node, name)) || sym_is(arg_as_sym(node_arg(node, name)), number);
+}
+
+/* A stated count of elements from 0, one apart; `x[:]` and `x[:-1]` state none. */
+static bool states_length(const Node *node, const Slot *slot) {
+    const Arg *length = node_arg(node, slot->arg);
+    return length->kind == ARG_INT && length->integer > 0 && length->integer < INT32_MAX &&
+           is_absent_or(node, "start", 0) && is_absent_or(node, "step", 1) &&
+           (slot->kind == SIZING_FILL || axis_of(node) >= 0);
+}
+
+static Sizing classify(const Node *node) {
+    const Slot *slot = slot_of(node);
+    if (!slot || (slot->set == set_length && !states_length(node, slot)))
+        return (Sizing){SIZING_NONE};
+    return (Sizing){slot->kind, slot->kind == SIZING_FILL ? NULL : operand_of(node), axis_of(node)};
+}
+
+static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
+    const Slot *slot = slot_of(node);
+    return slot->set(node, slot, wanted, had, error);
+}
+
+static Value *expand(Node *before, Value *value, Arg shape, GError **error) {
+    bool is_edge = before->graph->program->dialect == DIALECT_EDGE;
+    return CREATE(before, error, is_edge ? "edge.aten.expand_copy.default" : "aten.expand.default",
+                  {"self", arg_value(value)}, {"size", shape});
+}
+
+const SizingTable aten_sizing = {classify, set, expand};

@@ -1,0 +1,48 @@
+/* Operators that carry sizes in their arguments, where a static export bakes them in. */
+#pragma once
+
+#include "ir/edit.h"
+
+typedef enum {
+    SIZING_NONE,
+    SIZING_RESHAPE, /* the operand's elements in a stated shape */
+    SIZING_EXPAND,  /* dims that the operand lacks, or has of size 1, get stated sizes */
+    SIZING_FILL,    /* every size is stated */
+    SIZING_PREFIX,  /* a stated number of elements from the start of `axis` */
+    SIZING_ECHO,    /* its arguments repeat sizes of its operand */
+} SizingKind;
+
+typedef struct {
+    SizingKind kind;
+    Value *operand; /* NULL for a fill */
+    int axis;
+} Sizing;
+
+/* The ranks of the operand and of the first result, if there is one, are known. */
+Sizing sizing_of(const Node *node);
+
+/* Rewrites the arguments so that the first result has the sizes `wanted`; for an echo with no
+ * result of the operand's rank, they are the operand's. `had` is what the arguments give as they
+ * are, NULL where that is in doubt. What they no longer use is left in the graph. */
+bool sizing_set(Node *node, const Sym *wanted, const Sym *had, GError **error);
+
+/* Broadcasts the dims of size 1 to these sizes. */
+Value *sizing_expand(Node *before, Value *value, const Sym *sizes, GError **error);
+
+/* Whether the value is the result of size arithmetic, and known in full as plain numbers. */
+bool sizing_is_known(const Value *value);
+/* Gives this user the numbers themselves in place of such a value. `*constant` starts as NULL, and
+ * carries a weight that was made for one user over to the next. */
+bool sizing_inline(Node *user, Value *value, Value **constant, GError **error);
+
+/* What a dialect supplies. */
+typedef struct {
+    Sizing (*classify)(const Node *node);
+    bool (*set)(Node *node, const Sym *wanted, const Sym *had, GError **error);
+    Value *(*expand)(Node *before, Value *value, Arg shape, GError **error);
+} SizingTable;
+
+extern const SizingTable aten_sizing, onnx_sizing;
+
+/* For dialects: the dim of a reshape that can be written -1 to spare computing it, or -1. */
+int sizing_dim_to_leave_open(const Node *node, const Sym *wanted);

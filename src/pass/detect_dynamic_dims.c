@@ -1,0 +1,126 @@
+/* Finds the dims of a static model's inputs that were meant to vary, and makes them dynamic. */
+#include "pass/dims/batch_vote.h"
+#include "pass/dims/free_dims.h"
+#include "pass/dims/samples.h"
+
+static const PassOption options[] = {
+    {"can_last_dim_be_dynamic", OPTION_BOOL, "true", "An input's last dim may be the batch"},
+    {"can_non_first_dim_be_dynamic", OPTION_BOOL, "true", "Any dim may be, not only the first"},
+    {"can_value_one_be_dynamic", OPTION_BOOL, "true", "A size of 1 may be"},
+    {"size", OPTION_INT, NULL, "The batch size, in place of the vote"},
+    {"min", OPTION_INT, NULL, "The smallest size; else 1, or the smaller sample"},
+    {"max", OPTION_INT, NULL, "The largest size; else none, or the larger sample"},
+    {"name", OPTION_STRING, NULL, "The symbol's name; else batch, or dim"},
+    {"samples", OPTION_STRING, NULL, "A second set of input shapes, as in 8x13,8x3"},
+    {"dry_run", OPTION_BOOL, "false", "Only report"},
+    {NULL},
+};
+
+static Sym fresh_symbol(const PassOptions *given, const Program *program, const char *otherwise,
+                        guint number) {
+    const char *base = option_is_set(given, "name") ? option_text(given, "name") : otherwise;
+    g_autofree char *name = number > 0 ? g_strdup_printf("%s%u", base, number) : g_strdup(base);
+    return free_dims_fresh_symbol(program, name);
+}
+
+static void add_dim(GArray *dims, const PassOptions *given, FreedDim freed) {
+    freed.min = option_is_set(given, "min") ? option_int(given, "min") : freed.min;
+    freed.max = option_is_set(given, "max") ? option_int(given, "max") : freed.max;
+    g_array_append_val(dims, freed);
+}
+
+static void find_by_vote(const PassOptions *given, const Graph *graph, const GPtrArray *inputs,
+                         GArray *dims) {
+    BatchRules rules = {option_bool(given, "can_last_dim_be_dynamic"),
+                        option_bool(given, "can_non_first_dim_be_dynamic"),
+                        option_bool(given, "can_value_one_be_dynamic"), option_int(given, "size")};
+    g_autofree const Type **types = g_new0(const Type *, inputs->len + 1);
+    g_autofree int *chosen = g_new0(int, inputs->len + 1);
+    for (guint i = 0; i < inputs->len; i++)
+        types[i] = ((Value *)inputs->pdata[i])->type;
+    batch_vote((int)inputs->len, types, &rules, chosen);
+    Sym symbol = fresh_symbol(given, graph->program, "batch", 0);
+    for (guint i = 0; i < inputs->len; i++)
+        if (chosen[i] >= 0)
+            add_dim(dims, given, (FreedDim){inputs->pdata[i], chosen[i], symbol, 1, RANGE_NO_MAX});
+}
+
+static bool find_by_samples(const PassOptions *given, const Graph *graph, const GPtrArray *inputs,
+                            GArray *dims, GError **error) {
+    g_autofree Geometry *shapes = g_new0(Geometry, inputs->len + 1);
+    if (!samples_parse(option_text(given, "samples"), inputs, shapes, error))
+        return false;
+    /* Dims vary together if they agree in both sets. */
+    g_autoptr(GHashTable) symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < inputs->len; i++) {
+        Value *input = inputs->pdata[i];
+        for (int dim = 0; dim < shapes[i].rank; dim++) {
+            int64_t size, other = shapes[i].sizes[dim];
+            if (!sym_as_int(input->type->sizes[dim], &size) || size == other)
+                continue;
+            char *pair = g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, size, other);
+            Sym symbol = g_hash_table_lookup(symbols, pair);
+            symbol = symbol
+                         ? symbol
+                         : fresh_symbol(given, graph->program, "dim", g_hash_table_size(symbols));
+            g_hash_table_insert(symbols, pair, (gpointer)symbol);
+            add_dim(dims, given,
+                    (FreedDim){input, dim, symbol, MIN(size, other), MAX(size, other)});
+        }
+    }
+    return true;
+}
+
+static const Value *find_dynamic_input(const GPtrArray *inputs) {
+    for (guint i = 0; i < inputs->len; i++)
+        if (type_is_dynamic(((Value *)inputs->pdata[i])->type))
+            return inputs->pdata[i];
+    return NULL;
+}
+
+static void report(PassContext *context, const FreedDim *freed, bool dry_run) {
+    g_autoptr(GString) range = g_string_new(NULL);
+    range_append(range, (Range){freed->min, freed->max});
+    pass_note(context, "dim %d of %s (%" G_GINT64_FORMAT ") %s %s, in %s", freed->dim,
+              freed->input->name, freed->input->type->sizes[freed->dim]->number,
+              dry_run ? "would become" : "becomes", freed->symbol->name, range->str);
+}
+
+static bool free_found(PassContext *context, Node *site, void *dims, GError **error) {
+    return free_dims(context, site->graph, dims, error);
+}
+
+static bool run(PassContext *context, Graph *graph, GError **error) {
+    const PassOptions *given = pass_options(context);
+    g_autoptr(GPtrArray) inputs = free_dims_inputs(graph);
+    g_autoptr(GArray) dims = g_array_new(FALSE, FALSE, sizeof(FreedDim));
+    const Value *dynamic = find_dynamic_input(inputs);
+    if (option_is_set(given, "size") && option_int(given, "size") < 1)
+        return fail(error, "size has to be 1 or more");
+    if (option_is_set(given, "samples")) {
+        if (!find_by_samples(given, graph, inputs, dims, error))
+            return false;
+    } else if (dynamic && !option_is_set(given, "size")) {
+        pass_note(context,
+                  "%s is dynamic already, in %s; size=, samples= or set-dim frees more dims",
+                  graph->name, dynamic->name);
+        return true;
+    } else {
+        find_by_vote(given, graph, inputs, dims);
+    }
+    if (dims->len == 0)
+        pass_note(context, "no input of %s has a dim to make dynamic", graph->name);
+    for (guint i = 0; i < dims->len; i++)
+        report(context, &g_array_index(dims, FreedDim, i), option_bool(given, "dry_run"));
+    if (dims->len > 0 && !option_bool(given, "dry_run"))
+        pass_rewrite(context, g_array_index(dims, FreedDim, 0).input->producer, free_found, dims);
+    return true;
+}
+
+const Pass detect_dynamic_dims_pass = {
+    .name = "detect-dynamic-dims",
+    .summary = "Find the batch dim of a static model, and make it dynamic",
+    .options = options,
+    .visit = VISIT_PROGRAMS,
+    .run = run,
+};

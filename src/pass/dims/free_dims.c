@@ -1,0 +1,141 @@
+#include "pass/dims/free_dims.h"
+
+#include "analysis/liveness.h"
+#include "ops/build.h"
+#include "ops/sizing.h"
+#include "pass/dims/size_plan.h"
+#include "pass/dims/symbols.h"
+
+GPtrArray *free_dims_inputs(const Graph *graph) {
+    GPtrArray *inputs = g_ptr_array_new();
+    for (const Node *node = graph->first; node->kind == NODE_PLACEHOLDER; node = node->next)
+        if (node_result(node)->kind == VALUE_INPUT && node_result(node)->type->rank >= 0)
+            g_ptr_array_add(inputs, node_result(node));
+    return inputs;
+}
+
+Sym free_dims_fresh_symbol(const Program *program, const char *wanted) {
+    Sym symbol = sym_symbol(wanted);
+    for (int number = 1; symbols_has(program, symbol); number++) {
+        g_autofree char *name = g_strdup_printf("%s_%d", wanted, number);
+        symbol = sym_symbol(name);
+    }
+    return symbol;
+}
+
+/* Dense, in the order that it had. Dims of size 1 leave that open, so the usual orders go first. */
+static void resize_value(Value *value, const Sym *sizes) {
+    const Ranges *ranges = value_ranges(value);
+    Type draft = *value->type;
+    for (int i = 0; i < draft.rank; i++)
+        draft.sizes[i] = sizes[i];
+    int order[MAX_RANK];
+    Layout layout = type_layout(value->type, ranges);
+    bool ordered = type_dim_order(value->type, ranges, order);
+    if (layout == LAYOUT_CHANNELS_LAST)
+        ordered = order_channels_last(draft.rank, order);
+    else if (layout == LAYOUT_CONTIGUOUS)
+        ordered = ordered && order_is_channels_last(draft.rank, order);
+    edit_set_type(value,
+                  type_has_strides(value->type)
+                      ? type_with_order(&draft, ordered ? order : NULL, ranges)
+                      : type_intern(&draft),
+                  value->derived);
+}
+
+static bool expand_constant(const Resize *resize, GError **error) {
+    Value *constant = node_result(resize->node), *slice = constant;
+    Node *before = resize->node->graph->output;
+    g_autoptr(GPtrArray) uses = g_ptr_array_new();
+    FOR_EACH_USE(use, constant) {
+        Node *user = node_within(use->node, resize->node->graph);
+        before = user->order < before->order ? user : before;
+        g_ptr_array_add(uses, use);
+    }
+    for (int i = 0; i < resize->rank && slice; i++)
+        if (resize->wanted[i] != resize->had[i] && !sym_is(resize->had[i], 1))
+            slice = build_slice(before, slice, i, 0, 1, error);
+    Value *expanded = slice ? sizing_expand(before, slice, resize->wanted, error) : NULL;
+    for (guint i = 0; expanded && i < uses->len; i++)
+        edit_set_use(uses->pdata[i], expanded);
+    return expanded != NULL;
+}
+
+static bool carry_out(const Resize *resize, GPtrArray *maybe_dead, GError **error) {
+    Node *node = resize->node;
+    if (resize->kind == RESIZE_BODY_INPUT) {
+        resize_value(node_result(node), resize->wanted);
+        return true;
+    }
+    FOR_EACH_OPERAND(use, node)
+        g_ptr_array_add(maybe_dead, use->value->producer);
+    g_autoptr(GError) cause = NULL;
+    if (resize->kind == RESIZE_CONSTANT ? expand_constant(resize, &cause)
+                                        : sizing_set(node, resize->wanted, resize->had, &cause))
+        return true;
+    return fail(error, "%s (%s) cannot follow: %s", node_name(node), node->op,
+                cause ? cause->message : "its sizes do not fit");
+}
+
+static bool declare(Program *program, const FreedDim *freed, GPtrArray *symbols, GError **error) {
+    int64_t size = freed->input->type->sizes[freed->dim]->number;
+    const Range *known = ranges_find(program->ranges, freed->symbol);
+    if (known && known->has_example && known->example != size)
+        return fail(error,
+                    "%s stands for %" G_GINT64_FORMAT ", and dim %d of %s is %" G_GINT64_FORMAT
+                    "; choose another name",
+                    freed->symbol->name, known->example, freed->dim, freed->input->name, size);
+    if (size < freed->min || size > freed->max || freed->min == freed->max || size < 1)
+        return fail(
+            error,
+            "dim %d of %s is %" G_GINT64_FORMAT
+            ", so its range has to hold that and at least one more size; change min= or max=",
+            freed->dim, freed->input->name, size);
+    edit_set_range(
+        program, freed->symbol,
+        &(Range){known ? known->min : freed->min, known ? known->max : freed->max, true, size});
+    if (!g_ptr_array_find(symbols, freed->symbol, NULL))
+        g_ptr_array_add(symbols, (gpointer)freed->symbol);
+    Type draft = *freed->input->type;
+    draft.sizes[freed->dim] = freed->symbol;
+    resize_value(freed->input, draft.sizes);
+    return true;
+}
+
+static bool carry_through(PassContext *context, Program *program, const GPtrArray *symbols,
+                          GError **error) {
+    g_autoptr(GArray) resizes = size_plan(program, symbols, error);
+    g_autoptr(GPtrArray) maybe_dead = g_ptr_array_new();
+    for (guint i = 0; resizes && i < resizes->len; i++)
+        if (!carry_out(&g_array_index(resizes, Resize, i), maybe_dead, error))
+            return false;
+    for (guint i = 0; i < maybe_dead->len; i++)
+        if (((Node *)maybe_dead->pdata[i])->live)
+            liveness_sweep(maybe_dead->pdata[i]);
+    guint count = 0;
+    for (guint i = 0; resizes && i < resizes->len; i++)
+        count += g_array_index(resizes, Resize, i).kind != RESIZE_BODY_INPUT;
+    if (count > 0)
+        pass_note(context, "rewrote the sizes baked into %u node%s", count, count == 1 ? "" : "s");
+    for (guint i = 0; count > 0 && i < symbols->len; i++)
+        if (range_of(program->ranges, symbols->pdata[i]).example == 1)
+            pass_note(context,
+                      "%s was exported at 1, so shapes do not always show where it goes; try the "
+                      "saved model at another size",
+                      ((Sym)symbols->pdata[i])->name);
+    return resizes && pass_settle(context, NULL, error);
+}
+
+bool free_dims(PassContext *context, Graph *graph, const GArray *dims, GError **error) {
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    if (!pass_settle(context, NULL, error))
+        return false;
+    for (guint i = 0; i < dims->len; i++)
+        if (!declare(graph->program, &g_array_index(dims, FreedDim, i), symbols, error))
+            return false;
+    if (symbols->len == 0 || carry_through(context, graph->program, symbols, error))
+        return true;
+    g_prefix_error(error, "cannot make %s dynamic: ",
+                   symbols->len == 1 ? ((Sym)symbols->pdata[0])->name : "those dims");
+    return false;
+}

@@ -1,0 +1,146 @@
+#include "pass/dims/reshape_flow.h"
+
+/* One factor of the operand's element count. They lie outermost first. */
+typedef struct {
+    Sym size; /* NULL for one that the plan does not follow, which may be cut and regrouped */
+    int64_t example;
+} Factor;
+
+typedef struct {
+    Unknowns *unknowns;
+    const Ranges *ranges;
+    GArray *factors;
+    guint next;
+} Flow;
+
+static bool add_factors(Flow *flow, Sym size) {
+    const GPtrArray *parts = unknowns_factors(flow->unknowns, size);
+    Factor factor = {unknowns_in(flow->unknowns, size) ? size : NULL};
+    if (!range_example(flow->ranges, size, &factor.example) || factor.example < 1)
+        return false;
+    bool is_product = factor.size && size->kind == SYM_MUL;
+    if (!parts && !is_product) {
+        g_array_append_val(flow->factors, factor);
+        return true;
+    }
+    /* A product that no reshape made comes from joining or repeating: the count is outermost. */
+    bool added = !is_product || size->number == 1 || add_factors(flow, sym_int(size->number));
+    for (int i = 0; added && i < (parts ? (int)parts->len : size->n_args); i++)
+        added = add_factors(flow, parts ? parts->pdata[i] : size->args[i]);
+    return added;
+}
+
+static Factor *peek(const Flow *flow, guint ahead) {
+    return flow->next + ahead < flow->factors->len
+               ? &g_array_index(flow->factors, Factor, flow->next + ahead)
+               : NULL;
+}
+
+static void take(Flow *flow, GPtrArray *taken) {
+    const Factor *factor = peek(flow, 0);
+    flow->next++;
+    if (factor->size || factor->example > 1)
+        g_ptr_array_add(taken, (gpointer)(factor->size ? factor->size : sym_int(factor->example)));
+}
+
+/* Takes factors until their product is `wanted`. */
+static bool take_exactly(Flow *flow, int64_t wanted, GPtrArray *taken) {
+    while (wanted > 1) {
+        Factor *factor = peek(flow, 0), *after = peek(flow, 1);
+        if (factor && wanted % factor->example == 0) {
+            wanted /= factor->example;
+            take(flow, taken);
+        } else if (factor && !factor->size && factor->example % wanted == 0) {
+            factor->example /= wanted;
+            g_ptr_array_add(taken, (gpointer)sym_int(wanted));
+            return true;
+        } else if (factor && !factor->size && after && (!after->size || after->example == 1)) {
+            /* Regrouped with its neighbour, or stepping over a size of 1 to reach it. */
+            Factor outer = *factor;
+            *factor = after->size ? *after : (Factor){NULL, 1};
+            if (!after->size &&
+                __builtin_mul_overflow(outer.example, after->example, &outer.example))
+                return false;
+            *after = outer;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static guint count_ones(const Flow *flow) {
+    guint count = 0;
+    while (peek(flow, count) && peek(flow, count)->example == 1)
+        count++;
+    return count;
+}
+
+/* A result dim of 1 takes the next factor of 1. With more such factors than dims, those that the
+ * plan follows go first. */
+static void take_one(Flow *flow, guint dims_of_one, GPtrArray *taken) {
+    while (count_ones(flow) > dims_of_one && !peek(flow, 0)->size)
+        flow->next++;
+    if (count_ones(flow) > 0)
+        take(flow, taken);
+}
+
+/* A factor of 1 with no dim of its own joins a neighbour. If the dim after it is not just the next
+ * factor, it is being regrouped, as in batch * heads; otherwise the dim before is, as in steps *
+ * batch. */
+static bool joins_dim_before(const Flow *flow, int dims_left, const int64_t *examples) {
+    const Factor *following = peek(flow, count_ones(flow));
+    return dims_left == 0 || (examples[0] != 1 && following && following->example == examples[0]);
+}
+
+static Sym size_of(const Flow *flow, GPtrArray *taken, Sym old) {
+    /* What the plan does not follow may hold the file's own symbols, and was taken as a number. */
+    Sym followed = sym_int(1);
+    for (guint i = 0; i < taken->len; i++)
+        if (unknowns_in(flow->unknowns, taken->pdata[i]))
+            followed = sym_mul(followed, taken->pdata[i]);
+    if (sym_is(followed, 1))
+        return old;
+    if (!sym_is_dynamic(old))
+        return unknowns_merge(flow->unknowns, taken);
+    Sym rest = sym_exact_div(old, unknowns_resolve(flow->unknowns, followed, RESOLVE_ORIGINAL));
+    for (guint i = 0; rest && i < taken->len; i++) {
+        if (!unknowns_in(flow->unknowns, taken->pdata[i])) {
+            taken->pdata[i] = (gpointer)rest;
+            rest = sym_int(1);
+        }
+    }
+    return rest ? sym_mul(rest, unknowns_merge(flow->unknowns, taken)) : NULL;
+}
+
+bool reshape_flow(Unknowns *unknowns, const Ranges *ranges, const Type *operand, const Type *result,
+                  Sym *sizes) {
+    g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(Factor));
+    Flow flow = {unknowns, ranges, factors};
+    int64_t examples[MAX_RANK + 1] = {0};
+    for (int i = 0; i < operand->rank; i++)
+        if (!add_factors(&flow, operand->sizes[i]))
+            return false;
+    for (int i = 0; i < result->rank; i++)
+        if (!range_example(ranges, result->sizes[i], &examples[i]))
+            return false;
+    for (int i = 0; i < result->rank; i++) {
+        g_autoptr(GPtrArray) taken = g_ptr_array_new();
+        guint dims_of_one = 0;
+        while (examples[i + dims_of_one] == 1)
+            dims_of_one++;
+        if (dims_of_one > 0)
+            take_one(&flow, dims_of_one, taken);
+        else if (!take_exactly(&flow, examples[i], taken))
+            return false;
+        if (joins_dim_before(&flow, result->rank - i - 1, &examples[i + 1]))
+            while (count_ones(&flow) > 0)
+                take(&flow, taken);
+        if (!(sizes[i] = size_of(&flow, taken, result->sizes[i])))
+            return false;
+    }
+    for (; peek(&flow, 0); flow.next++)
+        if (peek(&flow, 0)->size)
+            return false;
+    return true;
+}

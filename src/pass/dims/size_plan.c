@@ -1,0 +1,319 @@
+/* One walk in execution order, inside a transaction that is taken back. Inference carries the
+ * stand-ins of unknowns.h; at an operator that states sizes, the walk supplies the result itself.
+ * It need not be right: the plan is carried out under the runner's own inference. */
+#include "pass/dims/size_plan.h"
+
+#include "analysis/uniform.h"
+#include "ir/journal.h"
+#include "ir/progress.h"
+#include "ops/infer.h"
+#include "ops/roles.h"
+#include "ops/sizing.h"
+#include "pass/dims/reshape_flow.h"
+
+typedef struct {
+    Unknowns *unknowns;
+    const Ranges *ranges;
+    const GPtrArray *symbols;
+    GArray *resizes;
+    guint visited;
+} Walk;
+
+/* Strides play no part in a plan, and inference is quicker without them. */
+static void set_planned(Value *value, const Type *type) {
+    Type draft = *type;
+    for (int i = 0; i < draft.rank; i++)
+        draft.strides[i] = NULL;
+    edit_set_type(value, type_intern(&draft), true);
+}
+
+static unsigned resolve_operands(Walk *walk, const Node *node) {
+    unsigned holding = 0;
+    FOR_EACH_OPERAND(use, node) {
+        if (unknowns_in_type(walk->unknowns, use->value->type) & HOLDS_OPEN)
+            edit_set_type(use->value,
+                          unknowns_resolve_type(walk->unknowns, use->value->type, RESOLVE_SETTLED),
+                          true);
+        holding |= unknowns_in_type(walk->unknowns, use->value->type);
+    }
+    return holding;
+}
+
+/* What inference gives if this node alone sees its operands resolved further. */
+static Inference *infer_as_if(Walk *walk, const Node *node, Resolution resolution) {
+    Model *model = node->graph->model;
+    /* Resolving may add stand-ins, whose ranges have to outlast this transaction. */
+    g_autoptr(GPtrArray) types = g_ptr_array_new();
+    FOR_EACH_OPERAND(use, node)
+        g_ptr_array_add(
+            types, (gpointer)unknowns_resolve_type(walk->unknowns, use->value->type, resolution));
+    guint mark = journal_begin(model), index = 0;
+    FOR_EACH_OPERAND(use, node)
+        edit_set_type(use->value, types->pdata[index++], true);
+    Inference *inference = infer_node(node);
+    journal_rollback(model, mark);
+    return inference;
+}
+
+static bool gave_types(const Inference *inference) {
+    return inference->status == INFER_OK || inference->status == INFER_ILLEGAL_VIEW;
+}
+
+static bool holds(Walk *walk, Sym condition, bool at_every_size) {
+    int64_t truth;
+    if (at_every_size)
+        return condition->kind != SYM_EQ ||
+               range_holds_at_samples(walk->ranges,
+                                      unknowns_resolve(walk->unknowns, condition, RESOLVE_FINAL));
+    return !range_example(walk->ranges, condition, &truth) || truth;
+}
+
+static bool is_sound(Walk *walk, const Inference *inference, bool at_every_size) {
+    for (guint i = 0; i < inference->assumptions->len; i++)
+        if (!holds(walk, inference->assumptions->pdata[i], at_every_size))
+            return false;
+    return gave_types(inference);
+}
+
+static void take_results(Walk *walk, Node *node, const Inference *inference) {
+    for (guint i = 0; i < inference->assumptions->len; i++) {
+        Sym condition = inference->assumptions->pdata[i];
+        if (condition->kind == SYM_EQ)
+            unknowns_equate(walk->unknowns, condition->args[0], condition->args[1]);
+    }
+    for (guint i = 0;
+         gave_types(inference) && i < inference->types->len && i < (guint)node->n_results; i++)
+        if (unknowns_in_type(walk->unknowns, inference->types->pdata[i]))
+            set_planned(node->results[i], inference->types->pdata[i]);
+}
+
+/* An open size of 1 that broadcasts has no need to follow; one that a `cat` meets has. */
+static void follow_by_inference(Walk *walk, Node *node, unsigned holding) {
+    g_autoptr(Inference) with_ones = NULL;
+    if (holding & HOLDS_OPEN_ONE && holding & HOLDS_DYNAMIC) {
+        with_ones = infer_as_if(walk, node, RESOLVE_ONES);
+        if (is_sound(walk, with_ones, true)) {
+            take_results(walk, node, with_ones);
+            return;
+        }
+    }
+    g_autoptr(Inference) plain = infer_node(node);
+    bool usable = !(holding & HOLDS_OPEN) || is_sound(walk, plain, false);
+    if (!usable && !with_ones)
+        with_ones = infer_as_if(walk, node, RESOLVE_ONES);
+    g_autoptr(Inference) with_numbers = usable || is_sound(walk, with_ones, false)
+                                            ? NULL
+                                            : infer_as_if(walk, node, RESOLVE_NUMBERS);
+    take_results(walk, node, usable ? plain : with_numbers ? with_numbers : with_ones);
+}
+
+static Sym opened(Walk *walk, Sym size) {
+    int64_t number;
+    return sym_as_int(size, &number) ? unknowns_open(walk->unknowns, number) : size;
+}
+
+/* The operand's size if it was this very size before, and the plan follows it; else NULL. */
+static Sym echoed(Walk *walk, Sym planned, Sym old) {
+    bool follows = unknowns_in(walk->unknowns, planned) &&
+                   unknowns_resolve(walk->unknowns, planned, RESOLVE_ORIGINAL) == old;
+    return follows ? planned : NULL;
+}
+
+static Sym plan_dim(Walk *walk, Sizing sizing, const Resize *resize, int dim, Sym old) {
+    const Type *operand = sizing.operand ? sizing.operand->type : NULL;
+    int from = operand ? dim - (resize->rank - operand->rank) : -1;
+    Sym given = operand && from >= 0 ? operand->sizes[from] : sym_int(1);
+    Sym had = resize->had[dim], echo = echoed(walk, given, old);
+    bool is_stated = sizing.kind != SIZING_PREFIX || dim == sizing.axis;
+    if (echo && is_stated)
+        return echo;
+    if (unknowns_in(walk->unknowns, had) || !is_stated)
+        return had;
+    if (sizing.kind == SIZING_PREFIX)
+        return opened(walk, old);
+    bool broadcasts = sym_is(unknowns_resolve(walk->unknowns, given, RESOLVE_ONES), 1);
+    return sizing.kind != SIZING_ECHO && broadcasts ? opened(walk, old) : old;
+}
+
+static bool plan_reshape(Walk *walk, const Value *operand, const Type *old, Sym *sizes) {
+    if (reshape_flow(walk->unknowns, walk->ranges, operand->type, old, sizes))
+        return true;
+    const Type *closed = unknowns_resolve_type(walk->unknowns, operand->type, RESOLVE_NUMBERS);
+    return closed != operand->type &&
+           reshape_flow(walk->unknowns, walk->ranges, closed, old, sizes);
+}
+
+static bool computes_its_sizes(Walk *walk, const Node *node, const Value *operand) {
+    FOR_EACH_OPERAND(use, node)
+        if (use->value != operand &&
+            unknowns_in_type(walk->unknowns, use->value->type) & HOLDS_DYNAMIC)
+            return true;
+    return false;
+}
+
+static bool is_same_shape(Walk *walk, int rank, const Sym *a, const Sym *b) {
+    for (int i = 0; i < rank; i++)
+        if (unknowns_resolve(walk->unknowns, a[i], RESOLVE_FINAL) !=
+            unknowns_resolve(walk->unknowns, b[i], RESOLVE_FINAL))
+            return false;
+    return true;
+}
+
+/* False if the node is left to inference. */
+static bool follow_sizing(Walk *walk, Node *node, Sizing sizing) {
+    const Value *shaped = node->n_results > 0 && type_is_tensor(node_result(node)->type)
+                              ? node_result(node)
+                              : sizing.operand;
+    const Type *old = unknowns_resolve_type(walk->unknowns, shaped->type, RESOLVE_ORIGINAL);
+    /* A short vector of known numbers is itself size arithmetic. */
+    if (!type_has_shape(old) || (old->n_content > 0 && old->rank <= 1))
+        return false;
+    Resize resize = {RESIZE_NODE, node, old->rank};
+    g_autoptr(Inference) inference = infer_node(node);
+    const Type *inferred = inference->types->len > 0 ? inference->types->pdata[0] : type_unknown();
+    bool trusted = gave_types(inference) && inferred->rank == old->rank &&
+                   (sizing.kind == SIZING_PREFIX || is_sound(walk, inference, true));
+    for (int i = 0; i < old->rank && trusted; i++)
+        resize.had[i] = inferred->sizes[i];
+    if (sizing.kind == SIZING_RESHAPE) {
+        if (!plan_reshape(walk, sizing.operand, old, resize.wanted) ||
+            (trusted && computes_its_sizes(walk, node, sizing.operand) &&
+             !is_same_shape(walk, old->rank, resize.wanted, resize.had)))
+            return false;
+    } else {
+        for (int i = 0; i < old->rank; i++)
+            resize.wanted[i] = plan_dim(walk, sizing, &resize, i, old->sizes[i]);
+    }
+    g_array_append_val(walk->resizes, resize);
+    if (shaped != sizing.operand)
+        set_planned(node_result(node), type_tensor(old->dtype, old->rank, resize.wanted));
+    return true;
+}
+
+/* Only to keep the order of the dims that it joins: flatten, for one, states no sizes. */
+static bool follow_plain_reshape(Walk *walk, Node *node) {
+    const Value *operand = role_reshape(node);
+    const Type *old = operand ? node_result(node)->type : NULL;
+    Sym sizes[MAX_RANK];
+    if (!operand || old->n_content > 0 || old->rank >= operand->type->rank ||
+        !plan_reshape(walk, operand, old, sizes))
+        return false;
+    g_autoptr(Inference) inference = infer_node(node);
+    const Type *inferred = gave_types(inference) && inference->types->len > 0
+                               ? inference->types->pdata[0]
+                               : type_unknown();
+    if (inferred->rank != old->rank || !is_same_shape(walk, old->rank, sizes, inferred->sizes))
+        return false;
+    set_planned(node_result(node), type_tensor(old->dtype, old->rank, sizes));
+    return true;
+}
+
+static bool is_example_size(const Walk *walk, Sym size) {
+    for (guint i = 0; i < walk->symbols->len; i++)
+        if (sym_is(size, range_of(walk->ranges, walk->symbols->pdata[i]).example))
+            return true;
+    return false;
+}
+
+static void open_constant(Walk *walk, Value *value) {
+    const Type *type = value->type;
+    if (!value->storage || value->kind == VALUE_PARAMETER || value->kind == VALUE_BUFFER ||
+        type->rank < 2)
+        return;
+    Resize resize = {RESIZE_CONSTANT, value->producer, type->rank};
+    bool any = false;
+    for (int i = 0; i < type->rank; i++) {
+        bool opens = is_example_size(walk, type->sizes[i]) && uniform_along(value, i);
+        resize.had[i] = type->sizes[i];
+        resize.wanted[i] = opens ? opened(walk, type->sizes[i]) : type->sizes[i];
+        any |= opens;
+    }
+    if (!any)
+        return;
+    g_array_append_val(walk->resizes, resize);
+    set_planned(value, type_tensor(type->dtype, type->rank, resize.wanted));
+}
+
+static bool walk_graph(Walk *walk, Graph *graph, GError **error);
+
+static bool walk_body(Walk *walk, const Node *owner, Graph *body, GError **error) {
+    g_autoptr(GPtrArray) types = infer_body_inputs(owner, body);
+    Node *input = body->first;
+    for (guint i = 0; i < types->len && input->kind == NODE_PLACEHOLDER; i++, input = input->next) {
+        const Type *type = types->pdata[i];
+        if (!type || !unknowns_in_type(walk->unknowns, type))
+            continue;
+        Resize resize = {RESIZE_BODY_INPUT, input, type->rank};
+        for (int dim = 0; dim < type->rank; dim++)
+            resize.wanted[dim] = type->sizes[dim];
+        g_array_append_val(walk->resizes, resize);
+        set_planned(node_result(input), type);
+    }
+    return walk_graph(walk, body, error);
+}
+
+static bool walk_operator(Walk *walk, Node *node, GError **error) {
+    unsigned holding = resolve_operands(walk, node);
+    for (int i = 0; i < node->n_bodies; i++)
+        if (!walk_body(walk, node, node->bodies[i], error))
+            return false;
+    Sizing sizing = sizing_of(node);
+    if (holding & HOLDS_DYNAMIC && node->n_bodies == 0 && role_reads_storage(node) &&
+        !(sizing.kind == SIZING_ECHO && node_result(node) &&
+          unknowns_resolve(walk->unknowns, type_element_count(sizing.operand->type),
+                           RESOLVE_ORIGINAL) == type_element_count(node_result(node)->type)))
+        return fail(error, "%s (%s) reads its operand's storage at fixed places", node_name(node),
+                    node->op);
+    bool states_new_sizes = sizing.kind != SIZING_RESHAPE && sizing.kind != SIZING_ECHO;
+    if (sizing.kind != SIZING_NONE && (holding || states_new_sizes) &&
+        follow_sizing(walk, node, sizing))
+        return true;
+    if ((holding || node->n_bodies > 0) && !follow_plain_reshape(walk, node))
+        follow_by_inference(walk, node, holding);
+    return true;
+}
+
+static bool walk_graph(Walk *walk, Graph *graph, GError **error) {
+    FOR_EACH_NODE(node, graph) {
+        if (walk->visited++ % 1024 == 0 &&
+            !progress_report("Following dims", walk->visited, graph->n_nodes, error))
+            return false;
+        if (node->n_results == 1 && node_result(node)->storage)
+            open_constant(walk, node_result(node));
+        else if (node->kind == NODE_OPERATOR && !walk_operator(walk, node, error))
+            return false;
+    }
+    return true;
+}
+
+/* Keeps what has to change, in terms of the dynamic symbols alone. */
+static void finish(Walk *walk) {
+    guint kept = 0;
+    for (guint i = 0; i < walk->resizes->len; i++) {
+        Resize resize = g_array_index(walk->resizes, Resize, i);
+        bool differs = false, is_dynamic = false;
+        for (int dim = 0; dim < resize.rank; dim++) {
+            resize.wanted[dim] = range_simplify(
+                walk->ranges, unknowns_resolve(walk->unknowns, resize.wanted[dim], RESOLVE_FINAL));
+            resize.had[dim] = range_simplify(
+                walk->ranges, unknowns_resolve(walk->unknowns, resize.had[dim], RESOLVE_FINAL));
+            differs |= resize.wanted[dim] != resize.had[dim];
+            is_dynamic |= unknowns_in(walk->unknowns, resize.wanted[dim]) != 0;
+        }
+        if (is_dynamic && (differs || sizing_of(resize.node).kind == SIZING_ECHO))
+            g_array_index(walk->resizes, Resize, kept++) = resize;
+    }
+    g_array_set_size(walk->resizes, kept);
+}
+
+GArray *size_plan(Program *program, const GPtrArray *symbols, GError **error) {
+    g_autoptr(Unknowns) unknowns = unknowns_new(program, symbols);
+    g_autoptr(GArray) resizes = g_array_new(FALSE, FALSE, sizeof(Resize));
+    Walk walk = {unknowns, program->ranges, symbols, resizes};
+    guint mark = journal_begin(program->model);
+    bool planned = walk_graph(&walk, program->graph, error);
+    if (planned)
+        finish(&walk);
+    journal_rollback(program->model, mark);
+    return planned ? g_steal_pointer(&resizes) : NULL;
+}

@@ -1,0 +1,205 @@
+#include "pass/dims/unknowns.h"
+
+typedef struct {
+    Sym example;
+    bool is_dynamic;
+    Sym settled;        /* of an open size, or NULL */
+    GPtrArray *factors; /* of a merged one */
+} Unknown;
+
+struct Unknowns {
+    Program *program;
+    GHashTable *by_symbol;
+    GHashTable *merges; /* by their factors, as one expression */
+};
+
+static void unknown_free(void *data) {
+    Unknown *unknown = data;
+    g_clear_pointer(&unknown->factors, g_ptr_array_unref);
+    g_free(unknown);
+}
+
+static void add(Unknowns *unknowns, Sym symbol, Unknown unknown) {
+    g_hash_table_insert(unknowns->by_symbol, (gpointer)symbol, g_memdup2(&unknown, sizeof unknown));
+}
+
+static Unknown *find(const Unknowns *unknowns, Sym size) {
+    return size && size->kind == SYM_SYMBOL ? g_hash_table_lookup(unknowns->by_symbol, size) : NULL;
+}
+
+Unknowns *unknowns_new(Program *program, const GPtrArray *dynamic_symbols) {
+    Unknowns *unknowns = g_new(Unknowns, 1);
+    *unknowns = (Unknowns){program, g_hash_table_new_full(NULL, NULL, NULL, unknown_free),
+                           g_hash_table_new(NULL, NULL)};
+    for (guint i = 0; i < dynamic_symbols->len; i++) {
+        Sym symbol = dynamic_symbols->pdata[i];
+        add(unknowns, symbol, (Unknown){sym_int(range_of(program->ranges, symbol).example), true});
+    }
+    return unknowns;
+}
+
+void unknowns_free(Unknowns *unknowns) {
+    g_hash_table_unref(unknowns->by_symbol);
+    g_hash_table_unref(unknowns->merges);
+    g_free(unknowns);
+}
+
+static Sym add_stand_in(Unknowns *unknowns, int64_t example, GPtrArray *factors) {
+    g_autofree char *name = g_strdup_printf("?%u", g_hash_table_size(unknowns->by_symbol));
+    Sym symbol = sym_symbol(name);
+    add(unknowns, symbol, (Unknown){sym_int(example), .factors = factors});
+    edit_set_range(unknowns->program, symbol,
+                   &(Range){MIN(example, 2), RANGE_NO_MAX, true, example});
+    return symbol;
+}
+
+Sym unknowns_open(Unknowns *unknowns, int64_t number) {
+    return number > 0 ? add_stand_in(unknowns, number, NULL) : sym_int(number);
+}
+
+Sym unknowns_merge(Unknowns *unknowns, const GPtrArray *factors) {
+    const Sym *items = (const Sym *)factors->pdata;
+    Sym product = sym_product((int)factors->len, items);
+    int64_t example;
+    if (factors->len < 2 || !unknowns_in(unknowns, product) ||
+        !range_example(unknowns->program->ranges, product, &example))
+        return product;
+    Sym key = sym_call("Merged", (int)factors->len, items);
+    if (!g_hash_table_contains(unknowns->merges, key)) {
+        Sym merged =
+            add_stand_in(unknowns, example, g_ptr_array_copy((GPtrArray *)factors, NULL, NULL));
+        g_hash_table_insert(unknowns->merges, (gpointer)key, (gpointer)merged);
+    }
+    return key ? g_hash_table_lookup(unknowns->merges, key) : product;
+}
+
+const GPtrArray *unknowns_factors(const Unknowns *unknowns, Sym size) {
+    const Unknown *unknown = find(unknowns, size);
+    return unknown ? unknown->factors : NULL;
+}
+
+unsigned unknowns_in(const Unknowns *unknowns, Sym size) {
+    const Unknown *unknown = find(unknowns, size);
+    if (unknown && !unknown->factors)
+        return unknown->is_dynamic
+                   ? HOLDS_DYNAMIC
+                   : HOLDS_OPEN | (sym_is(unknown->example, 1) ? HOLDS_OPEN_ONE : 0);
+    unsigned holding = 0;
+    int count = unknown ? (int)unknown->factors->len : size ? size->n_args : 0;
+    for (int i = 0; i < count; i++)
+        holding |= unknowns_in(unknowns, unknown ? unknown->factors->pdata[i] : size->args[i]);
+    return holding;
+}
+
+unsigned unknowns_in_type(const Unknowns *unknowns, const Type *type) {
+    unsigned holding = unknowns_in(unknowns, type->scalar);
+    for (int i = 0; i < type->rank; i++)
+        holding |= unknowns_in(unknowns, type->sizes[i]);
+    for (int i = 0; i < type->n_content; i++)
+        holding |= unknowns_in(unknowns, type->content[i]);
+    return holding | (type->element ? unknowns_in_type(unknowns, type->element) : 0);
+}
+
+typedef struct {
+    Unknowns *unknowns;
+    Resolution resolution;
+} Resolver;
+
+static Sym resolve_part(Sym part, void *data) {
+    Resolver *resolver = data;
+    Unknown *unknown = find(resolver->unknowns, part);
+    if (!unknown)
+        return part;
+    if (unknown->is_dynamic)
+        return resolver->resolution == RESOLVE_ORIGINAL ? unknown->example : part;
+    if (unknown->settled) {
+        /* Stored back, so that chains of open sizes stay short. */
+        unknown->settled = unknowns_resolve(resolver->unknowns, unknown->settled, RESOLVE_SETTLED);
+        return sym_rewrite(unknown->settled, resolve_part, resolver);
+    }
+    if (!unknown->factors) {
+        bool gives_way =
+            resolver->resolution >= (sym_is(unknown->example, 1) ? RESOLVE_ONES : RESOLVE_NUMBERS);
+        return gives_way ? unknown->example : part;
+    }
+    g_autoptr(GPtrArray) factors = g_ptr_array_new();
+    for (guint i = 0; i < unknown->factors->len; i++)
+        g_ptr_array_add(factors,
+                        (gpointer)sym_rewrite(unknown->factors->pdata[i], resolve_part, resolver));
+    return resolver->resolution >= RESOLVE_FINAL
+               ? sym_product((int)factors->len, (const Sym *)factors->pdata)
+               : unknowns_merge(resolver->unknowns, factors);
+}
+
+Sym unknowns_resolve(Unknowns *unknowns, Sym size, Resolution resolution) {
+    return sym_rewrite(size, resolve_part, &(Resolver){unknowns, resolution});
+}
+
+const Type *unknowns_resolve_type(Unknowns *unknowns, const Type *type, Resolution resolution) {
+    return type_rewrite(type, resolve_part, &(Resolver){unknowns, resolution});
+}
+
+static Sym multiply_out(Sym part, void *unknowns) {
+    const GPtrArray *factors = unknowns_factors(unknowns, part);
+    return factors ? sym_rewrite(sym_product((int)factors->len, (const Sym *)factors->pdata),
+                                 multiply_out, unknowns)
+                   : part;
+}
+
+static bool is_open(const Unknowns *unknowns, Sym size) {
+    const Unknown *unknown = find(unknowns, size);
+    return unknown && !unknown->is_dynamic && !unknown->factors;
+}
+
+static bool settle(Unknowns *unknowns, Sym open, Sym value) {
+    int64_t example;
+    if (!is_open(unknowns, open) || !value ||
+        sym_contains(sym_rewrite(value, multiply_out, unknowns), open) ||
+        !range_example(unknowns->program->ranges, value, &example) ||
+        !sym_is(find(unknowns, open)->example, example))
+        return false;
+    find(unknowns, open)->settled = value;
+    return true;
+}
+
+/* Two merged sizes whose factors pair off, by their examples, are equal factor by factor. */
+static bool equate_factors(Unknowns *unknowns, const GPtrArray *a, const GPtrArray *b) {
+    if (!a || !b || a->len != b->len)
+        return false;
+    for (guint i = 0; i < a->len; i++)
+        if (unknowns_resolve(unknowns, a->pdata[i], RESOLVE_ORIGINAL) !=
+            unknowns_resolve(unknowns, b->pdata[i], RESOLVE_ORIGINAL))
+            return false;
+    for (guint i = 0; i < a->len; i++)
+        unknowns_equate(unknowns, a->pdata[i], b->pdata[i]);
+    return true;
+}
+
+/* Solves `difference == 0` for one open size, with the others at their numbers. */
+static void solve(Unknowns *unknowns, Sym difference) {
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    sym_collect_symbols(difference, symbols);
+    for (guint i = 0; i < symbols->len; i++) {
+        Sym open = symbols->pdata[i], alone = difference;
+        for (guint k = 0; k < symbols->len && is_open(unknowns, open); k++)
+            if (k != i && is_open(unknowns, symbols->pdata[k]))
+                alone = sym_substitute(alone, symbols->pdata[k],
+                                       find(unknowns, symbols->pdata[k])->example);
+        Sym rest = sym_substitute(alone, open, sym_int(0));
+        Sym value = sym_exact_div(sym_neg(rest), sym_exact_div(sym_sub(alone, rest), open));
+        /* Between several open sizes and no dynamic one, nothing is learnt. */
+        if ((symbols->len == 1 || unknowns_in(unknowns, value) & HOLDS_DYNAMIC) &&
+            settle(unknowns, open, value))
+            return;
+    }
+}
+
+void unknowns_equate(Unknowns *unknowns, Sym a, Sym b) {
+    a = unknowns_resolve(unknowns, a, RESOLVE_SETTLED);
+    b = unknowns_resolve(unknowns, b, RESOLVE_SETTLED);
+    if (a == b || !((unknowns_in(unknowns, a) | unknowns_in(unknowns, b)) & HOLDS_OPEN) ||
+        settle(unknowns, a, b) || settle(unknowns, b, a) ||
+        equate_factors(unknowns, unknowns_factors(unknowns, a), unknowns_factors(unknowns, b)))
+        return;
+    solve(unknowns, sym_rewrite(sym_sub(a, b), multiply_out, unknowns));
+}

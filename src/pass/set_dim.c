@@ -1,0 +1,159 @@
+/* Makes one dim of an input dynamic, or changes a symbol's range or name, or fixes it. */
+#include "pass/dims/free_dims.h"
+#include "pass/dims/known_sizes.h"
+#include "pass/dims/symbols.h"
+
+static const PassOption options[] = {
+    {"input", OPTION_STRING, NULL, "The input whose dim it is; needless if there is one"},
+    {"dim", OPTION_INT, "0", "Which of its dims"},
+    {"symbol", OPTION_STRING, NULL, "A symbol, in place of input= and dim="},
+    {"name", OPTION_STRING, NULL, "The symbol's new name; that of another joins the two"},
+    {"min", OPTION_INT, NULL, "Its smallest size; 1 for a new symbol"},
+    {"max", OPTION_STRING, NULL, "Its largest size, or none"},
+    {"value", OPTION_INT, NULL, "The number to fix it at"},
+    {"program", OPTION_STRING, NULL, "Which program, if several have it"},
+    {NULL},
+};
+
+/* What the options point at: a static dim of an input, or else a symbol. */
+typedef struct {
+    Graph *graph;
+    Value *input;
+    int dim;
+    Sym symbol;
+} Target;
+
+static bool read_range(const PassOptions *given, Range *range, GError **error) {
+    const char *max = option_text(given, "max");
+    range->min = option_is_set(given, "min") ? option_int(given, "min") : range->min;
+    if (g_strcmp0(max, "none") == 0)
+        range->max = RANGE_NO_MAX;
+    else if (max && !g_ascii_string_to_signed(max, 10, 0, INT64_MAX, &range->max, NULL))
+        return fail(error, "max takes a size or none, not '%s'", max);
+    return range->min >= 0 || fail(error, "min cannot be negative");
+}
+
+static bool free_dim(PassContext *context, const Target *target, GError **error) {
+    const PassOptions *given = pass_options(context);
+    Sym size = target->input->type->sizes[target->dim];
+    if (option_is_set(given, "value"))
+        return sym_is(size, option_int(given, "value")) ||
+               fail(
+                   error,
+                   "dim %d of %s is static; make it dynamic first, and then fix it at another size",
+                   target->dim, target->input->name);
+    Range range = {1, RANGE_NO_MAX};
+    Sym symbol =
+        option_is_set(given, "name")
+            ? sym_symbol(option_text(given, "name"))
+            : free_dims_fresh_symbol(target->graph->program, target->dim == 0 ? "batch" : "dim");
+    if (!read_range(given, &range, error))
+        return false;
+    g_autoptr(GArray) dims = g_array_new(FALSE, FALSE, sizeof(FreedDim));
+    g_array_append_val(dims,
+                       ((FreedDim){target->input, target->dim, symbol, range.min, range.max}));
+    return free_dims(context, target->graph, dims, error);
+}
+
+static bool change_symbol(PassContext *context, const Target *target, GError **error) {
+    const PassOptions *given = pass_options(context);
+    Program *program = target->graph->program;
+    if (option_is_set(given, "value"))
+        return (option_int(given, "value") >= 0 || fail(error, "value cannot be negative")) &&
+               symbols_replace(context, program, target->symbol,
+                               sym_int(option_int(given, "value")), error) &&
+               known_sizes_fold_all(context, target->graph, error);
+    Range range = range_of(program->ranges, target->symbol);
+    if (!option_is_set(given, "name") && !option_is_set(given, "min") &&
+        !option_is_set(given, "max"))
+        pass_note(context, "%s is dynamic already; name=, min=, max= or value= changes it",
+                  target->symbol->name);
+    return read_range(given, &range, error) &&
+           symbols_set_range(program, target->symbol, range.min, range.max, error) &&
+           (!option_is_set(given, "name") ||
+            symbols_replace(context, program, target->symbol,
+                            sym_symbol(option_text(given, "name")), error));
+}
+
+static bool change(PassContext *context, G_GNUC_UNUSED Node *site, void *data, GError **error) {
+    const Target *target = data;
+    return target->symbol ? change_symbol(context, target, error)
+                          : free_dim(context, target, error);
+}
+
+static Value *find_input(const Graph *graph, const char *name) {
+    g_autoptr(GPtrArray) inputs = free_dims_inputs(graph);
+    for (guint i = 0; i < inputs->len; i++)
+        if (name ? g_str_equal(((Value *)inputs->pdata[i])->name, name) : inputs->len == 1)
+            return inputs->pdata[i];
+    return NULL;
+}
+
+static bool find_program(const PassOptions *given, const Model *model, Target *target,
+                         GError **error) {
+    const char *wanted = option_text(given, "program"), *input = option_text(given, "input");
+    target->symbol = sym_symbol(option_text(given, "symbol"));
+    for (guint i = 0; i < model->programs->len && !target->graph; i++) {
+        const Program *program = model_program(model, i);
+        if (wanted && !g_str_equal(program->graph->name, wanted))
+            continue;
+        if (target->symbol ? symbols_has(program, target->symbol)
+                           : (target->input = find_input(program->graph, input)) != NULL)
+            target->graph = program->graph;
+    }
+    if (target->graph)
+        return true;
+    if (!target->symbol && !input)
+        return fail(error, "say which dim, with input= and dim=, or with symbol=");
+    return fail(error, "there is no %s '%s'; `dimscope info` lists them",
+                target->symbol ? "symbol" : "input", target->symbol ? target->symbol->name : input);
+}
+
+static bool find_dim(const PassOptions *given, Target *target, GError **error) {
+    const Type *type = target->input->type;
+    int64_t dim = option_int(given, "dim");
+    if (dim < -type->rank || dim >= type->rank)
+        return fail(error, "%s has %d dims, numbered from 0", target->input->name, type->rank);
+    target->dim = (int)(dim < 0 ? dim + type->rank : dim);
+    Sym size = type->sizes[target->dim];
+    target->symbol = size && size->kind == SYM_SYMBOL ? size : NULL;
+    g_autofree char *text = sym_to_string(size);
+    return target->symbol || sym_as_int(size, NULL) ||
+           fail(error, "dim %d of %s is %s; name the symbol to change with symbol=", target->dim,
+                target->input->name, text);
+}
+
+/* A dim with neither size nor name, as ONNX allows, has only to be given one. */
+static bool name_unknown_dim(PassContext *context, const Target *target) {
+    int64_t dim = option_int(pass_options(context), "dim");
+    Type draft = *target->input->type;
+    if (dim < 0 || dim >= draft.rank || draft.sizes[dim])
+        return false;
+    draft.sizes[dim] = free_dims_fresh_symbol(target->graph->program, "dim");
+    edit_set_type(target->input, type_intern(&draft), false);
+    return true;
+}
+
+static bool run(PassContext *context, Graph *graph, GError **error) {
+    const PassOptions *given = pass_options(context);
+    Target target = {0};
+    if (g_strcmp0(option_text(given, "name"), "") == 0)
+        return fail(error, "a name cannot be empty");
+    if (!find_program(given, graph->model, &target, error))
+        return false;
+    if (target.input && name_unknown_dim(context, &target))
+        pass_note(context, "that dim of %s had neither a size nor a name", target.input->name);
+    if (target.input && !find_dim(given, &target, error))
+        return false;
+    pass_rewrite(context, target.input ? target.input->producer : target.graph->first, change,
+                 &target);
+    return true;
+}
+
+const Pass set_dim_pass = {
+    .name = "set-dim",
+    .summary = "Make an input's dim dynamic, or change a symbol's range or name, or fix it",
+    .options = options,
+    .visit = VISIT_ONCE,
+    .run = run,
+};
