@@ -81,7 +81,8 @@ static bool run_script(const char *folder, const char *format, const char *const
                        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                            G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
                        leave_process_group, NULL, &child, &why))
-        return fail(error, "%s: install Python with %s, or name yours with --python", why->message,
+        return fail(error, "%s: install Python with %s, or name yours (--python, :compare PYTHON)",
+                    why->message,
                     strcmp(format, "pt2") == 0 ? "PyTorch (pip install torch)"
                                                : "ONNX Runtime (pip install onnxruntime)");
     if (!wait_for(child, &status, error))

@@ -35,7 +35,7 @@ def require(module: str, package: str) -> Any:
     except ImportError as error:
         raise Trouble(
             f"{sys.executable} cannot import {module} ({brief(error)}): install it with "
-            f"`pip install {package}`, or name another Python with --python"
+            f"`pip install {package}`, or name another Python (--python, :compare PYTHON)"
         ) from error
 
 

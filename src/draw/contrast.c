@@ -3,7 +3,7 @@
 #include "draw/scope.h"
 
 enum {
-    MAX_STRUCTURAL = 16, /* entries in a change that adds or removes nodes */
+    MAX_STRUCTURAL = 16, /* operators in a change that adds or removes nodes */
     MAX_MODIFIED = 5,    /* in one that does not */
     MAX_CONTEXT = 4,     /* producers, and users, of each node */
     CONTEXT_PER_ENTRY = 3,
@@ -13,8 +13,8 @@ typedef struct {
     const DiffEntry *entry;
     GPtrArray *adjacent; /* Item */
     int program;
-    uint64_t order; /* of the node at the top of its program that it is, or is in */
-    bool taken;
+    uint64_t order; /* where it runs; for a weight, where it is used */
+    bool is_weight, taken;
 } Item;
 
 typedef struct {
@@ -23,10 +23,14 @@ typedef struct {
 } Change;
 
 static void locate(Item *item, const Node *node) {
-    while (node->graph->owner)
-        node = node->graph->owner;
+    const Value *result = node_result(node);
+    item->is_weight = result && scene_inlines(result);
     item->program = node->graph->program->index;
-    item->order = node->order;
+    if (item->is_weight && !result->first_use)
+        return;
+    if (item->is_weight)
+        node = result->first_use->node;
+    item->order = node_within(node, node->graph->program->graph)->order;
 }
 
 static void connect_side(const Diff *diff, Side side, Item *items, GHashTable *items_by_entry) {
@@ -49,52 +53,75 @@ static void connect_side(const Diff *diff, Side side, Item *items, GHashTable *i
     diff_leave(diff, side);
 }
 
-static int compare_items(const Item *a, const Item *b) {
+/* Two models have no order in common, but their diff lists its entries in one. */
+static void order_as_listed(Item *items, guint count) {
+    for (guint i = 0; i < count; i++) {
+        bool follows = items[i].is_weight && items[i].adjacent->len > 0;
+        items[i].program = 0;
+        items[i].order = follows ? (uint64_t)((Item *)items[i].adjacent->pdata[0] - items) : i;
+    }
+}
+
+static int compare_places(const Item *a, const Item *b) {
     if (a->program != b->program)
         return a->program - b->program;
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static int compare_item_pointers(const void *a, const void *b) {
-    return compare_items(*(Item *const *)a, *(Item *const *)b);
+static int compare_items(const void *a, const void *b) {
+    const Item *x = *(Item *const *)a, *y = *(Item *const *)b;
+    int order = compare_places(x, y);
+    return order ? order : y->is_weight - x->is_weight;
 }
 
 static int compare_changes(const void *a, const void *b) {
-    return compare_items(((const Change *)a)->first, ((const Change *)b)->first);
+    return compare_places(((const Change *)a)->first, ((const Change *)b)->first);
 }
 
 static bool is_structural(const Item *item) {
     return item->entry->kind != CHANGE_MODIFIED;
 }
 
-/* A structural change takes in the modified nodes that touch it, but not what lies beyond them. */
+/* A structural change takes in the modified nodes that touch it, but not what lies beyond them.
+ * Weights always go with their user. */
 static Change grow_change(Item *seed) {
     g_autoptr(GPtrArray) items = g_ptr_array_new();
-    guint limit = is_structural(seed) ? MAX_STRUCTURAL : MAX_MODIFIED;
-    Change change = {g_ptr_array_new(), seed};
+    guint room = is_structural(seed) ? MAX_STRUCTURAL : MAX_MODIFIED - 1;
     seed->taken = true;
     g_ptr_array_add(items, seed);
     for (guint i = 0; i < items->len; i++) {
         const Item *item = items->pdata[i];
-        for (guint j = 0; j < item->adjacent->len && items->len < limit; j++) {
+        for (guint j = 0; j < item->adjacent->len; j++) {
             Item *other = item->adjacent->pdata[j];
-            if (other->taken ||
-                (is_structural(seed) && !is_structural(item) && !is_structural(other)))
+            bool is_beyond = is_structural(seed) && !is_structural(item) && !is_structural(other);
+            if (other->taken || (!other->is_weight && (room == 0 || is_beyond)))
                 continue;
+            room -= !other->is_weight;
             other->taken = true;
             g_ptr_array_add(items, other);
         }
     }
-    g_ptr_array_sort(items, compare_item_pointers);
-    for (guint i = 0; i < items->len; i++) {
-        const Item *item = items->pdata[i];
-        g_ptr_array_add(change.entries, (void *)item->entry);
-        /* Weights all stand at the top of their graph, and say nothing of where a change is. */
-        const Node *node = change.first->entry->nodes[change.first->entry->kind == CHANGE_ADDED];
-        if (node->kind == NODE_PLACEHOLDER && value_is_weight(node_result(node)))
-            change.first = item;
-    }
+    g_ptr_array_sort(items, compare_items);
+    Change change = {g_ptr_array_new(), items->pdata[0]};
+    for (guint i = 0; i < items->len; i++)
+        g_ptr_array_add(change.entries, (void *)((const Item *)items->pdata[i])->entry);
     return change;
+}
+
+/* Small changes at one place, such as to the weights of one node, are one. */
+static GPtrArray *join_changes(GArray *changes) {
+    g_array_sort(changes, compare_changes);
+    GPtrArray *joined = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        GPtrArray *last = i ? joined->pdata[joined->len - 1] : NULL;
+        if (last && compare_changes(change - 1, change) == 0 &&
+            last->len + change->entries->len <= MAX_MODIFIED)
+            g_ptr_array_extend_and_steal(last, change->entries);
+        else
+            g_ptr_array_add(joined, change->entries);
+    }
+    return joined;
 }
 
 GPtrArray *contrast_changes(const Diff *diff) {
@@ -109,10 +136,9 @@ GPtrArray *contrast_changes(const Diff *diff) {
     }
     for (Side side = 0; side < SIDE_COUNT; side++)
         connect_side(diff, side, items, items_by_entry);
-    /* Two models have no common order, but their diff lists its entries in one. */
-    for (guint i = 0; !diff->step && i < count; i++)
-        items[i].program = 0, items[i].order = i;
-    g_ptr_array_sort(sorted, compare_item_pointers);
+    if (!diff->step)
+        order_as_listed(items, count);
+    g_ptr_array_sort(sorted, compare_items);
 
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
     for (int round = 0; round < 2; round++)
@@ -123,23 +149,18 @@ GPtrArray *contrast_changes(const Diff *diff) {
             Change change = grow_change(item);
             g_array_append_val(changes, change);
         }
-    g_array_sort(changes, compare_changes);
-
-    GPtrArray *result = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < changes->len; i++)
-        g_ptr_array_add(result, g_array_index(changes, Change, i).entries);
+    GPtrArray *joined = join_changes(changes);
     for (guint i = 0; i < count; i++)
         g_ptr_array_unref(items[i].adjacent);
-    return result;
+    return joined;
 }
 
-/* A weight that comes or goes with its user stays inside that user's box. */
+/* A weight that comes or goes with a change to its user stays inside that user's box. */
 static bool follows_its_user(const Diff *diff, const DiffEntry *entry, const Node *node) {
     const Value *value = node_result(node);
     if (entry->kind == CHANGE_MODIFIED || !value || !scene_inlines(value) || value->n_uses != 1)
         return false;
-    const DiffEntry *user = diff_entry_of(diff, value->first_use->node);
-    return user && user->kind == entry->kind;
+    return diff_entry_of(diff, value->first_use->node) != NULL;
 }
 
 /* A node that only got a new operand is itself the context of what was added or removed. */
@@ -185,15 +206,7 @@ static Scene *scene_of_side(const Diff *diff, Side side, NodeSet *const *sets) {
         if (partner && partner->live)
             node_set_add(sets[side], partner);
     }
-    const GPtrArray *nodes = node_set_sorted(sets[side]);
-    g_autoptr(GHashTable) marks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (guint i = 0; i < nodes->len; i++) {
-        const DiffEntry *entry = diff_entry_of(diff, nodes->pdata[i]);
-        if (entry)
-            g_hash_table_insert(marks, nodes->pdata[i],
-                                g_memdup2(&(Mark){entry->kind, entry->differences}, sizeof(Mark)));
-    }
-    return scene_new(nodes, &(SceneStyle){.marks = marks, .side = side});
+    return scene_new(node_set_sorted(sets[side]), &(SceneStyle){.diff = diff, .side = side});
 }
 
 void contrast_scenes(const Diff *diff, const GPtrArray *entries, int radius, Scene **scenes) {

@@ -108,8 +108,8 @@ static void label_box(Sheet *sheet, Agnode_t *node, const Box *box) {
         if (is_on_edge && box->has_edge_out)
             continue;
         PartLook look = part_looks[part->kind];
-        if (i == 0)
-            look.prefix = label_sign(box->change);
+        if (part->change != CHANGE_NONE)
+            look.prefix = label_sign(part->change);
         append_row(html, look, part->text);
         sheet->has_weights |= part->kind == PART_WEIGHT;
         sheet->has_stubs |= part->kind == PART_STUB;

@@ -97,14 +97,14 @@ static void add_title(Box *box, const Node *node) {
     }
 }
 
-static bool differs_in(const Mark *mark, Aspect aspect) {
+static bool differs_in(const DiffEntry *mark, Aspect aspect) {
     for (guint i = 0; mark && mark->differences && i < mark->differences->len; i++)
         if (((const Difference *)mark->differences->pdata[i])->aspect == aspect)
             return true;
     return false;
 }
 
-static void add_results(Box *box, const Node *node, const Mark *mark) {
+static void add_results(Box *box, const Node *node, const DiffEntry *mark) {
     for (int i = 0; i < MIN(node->n_results, MAX_RESULTS); i++) {
         if (!differs_in(mark, ASPECT_TYPE))
             add_type(box, node->results[i]);
@@ -135,9 +135,10 @@ static void add_differences(Box *box, const GPtrArray *differences, Side side) {
         label_add(box, PART_CHANGED, "and %u more", count - MAX_DIFFERENCES);
 }
 
-void label_node(Box *box, const Mark *mark, Side side) {
+void label_node(Box *box, const DiffEntry *mark, Side side) {
     const Node *node = box->node;
     add_title(box, node);
+    g_array_index(box->parts, Part, 0).change = box->change;
     add_results(box, node, mark);
     if (mark && mark->differences)
         add_differences(box, mark->differences, side);
@@ -161,7 +162,7 @@ void label_fold(Box *box, const Node *first, guint n_operators, uint64_t weight_
               weight_bytes ? bytes : "");
 }
 
-void label_weight(Box *box, const Value *value) {
+void label_weight(Box *box, const Value *value, const DiffEntry *mark) {
     g_autofree char *type = type_to_string(value->type);
     if (has_odd_layout(value)) {
         g_autofree char *order = order_text(value);
@@ -169,6 +170,7 @@ void label_weight(Box *box, const Value *value) {
     } else {
         label_add(box, PART_WEIGHT, "%s %s", value->name, type);
     }
+    g_array_index(box->parts, Part, box->parts->len - 1).change = mark ? mark->kind : CHANGE_NONE;
 }
 
 void label_stub(Box *box, const Value *value) {

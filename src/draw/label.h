@@ -5,10 +5,10 @@
 
 void label_add(Box *box, PartKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* `mark` may be NULL. */
-void label_node(Box *box, const Mark *mark, Side side);
+void label_node(Box *box, const DiffEntry *mark, Side side);
 void label_fold(Box *box, const Node *first, guint n_operators, uint64_t weight_bytes);
 /* Name an operand that has no edge. */
-void label_weight(Box *box, const Value *value);
+void label_weight(Box *box, const Value *value, const DiffEntry *mark);
 void label_stub(Box *box, const Value *value);
 void label_result(Box *box, const Value *value);
 void label_edge(Edge *edge, const Value *value);

@@ -169,8 +169,8 @@ static bool can_join(const Builder *builder, int fold) {
     return true;
 }
 
-static const Mark *mark_of(const Builder *builder, const Node *node) {
-    return builder->style->marks ? g_hash_table_lookup(builder->style->marks, node) : NULL;
+static const DiffEntry *mark_of(const Builder *builder, const Node *node) {
+    return builder->style->diff ? diff_entry_of(builder->style->diff, node) : NULL;
 }
 
 /* What the node's box has in common with other nodes, or NULL if it is alone in it. */
@@ -292,7 +292,7 @@ static void describe_box(Builder *builder, guint index) {
         if (node_result(box->node))
             label_result(box, node_result(box->node));
     } else {
-        const Mark *mark = mark_of(builder, box->node);
+        const DiffEntry *mark = mark_of(builder, box->node);
         box->change = mark ? mark->kind : CHANGE_NONE;
         label_node(box, mark, builder->style->side);
     }
@@ -320,7 +320,7 @@ static void add_inline_operand(Builder *builder, const Link *link) {
     if (count == MAX_INLINE_OPERANDS + 1)
         label_add(box, PART_NOTE, "and more");
     else if (count <= MAX_INLINE_OPERANDS && is_weight)
-        label_weight(box, link->value);
+        label_weight(box, link->value, mark_of(builder, link->value->producer));
     else if (count <= MAX_INLINE_OPERANDS)
         label_stub(box, link->value);
 }

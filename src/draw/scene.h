@@ -25,6 +25,7 @@ typedef enum {
 typedef struct {
     PartKind kind;
     char *text;
+    ChangeKind change; /* of a title or a weight */
 } Part;
 
 typedef enum {
@@ -81,18 +82,12 @@ const Module *scene_module_of(const Node *node);
 /* The outermost closed module around a node, or NULL. */
 const Module *folding_module_of(const Folding *folding, const Node *node);
 
-/* How a node differs from the other side of a comparison. */
-typedef struct {
-    ChangeKind kind;
-    GPtrArray *differences; /* may be NULL */
-} Mark;
-
 typedef struct {
     Folding folding;
     guint run_length;     /* above 1, operators go this many to a box, and modules do not count */
     const Module *within; /* nodes that are not in it are neighbours; may be NULL */
     const Node *focus;    /* its results have edges, however many users they have */
-    GHashTable *marks;    /* Node to Mark; may be NULL */
+    const Diff *diff;     /* whose nodes are marked; may be NULL */
     Side side;            /* whose half of a difference to show */
     guint max_boxes;      /* 0 for any number */
 } SceneStyle;

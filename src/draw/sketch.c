@@ -259,3 +259,34 @@ bool sketch_finish_layout(Sketch *sketch, Job *job, GError **error) {
         g_ptr_array_sort(sketch->ranks->pdata[i], compare_columns);
     return true;
 }
+
+static const char *title_of(const Sketch *sketch, guint box) {
+    return g_array_index(scene_box(sketch->scene, box)->parts, Part, 0).text;
+}
+
+/* Above 0 if more of the boxes that both have stand in the same order than the other way round. */
+static int agreement(const Sketch *sketch, const Sketch *other) {
+    g_autoptr(GHashTable) twins = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < other->scene->boxes->len; i++)
+        g_hash_table_insert(twins, (void *)title_of(other, i), sketch_slot(other, i));
+    int sum = 0;
+    for (guint i = 0; i < sketch->scene->boxes->len; i++)
+        for (guint j = 0; j < i; j++) {
+            const Slot *a = sketch_slot(sketch, i), *b = sketch_slot(sketch, j);
+            const Slot *twin_a = g_hash_table_lookup(twins, title_of(sketch, i));
+            const Slot *twin_b = g_hash_table_lookup(twins, title_of(sketch, j));
+            if (twin_a && twin_b && twin_a != twin_b && a->rank == b->rank &&
+                twin_a->rank == twin_b->rank)
+                sum += (a->x < b->x) == (twin_a->x < twin_b->x) ? 1 : -1;
+        }
+    return sum;
+}
+
+void sketch_align(Sketch *sketch, const Sketch *other) {
+    if (agreement(sketch, other) >= 0)
+        return;
+    for (guint i = 0; i < sketch->slots->len; i++)
+        sketch_slot(sketch, i)->x = -sketch_slot(sketch, i)->x - sketch_slot(sketch, i)->width;
+    for (guint i = 0; i < sketch->ranks->len; i++)
+        g_ptr_array_sort(sketch->ranks->pdata[i], compare_columns);
+}

@@ -50,5 +50,8 @@ Job *sketch_start_layout(const Sketch *sketch, GError **error);
 /* Waits for that job. Then each rank is in order from left to right, and each slot has an `x`. */
 bool sketch_finish_layout(Sketch *sketch, Job *job, GError **error);
 
+/* Mirrors a laid-out sketch if that puts the boxes it shares with `other` in the same order. */
+void sketch_align(Sketch *sketch, const Sketch *other);
+
 /* The columns at the right of a box's top or bottom border that say how much is hidden there. */
 int sketch_badge_width(guint hidden);

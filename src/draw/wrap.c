@@ -162,7 +162,10 @@ static void put_part(Page *page, const Box *box, const Part *part, PartKind prev
         put_wrapped(page, part->kind, "", text, previous != PART_CHANGED);
         break;
     case PART_WEIGHT:
-        put_operand(page, part->kind, "", text);
+        put_operand(page, part->kind, label_sign(part->change), text);
+        break;
+    case PART_ODD_WEIGHT:
+        put_wrapped(page, part->kind, label_sign(part->change), text, false);
         break;
     case PART_STUB:
         put_operand(page, part->kind, ascii ? "< " : "◂ ", text);
@@ -179,9 +182,16 @@ GArray *wrap_box(const Box *box, GridStyle style, int limit, int *width, int *he
     Page page = {g_array_new(FALSE, FALSE, sizeof(Run)), style, limit, .row = -1};
     g_array_set_clear_func(page.runs, clear_run);
     guint n_weights = 0;
-    for (guint i = 0; i < box->parts->len; i++)
-        n_weights += g_array_index(box->parts, Part, i).kind == PART_WEIGHT;
-    bool counts_weights = n_weights > (style.compact ? 1U : 2U);
+    ChangeKind change = CHANGE_NONE;
+    bool alike = true;
+    for (guint i = 0; i < box->parts->len; i++) {
+        const Part *part = &g_array_index(box->parts, Part, i);
+        if (part->kind != PART_WEIGHT)
+            continue;
+        alike &= n_weights++ == 0 || part->change == change;
+        change = part->change;
+    }
+    bool counts_weights = alike && n_weights > (style.compact ? 1U : 2U);
 
     PartKind previous = PART_TITLE;
     for (guint i = 0; i < box->parts->len; i++) {
@@ -193,7 +203,7 @@ GArray *wrap_box(const Box *box, GridStyle style, int limit, int *width, int *he
     }
     if (counts_weights) {
         g_autofree char *count = g_strdup_printf("%u weights", n_weights);
-        put(&page, PART_WEIGHT, "", count, style.compact);
+        put(&page, PART_WEIGHT, label_sign(change), count, style.compact);
     }
     *width = page.width;
     *height = page.row + 1;

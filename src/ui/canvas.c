@@ -49,6 +49,8 @@ static void present(Canvas *canvas) {
             give_up(canvas, error);
             return;
         }
+        if (i > 0)
+            sketch_align(layouts->sketches[i], layouts->sketches[0]);
         canvas->panes[i].grid = grid_new(layouts->sketches[i]);
         g_clear_pointer(&layouts->jobs[i], job_free);
     }

@@ -156,9 +156,9 @@ TEST(a_step_gives_its_lines_and_leaves_the_model_as_it_was) {
     edit_erase(a->producer);
     g_autofree char *text = step_text_diff(model, journal_commit(model, "bypass a"));
     assert_string_equal(text, "@@ change 1 of 1, in model @@\n"
-                              "- a: f32[2]{1} = aten.relu.default(x)\n"
-                              "- b: f32[2]{1} = aten.neg.default(a)\n"
-                              "+ b: f32[2]{1} = aten.neg.default(x)\n");
+                              "- a: f32[2] = aten.relu.default(x)\n"
+                              "- b: f32[2] = aten.neg.default(a)\n"
+                              "+ b: f32[2] = aten.neg.default(x)\n");
     assert_false(a->producer->live);
 }
 

@@ -1,0 +1,141 @@
+"""The drawing, the view of a step before and after, and the diff of two files."""
+
+import os
+import pathlib
+import re
+import shutil
+import signal
+import subprocess
+
+from harness import FIXTURES, run
+from terminal import eventually
+
+EMPTY = FIXTURES / "pt2" / "empty_slice.pt2"
+FORK = """dimscope 1
+input x: f32[2, 3]
+relu = aten.relu.default(x) @module(block)
+sin = aten.sin.default(relu) @module(block)
+cos = aten.cos.default(relu) @module(block)
+add = aten.add.Tensor(sin, cos) @module(block)
+neg = aten.neg.default(add)
+tanh = aten.tanh.default(neg)
+exp = aten.exp.default(tanh)
+output exp
+"""
+
+
+def selected(name):
+    return re.compile(rf"┃ (▸ )?{name}\b")
+
+
+def fork(folder, name="fork.dsg", text=FORK):
+    (folder / name).write_text(text)
+    return name
+
+
+def test_a_pass_is_drawn_exported_undone_and_saved(tui, tmp_path):
+    terminal = tui(shutil.copy(EMPTY, tmp_path), env={"NO_COLOR": "1"})
+    terminal.wait("slice_1")
+    terminal.command("pass replace-empty-with-full")
+    screen = terminal.wait("before", "after", "+1 -1 ~1", "╎ - slice_1", "║ + full")
+    left = "\n".join(line[:39] for line in screen.splitlines())
+    right = "\n".join(line[40:] for line in screen.splitlines())
+    assert "- slice_1" in left and "~ cat" in left and "full " not in left
+    assert "+ full" in right and "~ cat" in right and "slice_1" not in right
+
+    terminal.keys("t").wait("@@ change 1 of 1", "- slice_1", "+ full")
+    terminal.command("dot change.dot").wait("wrote change.dot")
+    svg = subprocess.check_output(["dot", "-Tsvg", tmp_path / "change.dot"], text=True)
+    assert "slice_1" in svg and "+ full" in svg
+    terminal.command("undo").wait("slice_1", absent=["@@"])
+    terminal.command("write saved.pt2")
+    eventually((tmp_path / "saved.pt2").exists)
+    run("diff", EMPTY, tmp_path / "saved.pt2")
+
+
+def test_changes_are_visited_in_turn_with_their_orders(tui):
+    terminal = tui(FIXTURES / "pt2" / "const_mixed.pt2", "-c", "pass normalize-constant-dim-order")
+    first = terminal.wait("change 1 of", "» 0,2,1,3 permuted", "» 0,1,2,3 contiguous")
+    count = re.search(r"change 1 of (\d+)", first)[1]
+    terminal.keys("]").wait("change 2 of")
+    terminal.keys("[", "[").wait(f"change {count} of {count}")
+    terminal.type("/p_weight\r").wait("~ p_weight", "» 1,0,2,3", "» data")
+    terminal.keys("Enter").wait(re.compile(r"^>.* p_weight", re.M), absent=["before"])
+
+
+def test_the_selection_moves_from_box_to_box_and_the_picture_follows(tui, tmp_path):
+    terminal = tui(fork(tmp_path), "-c", "goto relu", "-c", "draw", size=(80, 40))
+    screen = terminal.wait(selected("relu"), "↓1", absent=["tanh"])
+    left, right = sorted(["sin", "cos"], key=screen.find)
+    terminal.keys("j", "Left").wait(selected(left))
+    terminal.keys("Right").wait(selected(right))
+    terminal.keys("h").wait(selected("relu"))
+    terminal.keys(*"jjjjj").wait(selected("exp"), "output", absent=["relu"])
+    terminal.keys("-", "-").wait("radius 1", "tanh", absent=["neg"])
+    terminal.keys("+").wait("radius 2", "neg")
+    terminal.keys("v").wait(re.compile(r"^>.* exp", re.M))
+
+
+def test_modules_close_and_open(tui, tmp_path):
+    terminal = tui(fork(tmp_path), "-c", "goto sin", "-c", "draw", size=(80, 40))
+    terminal.wait(selected("sin"))
+    terminal.keys("z").wait(selected("block"), "4 ops", absent=["│ cos"])
+    terminal.keys("Enter").wait(selected("sin"), "│ cos")
+    terminal.keys("m").wait("overview", selected("block"), "output")
+
+
+def test_a_tall_picture_pans_and_a_click_selects(tui, tmp_path):
+    terminal = tui(fork(tmp_path), "-c", "goto relu", "-c", "draw", size=(80, 14))
+    terminal.wait(selected("relu"), "more", absent=["│ neg"])
+    lines = terminal.keys(*"J" * 8).wait("│ neg", "↓1").splitlines()
+    (row,) = [number for number, line in enumerate(lines) if "│ neg" in line]
+    terminal.click(lines[row].index("neg"), row).wait(selected("neg"))
+
+
+def test_ascii_and_every_size(tui):
+    terminal = tui(EMPTY, "-c", "pass replace-empty-with-full", env={"LC_ALL": "C"})
+    assert terminal.wait(": - slice_1", "| + full").isascii()
+    for size in (1, 1), (3, 2), (20, 5):
+        terminal.resize(*size).keys("j", "t", "t", "v", "j", "v")
+    terminal.resize(160, 50).wait(": - slice_1", "| + full")
+
+
+def test_dot_exports_the_view_or_what_is_asked_for_and_spares_files(tui, tmp_path):
+    terminal = tui(fork(tmp_path, "fork.dot"), "-c", "goto x", "-c", "draw")
+    terminal.wait(selected("x"))
+    terminal.command("dot view.dot").wait("wrote view.dot")
+    assert "relu" in (view := (tmp_path / "view.dot").read_text()) and "tanh" not in view
+    terminal.command("dot view.dot all").wait("Overwrite view.dot?")
+    terminal.keys("n").wait(":dot! overwrites")
+    assert (tmp_path / "view.dot").read_text() == view
+    terminal.command("dot! view.dot all").wait("wrote view.dot")
+    assert "tanh" in (tmp_path / "view.dot").read_text()
+    terminal.command("dot block.svg block").wait("wrote block.svg")
+    assert "outside the module" in (tmp_path / "block.svg").read_text()
+    terminal.command("dot! fork.dot").wait("the model itself")
+    assert (tmp_path / "fork.dot").read_text() == FORK
+
+
+def test_diff_shows_another_file(tui, tmp_path):
+    other = fork(tmp_path, "other.dsg", FORK.replace("aten.tanh", "aten.sigmoid"))
+    terminal = tui(fork(tmp_path))
+    terminal.wait("relu")
+    terminal.command("diff").wait("no differences")
+    terminal.command(f"diff {other}").wait("other.dsg", "» aten.tanh", "» aten.sigmoid")
+    terminal.keys("t").wait("operator: aten.tanh.default -> aten.sigmoid.default")
+    terminal.keys("q").wait("NAME")
+
+
+def test_a_stuck_graphviz_blocks_no_key_and_its_crash_costs_one_drawing(tui, tmp_path):
+    """Graphviz waits for ever on a plugin list that is a pipe."""
+    plugins = tmp_path / "plugins"
+    plugins.mkdir()
+    for name in "config6", "config6a", "config7", "config8":
+        os.mkfifo(plugins / name)
+    terminal = tui(fork(tmp_path), "-c", "draw", env={"GVBINDIR": str(plugins)})
+    terminal.wait("laying out")
+    terminal.keys("j").wait("laying out", "aten.relu")
+    children = pathlib.Path(f"/proc/{terminal.pid()}/task/{terminal.pid()}/children")
+    os.kill(int(children.read_text()), signal.SIGSEGV)
+    terminal.wait("Graphviz crashed")
+    terminal.keys("v").wait("NAME", "relu")
