@@ -6,15 +6,13 @@
 #include "ops/roles.h"
 #include "ops/runtime.h"
 
-Lowered lowering_get(const Lowering *lowering, const Value *value)
-{
+Lowered lowering_get(const Lowering *lowering, const Value *value) {
     if (value->id >= lowering->values->len)
         return (Lowered){0};
     return g_array_index(lowering->values, Lowered, value->id);
 }
 
-static void put(Lowering *lowering, const Value *value, Lowered lowered)
-{
+static void put(Lowering *lowering, const Value *value, Lowered lowered) {
     if (value->id >= lowering->values->len) {
         if (!lowered.origin)
             return;
@@ -23,8 +21,7 @@ static void put(Lowering *lowering, const Value *value, Lowered lowered)
     g_array_index(lowering->values, Lowered, value->id) = lowered;
 }
 
-static const Type *if_reordered(const Type *type, const Ranges *ranges)
-{
+static const Type *if_reordered(const Type *type, const Ranges *ranges) {
     int order[MAX_RANK];
 
     return type && type_dim_order(type, ranges, order) && !order_is_contiguous(type->rank, order)
@@ -33,11 +30,10 @@ static const Type *if_reordered(const Type *type, const Ranges *ranges)
 }
 
 /* An activation explains an order better than the weight beside it. */
-static Value *inherited_origin(const Lowering *lowering, const Node *node)
-{
+static Value *inherited_origin(const Lowering *lowering, const Node *node) {
     Value *origin = NULL;
 
-    FOR_EACH_OPERAND (use, node) {
+    FOR_EACH_OPERAND(use, node) {
         Value *theirs = lowering_get(lowering, use->value).origin;
 
         if (theirs && (!origin || (value_is_weight(origin) && !value_is_weight(theirs))))
@@ -46,11 +42,11 @@ static Value *inherited_origin(const Lowering *lowering, const Node *node)
     return origin;
 }
 
-void lowering_set(Lowering *lowering, Value *value, const Type *recorded, const Type *traced)
-{
+void lowering_set(Lowering *lowering, Value *value, const Type *recorded, const Type *traced) {
     Lowered lowered = {if_reordered(recorded, value_ranges(value)), NULL, NULL};
 
-    lowered.traced = traced == recorded ? lowered.recorded : if_reordered(traced, value_ranges(value));
+    lowered.traced =
+        traced == recorded ? lowered.recorded : if_reordered(traced, value_ranges(value));
     if (lowered.recorded || lowered.traced) {
         lowered.origin = inherited_origin(lowering, value->producer);
         if (!lowered.origin)
@@ -59,26 +55,22 @@ void lowering_set(Lowering *lowering, Value *value, const Type *recorded, const 
     put(lowering, value, lowered);
 }
 
-void lowering_share(Lowering *lowering, const Value *value, const Value *source)
-{
+void lowering_share(Lowering *lowering, const Value *value, const Value *source) {
     put(lowering, value, lowering_get(lowering, source));
 }
 
-bool lowering_is_reordered(const Lowering *lowering, const Value *value)
-{
+bool lowering_is_reordered(const Lowering *lowering, const Value *value) {
     return lowering_get(lowering, value).origin != NULL;
 }
 
-bool lowering_reads_reordered(const Lowering *lowering, const Node *node)
-{
-    FOR_EACH_OPERAND (use, node)
+bool lowering_reads_reordered(const Lowering *lowering, const Node *node) {
+    FOR_EACH_OPERAND(use, node)
         if (lowering_is_reordered(lowering, use->value))
             return true;
     return false;
 }
 
-static Operand operand_of(const Lowering *lowering, Value *value)
-{
+static Operand operand_of(const Lowering *lowering, Value *value) {
     const Type *recorded = lowering_get(lowering, value).recorded;
     Operand operand = {.value = value, .type = value->type};
 
@@ -88,15 +80,14 @@ static Operand operand_of(const Lowering *lowering, Value *value)
     return operand;
 }
 
-KernelCall lowering_begin_call(Lowering *lowering, const Node *node, const Kernel *kernel)
-{
+KernelCall lowering_begin_call(Lowering *lowering, const Node *node, const Kernel *kernel) {
     g_array_set_size(lowering->operands, 0);
-    return (KernelCall){node, kernel, kernel ? kernel->reads : READS_AS_CONTIGUOUS, lowering->operands};
+    return (KernelCall){node, kernel, kernel ? kernel->reads : READS_AS_CONTIGUOUS,
+                        lowering->operands};
 }
 
 void lowering_add_operand(const Lowering *lowering, KernelCall *call, const KernelParam *param,
-                          Value *value, bool is_result)
-{
+                          Value *value, bool is_result) {
     if (!value || !type_is_tensor(value->type) || value->type->rank == RANK_UNKNOWN)
         return;
     Operand operand = operand_of(lowering, value);
@@ -106,14 +97,12 @@ void lowering_add_operand(const Lowering *lowering, KernelCall *call, const Kern
     g_array_append_val(call->operands, operand);
 }
 
-static bool is_dropped_part(const KernelCall *call, const Value *part)
-{
+static bool is_dropped_part(const KernelCall *call, const Value *part) {
     return call->reads == READS_OUTER && !call->node->instruction && part &&
            type_is_empty(part->type, value_ranges(part)) == TRUTH_ALWAYS;
 }
 
-void lowering_add_arguments(const Lowering *lowering, KernelCall *call)
-{
+void lowering_add_arguments(const Lowering *lowering, KernelCall *call) {
     for (int i = 0; i < call->node->n_args; i++) {
         const NamedArg *named = &call->node->args[i];
         const KernelParam *param = call->kernel ? kernel_param(call->kernel, named->name) : NULL;
@@ -132,22 +121,20 @@ void lowering_add_arguments(const Lowering *lowering, KernelCall *call)
     }
 }
 
-void lowering_add_results(const Lowering *lowering, KernelCall *call)
-{
+void lowering_add_results(const Lowering *lowering, KernelCall *call) {
     for (int i = 0; i < call->node->n_results; i++)
-        lowering_add_operand(lowering, call, call->kernel ? kernel_result_param(call->kernel, i) : NULL,
+        lowering_add_operand(lowering, call,
+                             call->kernel ? kernel_result_param(call->kernel, i) : NULL,
                              call->node->results[i], true);
 }
 
-static void hazard_free(void *data)
-{
+static void hazard_free(void *data) {
     g_free(((Hazard *)data)->cause);
     g_free(data);
 }
 
 static void add_hazard(Lowering *lowering, const Node *node, HazardKind kind, Value *tensor,
-                       const char *cause)
-{
+                       const char *cause) {
     Hazard *hazard = g_new(Hazard, 1);
     Value *origin = lowering_get(lowering, tensor).origin;
 
@@ -156,8 +143,7 @@ static void add_hazard(Lowering *lowering, const Node *node, HazardKind kind, Va
 }
 
 void lowering_report(Lowering *lowering, const Node *node, HazardKind kind, Value *tensor,
-                     const char *format, ...)
-{
+                     const char *format, ...) {
     g_autoptr(GString) cause = g_string_new(NULL);
     Operand operand = operand_of(lowering, tensor);
     va_list arguments;
@@ -170,8 +156,7 @@ void lowering_report(Lowering *lowering, const Node *node, HazardKind kind, Valu
     add_hazard(lowering, node, kind, tensor, cause->str);
 }
 
-void lowering_judge(Lowering *lowering, const KernelCall *call, const char *subject)
-{
+void lowering_judge(Lowering *lowering, const KernelCall *call, const char *subject) {
     g_autoptr(GString) cause = g_string_new(subject);
     const Operand *culprit = kernel_call_refused(call, g_string_append_c(cause, ' '));
     HazardKind kind = culprit ? HAZARD_REFUSED : HAZARD_MISREAD;
@@ -183,20 +168,19 @@ void lowering_judge(Lowering *lowering, const KernelCall *call, const char *subj
 }
 
 /* A call whose arguments have no names does not fit the kernel that is known by its name. */
-static const Kernel *kernel_of(const Node *node)
-{
+static const Kernel *kernel_of(const Node *node) {
     return node->n_args && node->args[0].role == ROLE_UNNAMED ? NULL : kernel_find(node->op);
 }
 
-static void visit_instruction(Lowering *lowering, Node *node)
-{
+static void visit_instruction(Lowering *lowering, Node *node) {
     bool reordered = lowering_reads_reordered(lowering, node);
 
     for (int i = 0; i < node->n_results; i++) {
         lowering_set(lowering, node->results[i], node->results[i]->type, node->results[i]->type);
         reordered = reordered || lowering_is_reordered(lowering, node->results[i]);
     }
-    if (!reordered || node->kind != NODE_OPERATOR || (runtime_is_control(node) && !node->n_results))
+    if (!reordered || node->kind != NODE_OPERATOR || g_str_equal(node->op, OP_SCRATCH) ||
+        (runtime_is_control(node) && !node->n_results))
         return;
 
     KernelCall call = lowering_begin_call(lowering, node, kernel_of(node));
@@ -206,11 +190,10 @@ static void visit_instruction(Lowering *lowering, Node *node)
         call.reads = READS_FLAT;
     lowering_add_arguments(lowering, &call);
     lowering_add_results(lowering, &call);
-    lowering_judge(lowering, &call, is_view ? "A view, which only relabels bytes," : node->op);
+    lowering_judge(lowering, &call, is_view ? "A view moves no bytes, and so" : node->op);
 }
 
-void lowering_visit(Lowering *lowering, Node *node)
-{
+void lowering_visit(Lowering *lowering, Node *node) {
     g_hash_table_remove(lowering->hazards, node);
     if (runtime_stage(node->graph->program) == STAGE_LOWERED)
         visit_instruction(lowering, node);
@@ -218,8 +201,7 @@ void lowering_visit(Lowering *lowering, Node *node)
         prediction_visit(lowering, node);
 }
 
-Lowering *lowering_new(Model *model, GError **error)
-{
+Lowering *lowering_new(Model *model, GError **error) {
     g_autoptr(Lowering) lowering = g_new(Lowering, 1);
 
     lowering->values = g_array_new(false, true, sizeof(Lowered));
@@ -231,7 +213,7 @@ Lowering *lowering_new(Model *model, GError **error)
 
         if (runtime_stage(program) == STAGE_OTHER_RUNTIME)
             continue;
-        FOR_EACH_NODE (node, program->graph) {
+        FOR_EACH_NODE(node, program->graph) {
             if (!progress_report("Following dim orders", done++, program->graph->n_nodes, error))
                 return NULL;
             lowering_visit(lowering, node);
@@ -240,8 +222,7 @@ Lowering *lowering_new(Model *model, GError **error)
     return g_steal_pointer(&lowering);
 }
 
-void lowering_free(Lowering *lowering)
-{
+void lowering_free(Lowering *lowering) {
     if (!lowering)
         return;
     g_array_unref(lowering->values);
@@ -251,29 +232,26 @@ void lowering_free(Lowering *lowering)
 }
 
 bool lowering_has_hazards(const Lowering *lowering) {
- return g_hash_table_size(lowering->hazards) > 0;
+    return g_hash_table_size(lowering->hazards) > 0;
 }
 
-const Hazard *lowering_hazard(const Lowering *lowering, const Node *node)
-{
+const Hazard *lowering_hazard(const Lowering *lowering, const Node *node) {
     return g_hash_table_lookup(lowering->hazards, node);
 }
 
-bool lowering_goes_wrong(const Lowering *lowering, const Node *node)
-{
+bool lowering_goes_wrong(const Lowering *lowering, const Node *node) {
     const Hazard *hazard = lowering_hazard(lowering, node);
 
     return hazard && hazard->kind != HAZARD_REPAIRED;
 }
 
-bool lowering_is_opaque(const Node *node)
-{
+bool lowering_is_opaque(const Node *node) {
     Stage stage = runtime_stage(node->graph->program);
 
     if (node->kind != NODE_OPERATOR || runtime_is_delegated(node->graph))
         return false;
     if (stage == STAGE_LOWERED)
-        return !kernel_of(node) && !runtime_is_control(node) && !g_str_equal(node->op, OP_PLANNED_VIEW);
+        return !kernel_of(node) && !runtime_is_control(node) && !runtime_is_planned(node);
     if (stage != STAGE_OTHER_RUNTIME && recipe_for_operator(node->op))
         return false;
     GridSampler sampler;

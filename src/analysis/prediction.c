@@ -283,7 +283,7 @@ static void judge(Lowering *lowering, KernelCall *call, Recipe recipe) {
     const char *op = call->node->op;
     g_autofree char *subject =
         recipe.kernel ? g_strdup_printf("%s will run as %s, which", op, recipe.kernel->op)
-        : recipe.traits & TRAIT_VIEW ? g_strdup_printf("%s will only relabel bytes, which", op)
+        : recipe.traits & TRAIT_VIEW ? g_strdup_printf("%s will move no bytes, and so", op)
                                      : g_strdup(op);
 
     lowering_add_results(lowering, call);

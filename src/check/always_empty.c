@@ -1,6 +1,7 @@
 #include "analysis/waste.h"
 #include "check/rules.h"
 #include "ops/roles.h"
+#include "ops/runtime.h"
 
 static const Node *find_concat(const Value *value) {
     FOR_EACH_USE(use, value)
@@ -10,7 +11,7 @@ static const Node *find_concat(const Value *value) {
 }
 
 static void check_value(CheckContext *context, Value *value) {
-    bool computed = waste_is_computed_empty(value);
+    bool computed = waste_is_computed_empty(value) && !runtime_is_planned(value->producer);
     const Node *concat = computed ? NULL : find_concat(value);
     if (!computed && !concat)
         return;
@@ -19,7 +20,8 @@ static void check_value(CheckContext *context, Value *value) {
         finding_set_fix(check_report(context, SEVERITY_NOTE, NULL, value,
                                      "%s %s is always empty, yet %s is run to compute it.",
                                      value->name, type, value->producer->op),
-                        "replace-empty-with-full", "makes it from its shape alone, and removes what fed it");
+                        "replace-empty-with-full",
+                        "makes it from its shape alone, and removes what fed it");
     else
         finding_set_fix(check_report(context, SEVERITY_NOTE, NULL, value,
                                      "%s %s is always empty, and adds nothing to %s.", value->name,

@@ -9,11 +9,23 @@ static bool mentions(const Type *type, Sym symbol) {
     return false;
 }
 
-/* The first dim of `from` with a symbol that can vary and that `to` has lost; else -1. */
+/* A symbol that is new in `to` may be another name for the same size. */
+static bool is_dropped(Sym size, const Type *from, const Type *to) {
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    for (int i = 0; i < to->rank; i++)
+        sym_collect_symbols(to->sizes[i], symbols);
+    for (guint i = 0; i < symbols->len; i++)
+        if (!mentions(from, symbols->pdata[i]))
+            return false;
+    return size->kind == SYM_SYMBOL && !mentions(to, size);
+}
+
+/* The first dim of `from` that can vary, and whose symbol `to` has lost; else -1. */
 static int find_lost_dim(const Type *from, const Type *to, const Ranges *ranges) {
-    for (int i = 0; i < from->rank; i++) {
+    for (int i = 0; type_has_shape(to) && i < from->rank; i++) {
         Range range = range_of(ranges, from->sizes[i]);
-        if (sym_is_dynamic(from->sizes[i]) && range.min < range.max && type_is_static(to))
+        if (sym_is_dynamic(from->sizes[i]) && range.min < range.max &&
+            (type_is_static(to) || is_dropped(from->sizes[i], from, to)))
             return i;
     }
     return -1;
@@ -32,15 +44,18 @@ static bool fixes_leading_dim(const Type *from, const Type *to, const Ranges *ra
     return !range || !range->has_example || range->example == fixed;
 }
 
-static void report(CheckContext *context, Node *node, Value *operand, const Type *to, const char *effect) {
+static void report(CheckContext *context, Node *node, Value *operand, const Type *to,
+                   const char *effect) {
     g_autoptr(GString) shapes = g_string_new(NULL);
     type_append_shape(shapes, operand->type);
     g_string_append(shapes, operand->type->bounded ? " (upper bounds) into " : " into ");
     type_append_shape(shapes, to);
-    Finding *finding = check_report(context, SEVERITY_WARNING, node, operand, "%s reshapes %s %s, %s.",
-                                    node->op, operand->name, shapes->str, effect);
-    finding_set_fix(finding, NULL, "Write the target shape with the tensor's own size, or -1, for that "
-                                   "dim; or make the dim static with the pass set-dim.");
+    Finding *finding =
+        check_report(context, SEVERITY_WARNING, node, operand, "%s reshapes %s %s, %s.", node->op,
+                     operand->name, shapes->str, effect);
+    finding_set_fix(finding, NULL,
+                    "Write the target shape with the tensor's own size, or -1, for that "
+                    "dim; or make the dim static with the pass set-dim.");
 }
 
 static void check_reshape(CheckContext *context, Node *node, Value *operand) {
@@ -48,20 +63,24 @@ static void check_reshape(CheckContext *context, Node *node, Value *operand) {
     const Ranges *ranges = value_ranges(operand);
     if (from->bounded) {
         if (!to->bounded)
-            report(context, node, operand, to, "which is static, so it fails on any smaller tensor");
+            report(context, node, operand, to,
+                   "which is static, so it fails on any smaller tensor");
         return;
     }
     /* What the file says of the result may hide what the arguments do. */
     g_autoptr(Inference) inference = infer_node(node);
-    if (inference->status == INFER_OK && inference->types->len && type_has_shape(inference->types->pdata[0]))
+    if (inference->status == INFER_OK && inference->types->len &&
+        type_has_shape(inference->types->pdata[0]))
         to = inference->types->pdata[0];
     int dim = find_lost_dim(from, to, ranges);
     if (dim < 0 && !fixes_leading_dim(from, to, ranges))
         return;
     g_autofree char *size = sym_to_string(from->sizes[MAX(dim, 0)]);
     g_autofree char *effect =
-        dim >= 0 ? g_strdup_printf("which freezes dim %d: it fails at any other size of %s", dim, size)
-                 : g_strdup_printf("which freezes dim 0: at any other size of %s, its items are mixed", size);
+        dim >= 0
+            ? g_strdup_printf("which freezes dim %d: it fails at any other size of %s", dim, size)
+            : g_strdup_printf("which freezes dim 0: at any other size of %s, its items are mixed",
+                              size);
     report(context, node, operand, to, effect);
 }
 

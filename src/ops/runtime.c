@@ -18,6 +18,10 @@ bool runtime_is_control(const Node *node) {
            g_str_equal(node->op, OP_FREE);
 }
 
+bool runtime_is_planned(const Node *node) {
+    return g_str_equal(node->op, OP_PLANNED_VIEW) || g_str_equal(node->op, OP_SCRATCH);
+}
+
 bool runtime_is_delegate(const Node *node) {
     return g_str_has_prefix(node->op, OP_DELEGATE_PREFIX);
 }

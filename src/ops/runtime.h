@@ -17,11 +17,15 @@ Stage runtime_stage(const Program *program);
 #define OP_FREE "executorch.free"       /* (self) */
 /* A tensor that the memory plan lays over another one, with no instruction: (self, size). */
 #define OP_PLANNED_VIEW "memory.view"
+/* Memory that a kernel is lent to work in, also with no instruction. */
+#define OP_SCRATCH "memory.alloc"
 /* Followed by the backend's name. */
 #define OP_DELEGATE_PREFIX "delegate."
 
 /* A move, jump or free. */
 bool runtime_is_control(const Node *node);
+/* A planned view or scratch memory, for which nothing runs. */
+bool runtime_is_planned(const Node *node);
 bool runtime_is_delegate(const Node *node);
 /* Whether a delegate runs this graph, and not the runtime's own kernels. */
 bool runtime_is_delegated(const Graph *graph);

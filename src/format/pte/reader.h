@@ -20,10 +20,10 @@ typedef struct {
     uint64_t budget;
     Segments segments;
     FlatVector constant_buffers, constant_offsets, delegate_data, mutable_segments;
-    GHashTable *storages; /* by where they lie, so that tensors which share bytes share one */
-    GHashTable *named;    /* key -> NamedData: the program's own, then that of .ptd files */
-    bool searched;        /* for .ptd files */
-    GPtrArray *missing;   /* keys that were asked for in vain */
+    GHashTable *storages;  /* by where they lie, so that tensors which share bytes share one */
+    GHashTable *named;     /* key -> NamedData: the program's own, then that of .ptd files */
+    bool searched;         /* for .ptd files */
+    GPtrArray *missing;    /* keys that were asked for in vain */
     GHashTable *strangers; /* .ptd files of another name than the model that were used */
 } Reader;
 
@@ -50,7 +50,8 @@ typedef struct {
     Graph *graph;
     uint32_t n_slots;
     Slot *slots;
-    uint64_t position; /* of the current instruction, counted from 1 over all chains */
+    uint64_t position;  /* of the current instruction, counted from 1 over all chains */
+    int64_t last_input; /* the highest index among the inputs, or -1 */
     FlatVector operators, delegates;
     guint n_bodies;
     GPtrArray *lists; /* the items of arguments, until their node has its copy */

@@ -7,8 +7,7 @@
 
 enum { NAME_SIZE = 40 };
 
-Slot *values_slot(Method *method, int64_t index)
-{
+Slot *values_slot(Method *method, int64_t index) {
     if (index >= 0 && index < method->n_slots)
         return &method->slots[index];
     flat_fault(method->flat, "%s refers to value %" PRId64 ", and has only %" PRIu32,
@@ -16,8 +15,7 @@ Slot *values_slot(Method *method, int64_t index)
     return NULL;
 }
 
-FlatVector values_items(const Slot *slot)
-{
+FlatVector values_items(const Slot *slot) {
     if (slot->kind == EVALUE_TENSOR_LIST || slot->kind == EVALUE_OPTIONAL_TENSOR_LIST)
         return flat_vector(slot->table, ONLY_FIELD, 4);
     if (slot->kind == EVALUE_INT_LIST)
@@ -25,16 +23,14 @@ FlatVector values_items(const Slot *slot)
     return (FlatVector){.flat = slot->table.flat};
 }
 
-void values_insert(Flat *flat, Node *node)
-{
+void values_insert(Flat *flat, Node *node) {
     g_autoptr(GError) error = NULL;
 
     if (!edit_insert(node, NULL, &error))
         flat_fault(flat, "%s", error->message);
 }
 
-static const Type *tensor_type(FlatTable tensor)
-{
+static const Type *tensor_type(FlatTable tensor) {
     const Type *type =
         pte_tensor_type(flat_int(tensor, TENSOR_DTYPE, 1), flat_vector(tensor, TENSOR_SIZES, 4),
                         flat_vector(tensor, TENSOR_ORDER, 1));
@@ -53,8 +49,7 @@ static const Type *tensor_type(FlatTable tensor)
     return type_intern(&draft);
 }
 
-static const Type *slot_type(const Slot *slot)
-{
+static const Type *slot_type(const Slot *slot) {
     switch (slot->kind) {
     case EVALUE_TENSOR:
         return tensor_type(slot->table);
@@ -69,8 +64,7 @@ static const Type *slot_type(const Slot *slot)
     }
 }
 
-static const Placement *read_placement(Method *method, const Slot *slot)
-{
+static const Placement *read_placement(Method *method, const Slot *slot) {
     FlatTable allocation = flat_table(slot->table, TENSOR_ALLOCATION);
 
     if (!allocation.at)
@@ -89,8 +83,7 @@ static const Placement *read_placement(Method *method, const Slot *slot)
     return placement;
 }
 
-static guint hash_bytes(const void *key)
-{
+static guint hash_bytes(const void *key) {
     const Slot *slot = key;
 
     if (!slot->placement)
@@ -98,8 +91,7 @@ static guint hash_bytes(const void *key)
     return g_int64_hash(&slot->placement->offset) * 31 + g_int64_hash(&slot->placement->size);
 }
 
-static gboolean same_bytes(const void *a, const void *b)
-{
+static gboolean same_bytes(const void *a, const void *b) {
     const Slot *left = a, *right = b;
     const Placement *p = left->placement, *q = right->placement;
 
@@ -110,8 +102,7 @@ static gboolean same_bytes(const void *a, const void *b)
     return p->arena == q->arena && p->offset == q->offset && p->size == q->size;
 }
 
-void values_load(Method *method, FlatVector values)
-{
+void values_load(Method *method, FlatVector values) {
     g_autoptr(GHashTable) latest = g_hash_table_new(hash_bytes, same_bytes);
 
     method->n_slots = values.count;
@@ -134,8 +125,7 @@ void values_load(Method *method, FlatVector values)
     }
 }
 
-static Value *add_version(Method *method, Node *node, Slot *slot)
-{
+static Value *add_version(Method *method, Node *node, Slot *slot) {
     char name[NAME_SIZE];
     int length = g_snprintf(name, sizeof name, "v%td", slot - method->slots);
 
@@ -147,16 +137,14 @@ static Value *add_version(Method *method, Node *node, Slot *slot)
     return slot->current;
 }
 
-void values_write(Method *method, Node *node, int64_t index)
-{
+void values_write(Method *method, Node *node, int64_t index) {
     Slot *slot = values_slot(method, index);
 
     if (slot)
         add_version(method, node, slot);
 }
 
-static void add_placeholder(Method *method, Slot *slot, ValueKind kind)
-{
+static void add_placeholder(Method *method, Slot *slot, ValueKind kind) {
     Node *node = node_new(method->graph, NODE_PLACEHOLDER, "placeholder");
     Value *value = add_version(method, node, slot);
 
@@ -172,21 +160,20 @@ static void add_placeholder(Method *method, Slot *slot, ValueKind kind)
     values_insert(method->flat, node);
 }
 
-static void add_weight(Method *method, Slot *slot)
-{
-    add_placeholder(method, slot, slot->storage && !slot->placement ? VALUE_CONSTANT : VALUE_BUFFER);
+static void add_weight(Method *method, Slot *slot) {
+    add_placeholder(method, slot,
+                    slot->storage && !slot->placement ? VALUE_CONSTANT : VALUE_BUFFER);
 }
 
-void values_add_placeholders(Method *method, FlatVector inputs)
-{
-    int64_t last_input = -1;
+void values_add_placeholders(Method *method, FlatVector inputs) {
+    method->last_input = -1;
 
     for (uint32_t i = 0; i < inputs.count; i++) {
         Slot *slot = values_slot(method, flat_int_item(inputs, i));
 
         if (slot) {
             slot->is_input = true;
-            last_input = MAX(last_input, slot - method->slots);
+            method->last_input = MAX(method->last_input, slot - method->slots);
         }
     }
     for (uint32_t i = 0; i < method->n_slots; i++) {
@@ -195,7 +182,7 @@ void values_add_placeholders(Method *method, FlatVector inputs)
         if (!slot->storage || slot->is_input)
             continue;
         /* Equal weights are stored once too, but those are listed before the inputs. */
-        if (i < last_input || !slot->twin || slot->twin->type == slot->type)
+        if (i < method->last_input || !slot->twin || slot->twin->type == slot->type)
             add_weight(method, slot);
     }
     for (uint32_t i = 0; i < inputs.count; i++) {
@@ -206,8 +193,7 @@ void values_add_placeholders(Method *method, FlatVector inputs)
     }
 }
 
-void values_add_leftovers(Method *method)
-{
+void values_add_leftovers(Method *method) {
     for (uint32_t i = 0; i < method->n_slots; i++)
         if (method->slots[i].kind == EVALUE_TENSOR && !method->slots[i].current)
             add_weight(method, &method->slots[i]);
@@ -215,8 +201,7 @@ void values_add_leftovers(Method *method)
 
 /* The tensor whose bytes an unwritten one shows, or NULL. The emitter lists a view while its base
  * is alive, so no other tensor can have had those bytes in between. */
-static Slot *find_base(const Method *method, const Slot *slot)
-{
+static Slot *find_base(const Method *method, const Slot *slot) {
     Slot *base = slot->twin;
 
     while (base && base->twin && !base->current && flat_check(method->flat, NULL)) {
@@ -226,8 +211,7 @@ static Slot *find_base(const Method *method, const Slot *slot)
     return base && base->base ? base->base : base;
 }
 
-bool values_awaits_write(const Method *method, const Slot *slot)
-{
+bool values_awaits_write(const Method *method, const Slot *slot) {
     if (slot->kind != EVALUE_TENSOR || slot->current || slot->storage)
         return false;
     const Slot *base = find_base(method, slot);
@@ -237,8 +221,7 @@ bool values_awaits_write(const Method *method, const Slot *slot)
            (base->current && base->current->n_uses && base->last_mention < method->position);
 }
 
-static void add_view(Method *method, Slot *slot, Slot *base)
-{
+static void add_view(Method *method, Slot *slot, Slot *base) {
     Node *node = node_new(method->graph, NODE_OPERATOR, OP_PLANNED_VIEW);
     Arg sizes[MAX_RANK];
 
@@ -255,24 +238,31 @@ static void add_view(Method *method, Slot *slot, Slot *base)
     values_insert(method->flat, node);
 }
 
-static Arg read_tensor(Method *method, Slot *slot)
-{
-    if (!slot->current) {
-        Slot *base = find_base(method, slot);
+/* Planned memory that nothing writes, and that is no buffer: those are listed before the inputs. */
+static bool is_scratch(const Method *method, const Slot *slot) {
+    if (slot->current)
+        return g_str_equal(slot->current->producer->op, OP_SCRATCH);
+    return slot->placement && !slot->storage && method->last_input >= 0 &&
+           slot - method->slots > method->last_input;
+}
 
-        if (base)
-            add_view(method, slot, base);
-        else
-            add_weight(method, slot);
+static void define_unwritten(Method *method, Slot *slot) {
+    Slot *base = find_base(method, slot);
+    if (base && !is_scratch(method, base)) {
+        add_view(method, slot, base);
+    } else if (is_scratch(method, slot)) {
+        Node *node = node_new(method->graph, NODE_OPERATOR, OP_SCRATCH);
+        add_version(method, node, slot);
+        values_insert(method->flat, node);
+    } else {
+        add_weight(method, slot);
     }
-    return arg_value(slot->current);
 }
 
 /* Anything but a list. */
-static Arg read_single(Method *method, Slot *slot)
-{
-    if (slot->kind == EVALUE_TENSOR)
-        return read_tensor(method, slot);
+static Arg read_single(Method *method, Slot *slot) {
+    if (!slot->current && slot->kind == EVALUE_TENSOR)
+        define_unwritten(method, slot);
     /* A loop's counter is read before the instruction that writes it. */
     if (!slot->current && slot->variable)
         add_placeholder(method, slot, VALUE_BUFFER);
@@ -296,8 +286,7 @@ static Arg read_single(Method *method, Slot *slot)
     }
 }
 
-static Arg read_item(Method *method, const Slot *list, FlatVector items, uint32_t i)
-{
+static Arg read_item(Method *method, const Slot *list, FlatVector items, uint32_t i) {
     if (list->kind == EVALUE_DOUBLE_LIST)
         return arg_float(flat_real_item(items, i));
     if (list->kind == EVALUE_BOOL_LIST)
@@ -309,8 +298,7 @@ static Arg read_item(Method *method, const Slot *list, FlatVector items, uint32_
     return slot ? read_single(method, slot) : arg_none();
 }
 
-static Arg read_list(Method *method, const Slot *list, FlatVector items, ArgKind item_kind)
-{
+static Arg read_list(Method *method, const Slot *list, FlatVector items, ArgKind item_kind) {
     Arg *args = g_new0(Arg, items.count + 1);
 
     g_ptr_array_add(method->lists, args);
@@ -321,8 +309,7 @@ static Arg read_list(Method *method, const Slot *list, FlatVector items, ArgKind
     return arg;
 }
 
-Arg values_read(Method *method, int64_t index)
-{
+Arg values_read(Method *method, int64_t index) {
     Slot *slot = values_slot(method, index);
 
     if (!slot)
