@@ -2,6 +2,7 @@
 
 #include "ir/printable.h"
 #include <curses.h>
+#include <string.h>
 #include <wchar.h>
 
 Surface surface_part(Surface surface, int x, int y, int width, int height) {
@@ -39,6 +40,11 @@ int surface_text(Surface surface, int x, int y, Style style, const char *text) {
     g_autofree char *safe = printable(text);
     bool visible = y >= 0 && y < surface.height;
     style_use(style);
+    int length = (int)strlen(safe);
+    if (visible && x >= 0 && x + length <= surface.width && g_str_is_ascii(safe)) {
+        mvaddstr(surface.y + y, surface.x + x, safe);
+        return x + length;
+    }
     for (const char *at = safe; *at; at = g_utf8_next_char(at)) {
         int width = surface_character_width(g_utf8_get_char(at));
         if (visible && x + width > 0 && x < surface.width)

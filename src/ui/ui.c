@@ -131,13 +131,14 @@ static bool goes_on(const Ui *ui) {
 static void loop(Ui *ui) {
     guint file_watch = g_timeout_add_seconds(1, watch_file, ui);
     await_pause(ui);
-    while (goes_on(ui)) {
+    for (bool drawn = false; goes_on(ui);) {
         /* Keys that were typed ahead act on the views as drawn, though nobody sees them. */
         bool waiting = terminal_has_event();
-        if (!waiting || !prompt_is_open(ui->prompt))
+        if (!waiting || !(drawn || prompt_is_open(ui->prompt)))
             screen_draw(ui, !waiting);
         Event event;
-        if (terminal_read(&event)) {
+        drawn = !terminal_read(&event);
+        if (!drawn) {
             handle(ui, &event);
             await_pause(ui);
         } else if (goes_on(ui)) {

@@ -21,6 +21,7 @@ SEED = int(os.environ.get("DIMSCOPE_SEED", "1"))
 ARROWS = [f"\x1bO{letter}" for letter in "ABCDHF"] + ["\x1b[5~", "\x1b[6~", "\x1b[3~", "\x1b[Z"]
 CONTROLS = list("\r\r\r\r\t\x7f\x07\x07\x07\x0f\x12\x02\x04\x06\x15\x17\x0b")
 KEYS = [*map(chr, range(32, 127)), *"jjjjkkhhllqqqyu模", *ARROWS, *CONTROLS, "\x1b[15~"]
+PROMPTING = list(":/=eErRibxAXfW")
 # Letters alone would seldom spell a command.
 PHRASES = [
     *(f"\x07:{line}\r" for line in ("pass dce", "step cse", "step fuse-permutes", "queue dce")),
@@ -42,7 +43,10 @@ def random_input(rng):
         return rng.choice(PHRASES)
     if rng.random() < 0.03:
         return f"\x1b[<{rng.choice((0, 0, 64, 65))};{rng.randint(1, 90)};{rng.randint(1, 30)}M"
-    return rng.choice(KEYS)
+    key = rng.choice(KEYS)
+    if key in PROMPTING:  # else most keys would only be typed at the prompt
+        key += "".join(rng.choices([*KEYS, *"\t" * 30], k=rng.randrange(4))) + rng.choice("\r\x07")
+    return key
 
 
 class Session:
