@@ -15,11 +15,18 @@ static const Type *in_order(const Type *type, const int *order, const Ranges *ra
     const Type *dense = type_with_order(type, order, ranges);
     Type draft = *type;
     draft.has_order = false;
-    for (int i = 0; i < type->rank; i++) {
-        if (sym_is(type->sizes[i], 1))
-            draft.strides[i] = dense->strides[i];
-        else if (!range_same(ranges, type->strides[i], dense->strides[i]))
-            return NULL;
+    /* PyTorch leaves out the `max(1, size)` even where a dynamic size may be 0. */
+    Sym product = sym_int(1);
+    for (int place = type->rank - 1; place >= 0; place--) {
+        int i = order ? order[place] : place;
+        Sym stride = type->strides[i];
+        if (!range_same(ranges, stride, product) &&
+            !range_same(ranges, stride, dense->strides[i])) {
+            if (!sym_is(type->sizes[i], 1))
+                return NULL;
+            draft.strides[i] = product;
+        }
+        product = sym_is(type->sizes[i], 0) ? product : sym_mul(product, type->sizes[i]);
     }
     return type_intern(&draft);
 }

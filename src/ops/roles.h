@@ -34,7 +34,7 @@ bool role_reshapes_in_place(const Node *node);
 typedef enum {
     ALIAS_NONE,       /* the result has memory of its own */
     ALIAS_ALWAYS,     /* a view of `base`, or `base` itself written in place */
-    ALIAS_MAYBE,      /* `base` itself or a copy, whatever the strides */
+    ALIAS_MAYBE,      /* perhaps not the same as `base`, whatever the strides */
     ALIAS_BY_STRIDES, /* a view of `base` if its strides allow, else a copy: `reshape` */
     ALIAS_ANY,        /* perhaps of any operand; there is no `base` */
 } Aliasing;

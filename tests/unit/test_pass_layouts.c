@@ -232,6 +232,12 @@ TEST(strides_of_size_one_dims_become_canonical) {
     expect_strides("f32[2, 1, 3]{1, 0, 2}", "1, 1, 2");
 }
 
+TEST(dynamic_strides_keep_their_spelling) {
+    expect_left("canonicalize-strides",
+                "symbol s0: 0..9\ninput x: f32[1, 3, s0]{3*s0, s0, 1}\noutput x\n", NULL);
+    expect_strides("f32[1, 3, s0]{1, s0, 1}", "3*s0, s0, 1");
+}
+
 TEST(invalid_strides_are_reported) {
     expect_left("canonicalize-strides",
                 "input x: f32[2, 2, 2]{10, 2, 1}\n"
@@ -271,6 +277,7 @@ int main(void) {
         cmocka_unit_test(users_get_the_strides_they_need),
         cmocka_unit_test(weights_whose_strides_show_are_left),
         cmocka_unit_test(strides_of_size_one_dims_become_canonical),
+        cmocka_unit_test(dynamic_strides_keep_their_spelling),
         cmocka_unit_test(invalid_strides_are_reported),
         cmocka_unit_test(stride_passes_mean_nothing_for_onnx),
     };

@@ -119,6 +119,9 @@ Aliasing aten_alias(const Value *result, Value **base) {
         return aten_is_idle_dropout(node) ? ALIAS_ALWAYS : ALIAS_NONE;
     if (traits->family == FAMILY_RESHAPE || g_str_equal(traits->stem, "contiguous"))
         return ALIAS_BY_STRIDES;
+    /* Autograd allows writes to it that it forbids to its operand, so the two are not the same. */
+    if (g_str_equal(traits->stem, "detach"))
+        return ALIAS_MAYBE;
     if (traits->family == FAMILY_STRICT_VIEW)
         return ALIAS_ALWAYS;
     *base = NULL;

@@ -36,11 +36,29 @@ def writes_through_views():
         x.t()[0].mul_(2)
         m.state.t().view(-1).add_(1)
         scratch = m.plain.contiguous().add_(x)
-        y = (x * 1).t().relu_().t()
+        y = (x * 1).t().relu_().t() + m.average.detach().add_(1)
         return before + x.sin() + kept + m.state + scratch + y, x.clone(), x.cos(), x.cos()
 
     buffers = {"state": randn(4, 3).t(), "plain": randn(4, 3).t()}
-    return Stateful(forward, buffers), (randn(3, 4),)
+    return Stateful(forward, buffers, average=nn.Parameter(randn(4))), (randn(3, 4),)
+
+
+@torch.library.custom_op("passes::strides", mutates_args=())
+def strides_of(tensor: torch.Tensor) -> torch.Tensor:
+    return torch.tensor(tensor.stride()) + tensor[1, 2]
+
+
+strides_of.register_fake(lambda tensor: torch.empty(2))
+
+
+@model
+def an_unknown_operator_reads_strides():
+    buffers = {
+        "turned": randn(4, 3).t(),
+        "gaps": randn(3, 8)[:, ::2],
+        "wide": randn(4).expand(3, 4),
+    }
+    return Stateful(lambda m, x: [strides_of(k) + x for k in m.buffers()], buffers), (randn(2),)
 
 
 @model
@@ -105,7 +123,7 @@ def empty_parts():
 
     image = randn(2, 3, 4, 5).to(memory_format=torch.channels_last)
     module = Stateful(forward, nothing=torch.empty(0))
-    return module, (randn(3, 4), image), (({0: Dim("rows", min=2, max=9)}, None),)
+    return module, (randn(3, 4), image), (({0: Dim("rows", min=1, max=9)}, None),)
 
 
 @model
@@ -147,7 +165,7 @@ def permutes_with_broadcasting():
         return z.view(z.shape[0], -1), (x.mT + x.sigmoid().mT).softmax(-1)
 
     module = Stateful(forward, scale=nn.Parameter(randn(3)), plane=randn(5, 3))
-    return module, (randn(2, 3, 4, 5),), (({0: Dim("batch", min=2, max=9)},),)
+    return module, (randn(2, 3, 4, 5),), (({0: Dim("batch"), 2: Dim("height")},),)
 
 
 def random_step(choose, pool):
