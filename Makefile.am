@@ -450,6 +450,7 @@ clean-local:
 	@for folder in $(DATA_FOLDERS); do test ! -L $$folder || rm $$folder; done
 
 check_PROGRAMS = \
+	tests/unit/test_aten_infer \
 	tests/unit/test_diff \
 	tests/unit/test_grid \
 	tests/unit/test_job \
@@ -460,6 +461,7 @@ check_PROGRAMS = \
 	tests/unit/test_pass_layouts \
 	tests/unit/test_pt2_json \
 	tests/unit/test_saving \
+	tests/unit/test_schema \
 	tests/unit/test_script \
 	tests/unit/test_text
 

@@ -7,10 +7,10 @@
 #include "ops/aten/rules/rules.h"
 
 static const Rule *const families[] = {
-    attention_rules, control_rules,   convolution_rules, copy_rules,     einsum_rules,
-    factory_rules,   fft_rules,       index_rules,       join_rules,     loss_rules,
+    attention_rules, control_rules,   convolution_rules, copy_rules,      einsum_rules,
+    factory_rules,   fft_rules,       index_rules,       join_rules,      loss_rules,
     matmul_rules,    norm_rules,      pad_rules,         pointwise_rules, pool_rules,
-    quantize_rules,  recurrent_rules, reduce_rules,      resample_rules, reshape_rules,
+    quantize_rules,  recurrent_rules, reduce_rules,      resample_rules,  reshape_rules,
     scalar_rules,    scatter_rules,   split_rules,       view_rules,
 };
 
@@ -23,8 +23,7 @@ typedef struct {
     bool hides_dtype;  /* an out form that takes its dtype from its destination alone */
 } Operator;
 
-static GHashTable *index_rules_by_name(void)
-{
+static GHashTable *index_rules_by_name(void) {
     GHashTable *rules = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         for (const Rule *rule = families[i]; rule->operators; rule++) {
@@ -38,8 +37,7 @@ static GHashTable *index_rules_by_name(void)
     return rules;
 }
 
-static const Rule *find_rule(const AtenName *name)
-{
+static const Rule *find_rule(const AtenName *name) {
     static GHashTable *rules;
     if (!rules)
         rules = index_rules_by_name();
@@ -48,8 +46,7 @@ static const Rule *find_rule(const AtenName *name)
     return rule ? rule : g_hash_table_lookup(rules, name->base);
 }
 
-static Operator *describe(const char *op)
-{
+static Operator *describe(const char *op) {
     Operator *found = g_new0(Operator, 1);
     const AtenName *name = found->name = aten_name(op);
     const Schema *schema = found->schema = aten_find_schema(NULL, op);
@@ -67,14 +64,13 @@ static Operator *describe(const char *op)
     if (found->first_out >= 0 && !schema_param(schema, "dtype")) {
         g_autofree char *functional = g_strconcat(name->base, ".default", NULL);
         const Schema *sibling = aten_find_schema(NULL, functional);
-        found->hides_dtype =
-            sibling ? schema_param(sibling, "dtype") != NULL : schema->params[0].type != PARAM_TENSOR;
+        found->hides_dtype = sibling ? schema_param(sibling, "dtype") != NULL
+                                     : schema->params[0].type != PARAM_TENSOR;
     }
     return found;
 }
 
-static const Operator *find_operator(const char *interned)
-{
+static const Operator *find_operator(const char *interned) {
     static GHashTable *operators;
     if (!operators)
         operators = g_hash_table_new(NULL, NULL);
@@ -86,8 +82,7 @@ static const Operator *find_operator(const char *interned)
     return found;
 }
 
-static void survey_operands(Op *op)
-{
+static void survey_operands(Op *op) {
     FOR_EACH_OPERAND(use, op->node) {
         op->symbolic = op->symbolic || type_is_dynamic(use->value->type);
         if (!op->device)
@@ -99,16 +94,14 @@ static void survey_operands(Op *op)
     op->autocast = control_in_autocast(op->node->graph);
 }
 
-static void forget_findings(Inference *inference)
-{
+static void forget_findings(Inference *inference) {
     inference->status = INFER_OK;
     g_clear_pointer(&inference->problem, g_free);
     g_ptr_array_set_size(inference->types, 0);
     g_ptr_array_set_size(inference->assumptions, 0);
 }
 
-static void give_unknown_results(const Op *op)
-{
+static void give_unknown_results(const Op *op) {
     const Schema *schema = op->schema;
     int declared = schema ? schema->n_returns : 0;
     bool is_list = declared == 1 && schema->returns[0].is_list;
@@ -116,14 +109,13 @@ static void give_unknown_results(const Op *op)
     for (int i = 0; i < count; i++) {
         int at = is_list ? 0 : i;
         bool is_tensor = at < declared && schema->returns[at].type == PARAM_TENSOR;
-        infer_result(op->inference, is_tensor ? type_tensor(DTYPE_UNKNOWN, RANK_UNKNOWN, NULL)
-                                              : type_unknown());
+        infer_result(op->inference,
+                     is_tensor ? type_tensor(DTYPE_UNKNOWN, RANK_UNKNOWN, NULL) : type_unknown());
     }
 }
 
 /* The functional rule has checked the operands; the result is the first of them. */
-static void return_self(Op *op)
-{
+static void return_self(Op *op) {
     GPtrArray *types = op->inference->types;
     const Value *self = arg_as_value(op_arg(op, op_param(op, 0)));
     if (!self) {
@@ -141,8 +133,7 @@ static void return_self(Op *op)
 }
 
 /* An out form writes whatever dtype its destination has, and autocast has rules of its own. */
-static Dtype final_dtype(const Op *op, const Operator *found, int result, Dtype computed)
-{
+static Dtype final_dtype(const Op *op, const Operator *found, int result, Dtype computed) {
     const Value *out = found->first_out < 0
                            ? NULL
                            : arg_as_value(op_arg(op, op_param(op, found->first_out + result)));
@@ -153,8 +144,7 @@ static Dtype final_dtype(const Op *op, const Operator *found, int result, Dtype 
     return computed;
 }
 
-static void adjust_results(const Op *op, const Operator *found)
-{
+static void adjust_results(const Op *op, const Operator *found) {
     GPtrArray *types = op->inference->types;
     for (guint i = 0; i < types->len; i++) {
         Type result = *(const Type *)types->pdata[i];
@@ -167,8 +157,7 @@ static void adjust_results(const Op *op, const Operator *found)
     }
 }
 
-static void infer(Inference *inference)
-{
+static void infer(Inference *inference) {
     const Operator *found = find_operator(inference->node->op);
     if (!found->rule && !found->returns_self) {
         inference->status = INFER_NO_RULE;
@@ -186,14 +175,14 @@ static void infer(Inference *inference)
     }
     if (op.gave_up)
         forget_findings(inference);
-    if (inference->status == INFER_INVALID)
-        g_ptr_array_set_size(inference->types, 0);
-    else if (found->returns_self)
+    if (found->returns_self)
         return_self(&op);
     else if (op.gave_up)
         give_unknown_results(&op);
     else if (found->name->is_copy || found->first_out >= 0 || op.autocast)
         adjust_results(&op, found);
+    if (inference->status == INFER_INVALID)
+        g_ptr_array_set_size(inference->types, 0);
 }
 
 const Dialect aten_dialect = {aten_find_schema, aten_list_operators, infer, control_body_inputs};

@@ -56,9 +56,10 @@ def pointwise(t, pick, a, b, c, d, e):
     yield "div.Tensor_mode", t(*shape(), dtype=i64), t(*shape(), dtype=pick([i32, f16])), mode
     yield "div.Scalar_mode", t(*shape(), dtype=i32), 2, mode
     yield "threshold", t(a, b, c), 0.5, 0.0
+    yield "log_sigmoid_forward", t(a, b, c)
     for op in ("addcmul", "addcdiv", "lerp.Tensor"):
         yield op, t(*shape()), t(*shape()), t(*shape())
-    for op in ("complex", "polar", "hypot", "logaddexp", "isclose"):
+    for op in ("complex", "polar", "hypot", "ldexp.Tensor", "logaddexp", "isclose"):
         yield op, t(*shape()), t(*shape())
     mask = t(*shape(), dtype=flag)
     yield "where.self", mask, t(*shape(), dtype=pick(ANY)), t(*shape(), dtype=pick(ANY))
@@ -126,6 +127,7 @@ def views(t, pick, a, b, c, d, e):
         yield op, t(*pick([(a, b), (a,), ()]))
     yield "expand_as", t(b, 1), t(a, b, c)
     yield "broadcast_to", t(b, 1), [a, b, c]
+    yield "prims::broadcast_in_dim", t(b, 1), [a, b, c, d], [1, 3]
     yield "broadcast_tensors", [t(b, 1), t(a, 1, c)]
     yield "meshgrid.indexing", [t(a), t(b), t(c)], {"indexing": pick(["ij", "xy"])}
     yield "split.sizes", t(a, b + c), [b, c], 1
@@ -176,6 +178,9 @@ def factories(t, pick, a, b, c, d, e):
     yield "roll", t(a, b, c, d), *pick([([1], [1]), ([1, 2], [2, 3]), ([1], [])])
     yield "tril", t(a, b, c)
     yield "triu", t(a, b), 1
+    yield "rot90", t(a, b, c), pick([0, 1, 2, -1]), [2, 1]
+    for op in ("uniform", "normal_functional", "exponential", "normal.Tensor_float", "zero"):
+        yield op, t(a, b, c)
 
 
 def joins(t, pick, a, b, c, d, e):
@@ -222,6 +227,10 @@ def products(t, pick, a, b, c, d, e):
     yield "_cdist_forward", t(a, b, c), t(d, c), 2.0, None
     yield "cdist", t(a, b, c), t(a, d, c)
     yield "_pdist_forward", t(a, b, plain=True)
+    yield "inner", t(a, b, c), t(d, c)
+    yield "linalg_cross", t(a, b, 3), t(1, b, 3)
+    for op in ("linalg_inv", "linalg_inv_ex", "linalg_det"):
+        yield op, t(a, b, b)
     sizes = dict(zip("abcde", (a, b, c, d, e), strict=True))
     for equation in """abc,acd->abd abcd,aecd->acbe abcd,adbe->acbe abc,dbe->ecda ab,cd->cabd
         abc,cde->abde ab,bc abc->ca aab->ba ab,bc,cd->da abcd,ced->abce abc,ab->cb""".split():
@@ -307,10 +316,13 @@ def norms(t, pick, a, b, c, d, e):
     yield "_native_batch_norm_legit_no_training", image(), *affine, *running, 0.1, 1e-5
     yield "instance_norm", t(a, 4, c + 1, d), *affine, None, None, True, 0.1, 1e-5, False
     yield "group_norm", image(), 2, *affine
-    yield "native_group_norm", t(a, 4, c, d), *affine, a, 4, c * d, 2, 1e-5
+    order = pick([[0, 1, 2, 3], [0, 2, 3, 1]])
+    yield "native_group_norm", t(a, 4, c, d, order=order), *affine, a, 4, c * d, 2, 1e-5
     yield "layer_norm", t(a, b, c, 4), [4], *affine
     yield "native_layer_norm", t(a, b, 4, dtype=pick(FLOATS)), [b, 4], None, None, 1e-5
     yield "rms_norm", t(a, b, 4), [4], affine[0]
+    yield "rms_norm", t(a, b, c, 4), [4], affine[0]
+    yield "_fused_rms_norm", t(a, b, 4), [4], affine[0], None
     x, mean, wanted = t(a, 4, c, plain=True), t(a, 2, plain=True), [True] * 3
     yield "native_group_norm_backward", x, x, mean, mean, t(4), a, 4, c, 2, wanted
     mean = t(a, 4, 1, plain=True)
@@ -321,8 +333,9 @@ def norms(t, pick, a, b, c, d, e):
         yield op, t(a, b, c, d), -1, False
     yield "_weight_norm", t(a, b, c), t(a, 1, 1), 0
     yield "_weight_norm_interface", t(a, b, c), t(a, 1, 1), 0
-    for op in ("mse_loss", "l1_loss", "smooth_l1_loss"):
+    for op in ("mse_loss", "l1_loss", "smooth_l1_loss", "kl_div"):
         yield op, t(a, b), t(a, b), pick([0, 1])
+    yield "binary_cross_entropy_with_logits", t(a, b), t(a, b), None, None, pick([0, 1])
     for op in ("cross_entropy_loss", "nll_loss_nd"):
         yield op, t(a, b, c), t(a, c, dtype=i64), None, pick([0, 1])
     yield "nll_loss_forward", t(a, b), t(a, dtype=i64), None, pick([0, 1]), -100
@@ -353,6 +366,7 @@ def reductions(t, pick, a, b, c, d, e):
     yield "kthvalue", x([f32]), 1, dim, keep
     yield "cosine_similarity", x([f32]), t(c, d), dim
     yield "pairwise_distance", t(a, b), t(a, b)
+    yield "trace", t(a, a, dtype=pick([f32, i32]))
     for op in ("cumsum", "cumprod", "cummax"):
         yield op, x(), dim
     yield "logcumsumexp", x(FLOATS), dim
@@ -382,6 +396,7 @@ def indexing(t, pick, a, b, c, d, e):
     yield "_embedding_bag", *bags
     yield "embedding_bag.padding_idx", *bags, None
     yield "one_hot", i(a, b), 5
+    yield "nonzero_static", t(a, b), {"size": c}
     yield "bucketize.Tensor", t(a, b), t(c)
     yield "searchsorted.Tensor", t(c), t(a, b)
     yield "isin.Tensor_Tensor", i(a, b), i(c)

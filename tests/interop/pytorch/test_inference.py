@@ -24,6 +24,8 @@ from torch.export._trace import _ignore_backend_decomps
 ROUNDS = int(os.environ.get("INFERENCE_ROUNDS", "6"))
 # The example sizes, and others at which the same symbolic answer has to hold.
 POINTS = [dict(a=2, b=3, c=5, d=7, e=4), dict(a=5, b=2, c=8, d=3, e=6)]
+FAKE_MODE = FakeTensorMode()
+FAKE_MODE.cache_enabled = False
 # Each rejected call would log a stack trace.
 logging.getLogger("torch._subclasses.fake_tensor").disabled = True
 
@@ -73,7 +75,9 @@ class Operand:
         if style == "odd":
             self.offset = rng.choice([0, 2])
 
-    def fake(self):
+    def make(self):
+        if not self.offset:
+            return torch.empty_strided(self.sizes, self.strides, dtype=self.dtype)
         length = self.offset + 1 + sum(map(operator.mul, self.sizes, self.strides))
         return torch.empty(length, dtype=self.dtype).as_strided(
             self.sizes, self.strides, self.offset
@@ -101,20 +105,28 @@ def draw(family, seed, sizes):
         yield getattr(packet, overload or "default"), args, keywords
 
 
-def to_fake(arg):
+def to_tensors(arg):
     if isinstance(arg, list):
-        return [to_fake(item) for item in arg]
-    return arg.fake() if isinstance(arg, Operand) else arg
+        return [to_tensors(item) for item in arg]
+    return arg.make() if isinstance(arg, Operand) else arg
+
+
+@pytest.fixture(autouse=True, scope="module")
+def as_in_an_export():
+    with enable_python_dispatcher(), _ignore_backend_decomps():
+        yield
 
 
 def results_of(op, args, keywords):
     """None if PyTorch rejects the call."""
-    # As torch.export sets things up.
-    with FakeTensorMode(), enable_python_dispatcher(), _ignore_backend_decomps():
-        try:
-            results = op(*to_fake(args), **keywords)
-        except (RuntimeError, ValueError, IndexError, ArithmeticError, AssertionError):
-            return None
+    try:
+        # Fake tensors allow a few views that real ones do not.
+        if op in (torch.ops.aten.view.default, torch.ops.aten._unsafe_view.default):
+            op(*to_tensors(args))
+        with FAKE_MODE:
+            results = op(*to_tensors(args), **keywords)
+    except (RuntimeError, ValueError, IndexError, ArithmeticError, AssertionError):
+        return None
     return list(results) if isinstance(results, list | tuple) else [results]
 
 
@@ -184,10 +196,10 @@ def compare(calls, path):
         for point, wanted in runs:
             for name, want in zip(results, wanted, strict=True):
                 row = rows[name]
-                verdicts[judge(row, want, point)].append(
-                    f"{op}{describe(args)} {keywords or ''}: {name} is {row['dtype']} {row['shape']}"
-                    f" {row['strides']}, not {want.dtype} {list(want.shape)} {want.stride()}"
-                )
+                mine = f"{row['dtype']} {row['shape']} {row['strides']}"
+                theirs = f"{want.dtype} {list(want.shape)} {want.stride()}"
+                call = f"{op}{describe(args)} {keywords or ''}"
+                verdicts[judge(row, want, point)].append(f"{call}: {mine}, not {theirs}")
     return verdicts
 
 

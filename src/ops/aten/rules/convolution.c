@@ -78,8 +78,7 @@ static void infer_convolution_backward(Op *op) {
     if (!op_need_rank(op, weight, 3, 5) || !op_need_rank(op, x, weight.rank, weight.rank) ||
         !op_need_rank(op, gradient, weight.rank, weight.rank))
         return;
-    Memory format = preferred_format(op, x, weight);
-    Type results[] = {meta_in_format(op, x, format), meta_in_format(op, weight, format),
+    Type results[] = {lay_out(op, x, x, weight), lay_out(op, weight, x, weight),
                       meta_vector(gradient.dtype, gradient.sizes[1])};
     for (int i = 0; i < 3; i++) {
         if (sym_is(wanted.items[i], 0))

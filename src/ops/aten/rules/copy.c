@@ -1,22 +1,19 @@
 /* Copies and conversions: the same shape in another dtype, device or dim order. */
 #include "ops/aten/rules/rules.h"
 
-static Type copy_in_format(Op *op, Type x, Dtype dtype)
-{
+static Type copy_in_format(Op *op, Type x, Dtype dtype) {
     Memory format = meta_format_arg(op, MEMORY_PRESERVE);
     x.dtype = dtype;
     return format == MEMORY_PRESERVE ? meta_clone(op, x) : meta_in_format(op, x, format);
 }
 
-static void infer_copy(Op *op)
-{
+static void infer_copy(Op *op) {
     Type x = op_input(op);
     op_result(op, copy_in_format(op, x, op_dtype(op, "dtype", x.dtype)));
 }
 
 /* It returns its operand if there is nothing to change. */
-static void infer_to(Op *op)
-{
+static void infer_to(Op *op) {
     Type x = op_input(op);
     Dtype dtype = op_dtype(op, "dtype", x.dtype);
     if (op_given(op, "other")) {
@@ -36,14 +33,12 @@ static void infer_to(Op *op)
         op_result(op, copy);
 }
 
-static void infer_contiguous(Op *op)
-{
+static void infer_contiguous(Op *op) {
     Type x = op_input(op);
     op_result(op, meta_contiguous(op, x, meta_format_arg(op, MEMORY_CONTIGUOUS)));
 }
 
-static void infer_dim_order_copy(Op *op)
-{
+static void infer_dim_order_copy(Op *op) {
     Type x = op_input(op);
     x.dtype = op_dtype(op, "dtype", x.dtype);
     int order[MAX_RANK];
@@ -56,8 +51,7 @@ static void infer_dim_order_copy(Op *op)
         op_result(op, meta_in_order(x, order));
 }
 
-static void infer_roll(Op *op)
-{
+static void infer_roll(Op *op) {
     Type x = op_input(op);
     Sizes dims = op_sizes(op, "dims");
     for (int i = 0; i < dims.count; i++) {
@@ -68,15 +62,25 @@ static void infer_roll(Op *op)
     op_result(op, meta_fresh(x));
 }
 
-static void infer_flip(Op *op)
-{
+static void infer_flip(Op *op) {
     Type x = op_input(op);
     op_axes(op, "dims", x.rank);
     op_result(op, meta_like(op, x));
 }
 
-static void infer_triangle(Op *op)
-{
+static void infer_rot90(Op *op) {
+    Type x = op_input(op);
+    int dims[MAX_RANK];
+    if (op_axis_list(op, "dims", x.rank, dims) != 2) {
+        infer_invalid(op->inference, "needs two dims to turn");
+        return;
+    }
+    int64_t turns = op_int(op, "k") % 4;
+    x = turns == 0 ? meta_fresh(x) : meta_like(op, x);
+    op_result(op, turns % 2 ? meta_transpose(x, dims[0], dims[1]) : x);
+}
+
+static void infer_triangle(Op *op) {
     Type x = op_input(op);
     if (op_need_rank(op, x, 2, MAX_RANK))
         op_result(op, meta_fresh(x));
@@ -91,6 +95,7 @@ const Rule copy_rules[] = {
     {"dim_order_ops:_to_dim_order_copy dim_order_ops:_clone_dim_order", infer_dim_order_copy},
     {"roll", infer_roll},
     {"flip fliplr flipud", infer_flip},
+    {"rot90", infer_rot90},
     {"tril triu", infer_triangle},
     {NULL},
 };

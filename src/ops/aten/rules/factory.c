@@ -3,8 +3,7 @@
 
 #include "ops/aten/rules/rules.h"
 
-static Type new_of_size(Op *op, Dtype fallback)
-{
+static Type new_of_size(Op *op, Dtype fallback) {
     Sizes sizes = op_sizes(op, "size");
     if (!op_given(op, "size"))
         infer_invalid(op->inference, "needs a list for 'size'");
@@ -25,41 +24,34 @@ static Type new_of_size(Op *op, Dtype fallback)
 }
 
 /* The variant is the default dtype. */
-static void infer_sized(Op *op)
-{
+static void infer_sized(Op *op) {
     op_result(op, new_of_size(op, (Dtype)op->variant));
 }
 
-static void infer_full(Op *op)
-{
+static void infer_full(Op *op) {
     op_result(op, new_of_size(op, promote_number_dtype(op_arg(op, "fill_value"))));
 }
 
-static void infer_new(Op *op)
-{
+static void infer_new(Op *op) {
     op_result(op, new_of_size(op, op_input(op).dtype));
 }
 
-static void infer_like(Op *op)
-{
+static void infer_like(Op *op) {
     Type x = op_input(op);
     x.dtype = op_dtype(op, "dtype", x.dtype);
     op_result(op, meta_in_format(op, x, meta_format_arg(op, MEMORY_PRESERVE)));
 }
 
-static void infer_fresh_like(Op *op)
-{
+static void infer_fresh_like(Op *op) {
     op_result(op, meta_fresh(op_input(op)));
 }
 
-static void infer_scalar_tensor(Op *op)
-{
+static void infer_scalar_tensor(Op *op) {
     op_result(op, meta_scalar(op_dtype(op, "dtype", DTYPE_FLOAT32)));
 }
 
 /* A float that is a whole number counts as that number. */
-static Sym range_bound(Op *op, const char *name, int64_t fallback)
-{
+static Sym range_bound(Op *op, const char *name, int64_t fallback) {
     Sym bound = op_given(op, name) ? arg_as_sym(op_arg(op, name)) : sym_int(fallback);
     if (bound && bound->kind == SYM_FLOAT && fabs(bound->real) < 0x1p53 &&
         bound->real == floor(bound->real))
@@ -67,13 +59,11 @@ static Sym range_bound(Op *op, const char *name, int64_t fallback)
     return bound;
 }
 
-static double as_double(Sym number)
-{
+static double as_double(Sym number) {
     return number->kind == SYM_FLOAT ? number->real : (double)number->number;
 }
 
-static Sym range_length(Op *op, Sym start, Sym end, Sym step)
-{
+static Sym range_length(Op *op, Sym start, Sym end, Sym step) {
     if (!start || !end || !step)
         return NULL;
     if (sym_is(step, 0))
@@ -89,8 +79,7 @@ static Sym range_length(Op *op, Sym start, Sym end, Sym step)
     return fabs(length) < 0x1p62 ? sym_int((int64_t)length) : NULL;
 }
 
-static void infer_arange(Op *op)
-{
+static void infer_arange(Op *op) {
     static const char *const names[] = {"start", "end", "step"};
     Dtype dtype = DTYPE_INT64;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -106,26 +95,22 @@ static void infer_arange(Op *op)
                                          : range_length(op, start, end, step)));
 }
 
-static void infer_linspace(Op *op)
-{
+static void infer_linspace(Op *op) {
     op_result(op, meta_vector(op_dtype(op, "dtype", DTYPE_FLOAT32), op_size(op, "steps")));
 }
 
 /* The variant is the default dtype. */
-static void infer_of_length(Op *op)
-{
+static void infer_of_length(Op *op) {
     Dtype dtype = op_dtype(op, "dtype", (Dtype)op->variant);
     op_result(op, meta_vector(dtype, op_size(op, op_param(op, 0))));
 }
 
-static void infer_eye(Op *op)
-{
+static void infer_eye(Op *op) {
     Sym sizes[] = {op_size(op, "n"), op_size(op, op_given(op, "m") ? "m" : "n")};
     op_result(op, meta_new(op, op_dtype(op, "dtype", DTYPE_FLOAT32), 2, sizes));
 }
 
-static void infer_multinomial(Op *op)
-{
+static void infer_multinomial(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 1, 2))
         return;
@@ -133,8 +118,7 @@ static void infer_multinomial(Op *op)
     op_result(op, meta_fresh_as(x, DTYPE_INT64));
 }
 
-static void infer_resize(Op *op)
-{
+static void infer_resize(Op *op) {
     Type x = op_input(op), result = new_of_size(op, x.dtype);
     bool same = x.rank == result.rank && !op_given(op, "memory_format");
     for (int d = 0; same && d < x.rank; d++)
@@ -150,8 +134,10 @@ const Rule factory_rules[] = {
     {"randint", infer_sized, DTYPE_INT64},
     {"full", infer_full},
     {"new_empty new_zeros new_ones new_full new_empty_strided", infer_new},
-    {"empty_like zeros_like ones_like full_like rand_like randn_like randint_like", infer_like},
-    {"bernoulli", infer_fresh_like},
+    {"empty_like zeros_like ones_like full_like rand_like randn_like randint_like uniform "
+     "normal_functional exponential",
+     infer_like},
+    {"bernoulli normal.Tensor_float", infer_fresh_like},
     {"scalar_tensor", infer_scalar_tensor},
     {"arange", infer_arange},
     {"linspace logspace", infer_linspace},

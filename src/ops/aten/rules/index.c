@@ -186,6 +186,25 @@ static void infer_kept_indices(Op *op) {
     op_result(op, meta_vector(DTYPE_INT64, op_data_size(op, 0, 0)));
 }
 
+static void infer_nonzero_static(Op *op) {
+    Sym sizes[] = {op_size(op, "size"), sym_int(op_input(op).rank)};
+    op_result(op, meta_new(op, DTYPE_INT64, 2, sizes));
+}
+
+static void infer_bincount(Op *op) {
+    Dtype dtype = op_given(op, "weights") ? op_stored(op, 0)->dtype : DTYPE_INT64;
+    op_result(op, meta_vector(dtype, op_data_size(op, 0, 0)));
+}
+
+/* The values, where each element went, and how often each value came. */
+static void infer_unique(Op *op) {
+    Type x = op_input(op), none = meta_vector(DTYPE_INT64, sym_int(0));
+    Sym count = op_data_size(op, 0, 0);
+    op_result(op, meta_vector(x.dtype, count));
+    op_result(op, op_flag(op, "return_inverse") ? meta_fresh_as(x, DTYPE_INT64) : none);
+    op_result(op, op_flag(op, "return_counts") ? meta_vector(DTYPE_INT64, count) : none);
+}
+
 static void infer_bucketize(Op *op) {
     Dtype dtype = op_flag(op, "out_int32") ? DTYPE_INT32 : DTYPE_INT64;
     op_result(op, meta_fresh_as(op_tensor(op, "self"), dtype));
@@ -202,7 +221,7 @@ static void infer_histogram(Op *op) {
 }
 
 const Rule index_rules[] = {
-    {"index _unsafe_index", infer_index},
+    {"index _unsafe_index ", infer_index},
     {"index_select", infer_index_select},
     {"gather", infer_gather},
     {"take", infer_take},
@@ -215,6 +234,9 @@ const Rule index_rules[] = {
     {"nonzero_numpy where.default", infer_nonzero_by_dim},
     {"masked_select", infer_masked_select},
     {"torchvision:nms", infer_kept_indices},
+    {"nonzero_static", infer_nonzero_static},
+    {"bincount", infer_bincount},
+    {"_unique2", infer_unique},
     {"bucketize searchsorted", infer_bucketize},
     {"isin", infer_isin},
     {"histc", infer_histogram},

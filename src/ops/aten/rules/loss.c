@@ -1,13 +1,11 @@
 /* Losses, which a model that is given labels computes in its forward pass. */
 #include "ops/aten/rules/rules.h"
 
-static bool is_reduced(Op *op)
-{
+static bool is_reduced(Op *op) {
     return op_int(op, "reduction") != 0;
 }
 
-static void infer_elementwise_loss(Op *op)
-{
+static void infer_elementwise_loss(Op *op) {
     Type x = op_input(op), target = op_tensor(op, "target");
     Dtype dtype = promote_to_real(promote_pair(x.dtype, target.dtype));
     Type each = META_ELEMENTWISE(op, dtype, x, target);
@@ -15,8 +13,7 @@ static void infer_elementwise_loss(Op *op)
                                  : meta_either(op, 0, each, meta_like(op, target)));
 }
 
-static void infer_class_loss(Op *op)
-{
+static void infer_class_loss(Op *op) {
     Type x = op_input(op), target = op_tensor(op, "target");
     if (!op_need_rank(op, x, 1, MAX_RANK))
         return;
@@ -31,7 +28,9 @@ static void infer_class_loss(Op *op)
 }
 
 const Rule loss_rules[] = {
-    {"mse_loss l1_loss smooth_l1_loss huber_loss", infer_elementwise_loss},
+    {"mse_loss l1_loss smooth_l1_loss huber_loss kl_div binary_cross_entropy "
+     "binary_cross_entropy_with_logits",
+     infer_elementwise_loss},
     {"cross_entropy_loss nll_loss nll_loss_nd nll_loss_forward", infer_class_loss},
     {NULL},
 };

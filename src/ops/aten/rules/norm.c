@@ -78,9 +78,12 @@ static void infer_layer_norm(Op *op) {
 
 static void infer_rms_norm(Op *op) {
     Type x = op_input(op);
-    Type result = normalized(op, x, AXIS(leading_dims(op, x)) - 1);
+    int leading = leading_dims(op, x);
+    Type result = normalized(op, x, AXIS(leading) - 1);
     Memory format = meta_suggest(op, x);
     op_result(op, format == MEMORY_CHANNELS_LAST ? result : meta_contiguous(op, result, format));
+    if (op->schema->n_returns == 2)
+        op_result(op, row_statistic(x, leading, promote_for_math(x.dtype)));
 }
 
 static void infer_group_norm(Op *op) {
@@ -97,9 +100,8 @@ static void infer_group_norm(Op *op) {
         infer_equal_sizes(op->inference, x.sizes[0], op_size(op, "N"));
         infer_equal_sizes(op->inference, x.sizes[1], op_size(op, "C"));
         infer_equal_sizes(op->inference, area, op_size(op, "HxW"));
-    } else {
-        x = meta_contiguous(op, x, op->device ? MEMORY_CONTIGUOUS : meta_suggest(op, x));
     }
+    x = meta_contiguous(op, x, op->device ? MEMORY_CONTIGUOUS : meta_suggest(op, x));
     if (op_given(op, "weight")) {
         op_result(op, normalized(op, x, AXIS(0) | AXIS(1)));
     } else {
@@ -149,7 +151,7 @@ static void infer_weight_norm(Op *op) {
     if (op->schema->n_returns == 1 && (dim == 0 || dim == direction.rank - 1))
         direction = meta_fresh(direction);
     Type result = META_ELEMENTWISE(op, direction.dtype, direction, length);
-    op_result(op, result);
+    op_result(op, meta_either(op, 0, result, meta_fresh(result)));
     if (op->schema->n_returns == 2)
         op_result(op, meta_fresh_as(length, promote_for_math(length.dtype)));
 }
@@ -161,7 +163,7 @@ const Rule norm_rules[] = {
     {"_batch_norm_with_update _batch_norm_with_update_functional", infer_batch_norm, TRAINING},
     {"instance_norm", infer_instance_norm},
     {"layer_norm native_layer_norm", infer_layer_norm},
-    {"rms_norm", infer_rms_norm},
+    {"rms_norm _fused_rms_norm", infer_rms_norm},
     {"group_norm native_group_norm", infer_group_norm},
     {"native_layer_norm_backward", infer_layer_norm_backward},
     {"native_group_norm_backward", infer_group_norm_backward},

@@ -3,8 +3,7 @@
 
 typedef enum { CONSTANT, REFLECT, REPLICATE, CIRCULAR } Mode;
 
-static Type padded(Op *op, Type x, Sizes amounts, Mode mode)
-{
+static Type padded(Op *op, Type x, Sizes amounts, Mode mode) {
     int dims = amounts.count / 2;
     if (amounts.count % 2)
         infer_invalid(op->inference, "needs two amounts for each padded dim");
@@ -19,8 +18,7 @@ static Type padded(Op *op, Type x, Sizes amounts, Mode mode)
     return x;
 }
 
-static bool only_crops(Sizes amounts)
-{
+static bool only_crops(Sizes amounts) {
     int64_t amount = 0;
     for (int i = 0; i < amounts.count; i++)
         if (!sym_as_int(amounts.items[i], &amount) || amount > 0)
@@ -28,27 +26,24 @@ static bool only_crops(Sizes amounts)
     return true;
 }
 
-static void give_padded(Op *op, Mode mode)
-{
+static void give_padded(Op *op, Mode mode) {
     Type x = op_input(op);
     Sizes amounts = op_sizes(op, op_param(op, 1));
     Type result = padded(op, x, amounts, mode);
-    bool batched = x.rank == amounts.count / 2 + 2;
+
     if (mode == CONSTANT && only_crops(amounts))
         op_result(op, meta_clone(op, result));
-    else if (mode == CONSTANT || (mode != CIRCULAR && batched))
+    else if (mode == CONSTANT || (mode != CIRCULAR && x.rank == 4 && amounts.count == 4))
         op_result(op, meta_in_format(op, result, meta_suggest(op, x)));
     else
         op_result(op, meta_fresh(result));
 }
 
-static void infer_pad_in_mode(Op *op)
-{
+static void infer_pad_in_mode(Op *op) {
     give_padded(op, (Mode)op->variant);
 }
 
-static void infer_pad(Op *op)
-{
+static void infer_pad(Op *op) {
     static const char *const modes[] = {"constant", "reflect", "replicate", "circular"};
     for (Mode mode = CONSTANT; mode <= CIRCULAR; mode++) {
         if (op_text_is(op, "mode", modes[mode])) {

@@ -16,7 +16,8 @@ enum {
     KIND = 0xf,
     REVERSED = 0x10,  /* the second operand comes first */
     NO_OPMATH = 0x20, /* narrow floats are not widened on the way */
-    STEPWISE = 0x40   /* traced as many steps, which need not keep an unusual dim order */
+    STEPWISE = 0x40,  /* traced as many steps, which need not keep an unusual dim order */
+    SHORTCUT = 0x80   /* with symbols, contiguous operands give a plainly contiguous result */
 };
 
 /* Other numbers, such as alpha, have no say in the dtype. */
@@ -65,8 +66,26 @@ static void prepare_operands(Op *op, Dtype common, int count, Type *operands) {
         return;
     Type shape = meta_broadcast(op, operands[0], operands[1]);
     for (int i = 0; i < count; i++)
-        if (operands[i].rank > 0)
-            operands[i] = meta_like(op, meta_expand(op, operands[i], shape.rank, shape.sizes));
+        operands[i] = meta_like(op, meta_expand(op, operands[i], shape.rank, shape.sizes));
+}
+
+/* Any operand's order may win in the end, or none. */
+static Type if_undisputed(Op *op, Type result, int count, const Type *operands) {
+    Type settled = meta_either(op, 0, result, meta_fresh(result));
+    for (int i = 0; i < count; i++) {
+        Type rival = meta_like(op, meta_expand(op, operands[i], result.rank, result.sizes));
+        rival.dtype = result.dtype;
+        settled = meta_either(op, 0, settled, rival);
+    }
+    return settled;
+}
+
+static bool takes_shortcut(const Op *op, int count, const Type *operands) {
+    Geometry geometry;
+    for (int i = 0; i < count; i++)
+        if (!meta_geometry(op, &operands[i], &geometry) || !layout_is_contiguous(&geometry))
+            return false;
+    return true;
 }
 
 static void infer_pointwise(Op *op) {
@@ -90,8 +109,11 @@ static void infer_pointwise(Op *op) {
     Type result = op->variant & REVERSED && count == 2
                       ? META_ELEMENTWISE(op, dtype, operands[1], operands[0])
                       : meta_elementwise(op, dtype, count, operands);
-    if (op->variant & STEPWISE && dtype_category(dtype) != CATEGORY_INT)
-        result = meta_either(op, 0, result, meta_fresh(result));
+    bool floors = op_text_is(op, "rounding_mode", "floor");
+    if ((op->variant & STEPWISE || floors) && dtype_category(dtype) != CATEGORY_INT)
+        result = if_undisputed(op, result, count, operands);
+    else if (op->variant & SHORTCUT && op->symbolic && takes_shortcut(op, count, operands))
+        result = meta_fresh(result);
     op_result(op, result);
 }
 
@@ -144,13 +166,10 @@ static void infer_dropout(Op *op) {
     arg_as_double(op_arg(op, "p"), &chance);
     bool active = op_flag(op, "train") && chance != 0;
     Type like = meta_like(op, x);
-    if (op->schema->n_returns == 1) {
-        op_result(op, active ? like : op->variant == CLONES ? meta_clone(op, x) : x);
-        return;
-    }
-    op_result(op, active ? like : meta_clone(op, x));
+    op_result(op, active ? like : op->variant == CLONES ? meta_clone(op, x) : x);
     like.dtype = DTYPE_BOOL;
-    op_result(op, like);
+    if (op->schema->n_returns == 2)
+        op_result(op, like);
 }
 
 static void infer_frexp(Op *op) {
@@ -158,6 +177,12 @@ static void infer_frexp(Op *op) {
     op_result(op, like);
     like.dtype = DTYPE_INT32;
     op_result(op, like);
+}
+
+static void infer_log_sigmoid(Op *op) {
+    Type like = meta_like(op, op_input(op));
+    op_result(op, like);
+    op_result(op, op->device ? meta_vector(like.dtype, sym_int(0)) : like);
 }
 
 const Rule pointwise_rules[] = {
@@ -168,16 +193,18 @@ const Rule pointwise_rules[] = {
      "negative ceil floor round trunc fix frac sign sgn igamma igammac",
      infer_pointwise, PROMOTED},
     {"floor_divide logaddexp logaddexp2", infer_pointwise, PROMOTED | STEPWISE},
-    {"copysign", infer_pointwise, TO_FLOAT | STEPWISE},
+    {"copysign xlogy special_xlogy special_xlog1py ldexp", infer_pointwise, TO_FLOAT | STEPWISE},
     {"logical_and logical_or logical_xor logical_not", infer_pointwise, LOGICAL},
+    {"add.Tensor sub.Tensor mul.Tensor", infer_pointwise, PROMOTED | SHORTCUT},
+    {"div.Tensor", infer_pointwise, DIVIDED | SHORTCUT},
     {"rsub", infer_pointwise, PROMOTED | REVERSED},
     {"acos acosh asin asinh atan atan2 atanh arccos arccosh arcsin arcsinh arctan arctan2 arctanh "
      "cos cosh sin sinh sinc tan tanh exp exp2 expm1 log log10 log1p log2 logit sqrt rsqrt "
      "reciprocal sigmoid erf erfc erfinv lgamma digamma i0 deg2rad rad2deg true_divide "
-     "xlogy addcdiv special_erf special_erfc special_erfinv special_erfcx special_expit "
+     "addcdiv special_erf special_erfc special_erfinv special_erfcx special_expit "
      "special_expm1 special_exp2 special_log1p special_logit special_sinc special_entr special_i0 "
-     "special_i0e special_i1 special_i1e special_ndtr special_ndtri special_log_ndtr special_xlogy "
-     "special_xlog1py special_gammaln special_digamma special_zeta",
+     "special_i0e special_i1 special_i1e special_ndtr special_ndtri special_log_ndtr "
+     "special_gammaln special_digamma special_zeta",
      infer_pointwise, TO_FLOAT},
     {"eq ne lt le gt ge not_equal less less_equal greater greater_equal "
      "isnan isinf isfinite isposinf isneginf signbit isclose",
@@ -186,18 +213,18 @@ const Rule pointwise_rules[] = {
     {"angle", infer_pointwise, TO_REAL_FLOAT},
     {"pow square", infer_pointwise, BOOL_TO_LONG},
     {"float_power", infer_pointwise, TO_DOUBLE},
-    {"complex", infer_pointwise, TO_COMPLEX | NO_OPMATH},
-    {"polar", infer_pointwise, TO_COMPLEX | NO_OPMATH | STEPWISE},
+    {"complex polar", infer_pointwise, TO_COMPLEX | NO_OPMATH | STEPWISE},
     {"div divide", infer_pointwise, DIVIDED},
     {"relu relu6 leaky_relu elu selu celu gelu silu mish hardtanh hardsigmoid hardswish hardshrink "
-     "softshrink softplus threshold log_sigmoid nan_to_num fill rrelu",
+     "softshrink softplus threshold log_sigmoid nan_to_num fill rrelu zero",
      infer_activation},
     {"where.self where.ScalarSelf where.ScalarOther where.Scalar where.self_out", infer_where},
     {"masked_fill", infer_masked_fill},
     {"prelu _prelu_kernel", infer_prelu},
     {"glu", infer_glu},
-    {"dropout native_dropout", infer_dropout, CLONES},
-    {"feature_dropout alpha_dropout feature_alpha_dropout", infer_dropout, RETURNS},
+    {"dropout", infer_dropout, CLONES},
+    {"native_dropout feature_dropout alpha_dropout feature_alpha_dropout", infer_dropout, RETURNS},
+    {"log_sigmoid_forward", infer_log_sigmoid},
     {"frexp", infer_frexp},
     {NULL},
 };

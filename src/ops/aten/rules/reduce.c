@@ -110,12 +110,12 @@ static void infer_diff(Op *op) {
 const Rule reduce_rules[] = {
     {"max min amax amin mean nanmean median nanmedian mode kthvalue", infer_reduction, SAME},
     {"aminmax", infer_reduction, PAIR},
-    {"sum nansum prod prims:sum", infer_reduction, SUM},
+    {"sum nansum prod trace prims:sum", infer_reduction, SUM},
     {"logsumexp special_logsumexp", infer_reduction, FLOAT},
     {"var std var_mean std_mean norm linalg_vector_norm linalg_norm linalg_matrix_norm "
      "frobenius_norm prims:var",
      infer_reduction, REAL},
-    {"any all", infer_reduction, TRUTH},
+    {"any all _is_all_true _is_any_true", infer_reduction, TRUTH},
     {"argmax argmin count_nonzero", infer_reduction, INDEX},
     {"cosine_similarity pairwise_distance", infer_between_two},
     {"cumsum cumprod", infer_scan, SUM},

@@ -4,8 +4,7 @@
 enum { MAY_COPY, MUST_VIEW };
 
 /* Fills in a -1, and requires that the sizes hold `count` elements. */
-static void fit_sizes(Op *op, Sizes *sizes, Sym count)
-{
+static void fit_sizes(Op *op, Sizes *sizes, Sym count) {
     int open = -1;
     Sym known = sym_int(1);
     for (int d = 0; d < sizes->count; d++) {
@@ -37,32 +36,28 @@ static void fit_sizes(Op *op, Sizes *sizes, Sym count)
     }
 }
 
-static void give_reshaped(Op *op, Type x, Sizes sizes)
-{
+static void give_reshaped(Op *op, Type x, Sizes sizes) {
     bool copied = false;
     op_result(op, meta_reshape(op, x, sizes.count, sizes.items, &copied));
     if (copied && op->variant == MUST_VIEW && !op->name->is_copy && op_ok(op))
         op->inference->status = INFER_ILLEGAL_VIEW;
 }
 
-static void add_sizes(Op *op, Sizes *sizes, int count, const Sym *items)
-{
+static void add_sizes(Op *op, Sizes *sizes, int count, const Sym *items) {
     if (sizes->count + count > MAX_RANK)
         op_give_up(op);
     for (int i = 0; i < count && sizes->count < MAX_RANK; i++)
         sizes->items[sizes->count++] = items[i];
 }
 
-static void infer_reshape(Op *op)
-{
+static void infer_reshape(Op *op) {
     Type x = op_input(op);
     Sizes sizes = op_sizes(op, op_param(op, 1));
     fit_sizes(op, &sizes, meta_count(x));
     give_reshaped(op, x, sizes);
 }
 
-static void infer_reshape_as(Op *op)
-{
+static void infer_reshape_as(Op *op) {
     Type x = op_input(op), other = op_tensor(op, "other");
     Sizes sizes = {0};
     add_sizes(op, &sizes, other.rank, other.sizes);
@@ -71,8 +66,7 @@ static void infer_reshape_as(Op *op)
 }
 
 /* The sizes of `x`, with `middle` in place of the dims `first` to `last`. */
-static Sizes splice_sizes(Op *op, Type x, int first, int last, Sizes middle)
-{
+static Sizes splice_sizes(Op *op, Type x, int first, int last, Sizes middle) {
     Sizes sizes = {0};
     add_sizes(op, &sizes, first, x.sizes);
     add_sizes(op, &sizes, middle.count, middle.items);
@@ -80,8 +74,7 @@ static Sizes splice_sizes(Op *op, Type x, int first, int last, Sizes middle)
     return sizes;
 }
 
-static void infer_flatten(Op *op)
-{
+static void infer_flatten(Op *op) {
     Type x = op_input(op);
     int first = op_axis(op, "start_dim", x.rank), last = op_axis(op, "end_dim", x.rank);
     if (first > last) {
@@ -96,14 +89,12 @@ static void infer_flatten(Op *op)
     }
 }
 
-static void infer_ravel(Op *op)
-{
+static void infer_ravel(Op *op) {
     Type x = meta_contiguous(op, op_input(op), MEMORY_CONTIGUOUS);
     give_reshaped(op, x, (Sizes){1, {meta_count(x)}});
 }
 
-static void infer_unflatten(Op *op)
-{
+static void infer_unflatten(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     Sizes parts = op_sizes(op, "sizes");
@@ -113,8 +104,7 @@ static void infer_unflatten(Op *op)
     give_reshaped(op, x, splice_sizes(op, x, dim, dim, parts));
 }
 
-static void infer_view_dtype(Op *op)
-{
+static void infer_view_dtype(Op *op) {
     Type x = op_input(op);
     Dtype dtype = op_dtype(op, "dtype", DTYPE_UNKNOWN);
     Sym from = sym_int(dtype_bits(x.dtype)), to = sym_int(dtype_bits(dtype));
@@ -136,13 +126,11 @@ static void infer_view_dtype(Op *op)
     op_result(op, x);
 }
 
-static void infer_view_as_real(Op *op)
-{
+static void infer_view_as_real(Op *op) {
     op_result(op, meta_view_as_real(op, op_input(op)));
 }
 
-static void infer_view_as_complex(Op *op)
-{
+static void infer_view_as_complex(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 1, MAX_RANK))
         return;
@@ -157,8 +145,7 @@ static void infer_view_as_complex(Op *op)
 }
 
 /* The variant is the part's index. */
-static void infer_complex_part(Op *op)
-{
+static void infer_complex_part(Op *op) {
     Type x = op_input(op);
     if (x.dtype == DTYPE_UNKNOWN)
         x = meta_without_strides(x);
@@ -170,7 +157,7 @@ static void infer_complex_part(Op *op)
 
 const Rule reshape_rules[] = {
     {"view _unsafe_view", infer_reshape, MUST_VIEW},
-    {"reshape _reshape executorch_prim:et_view", infer_reshape, MAY_COPY},
+    {"reshape _reshape executorch_prim:et_view memory:view", infer_reshape, MAY_COPY},
     {"view_as", infer_reshape_as, MUST_VIEW},
     {"reshape_as", infer_reshape_as, MAY_COPY},
     {"flatten", infer_flatten, MAY_COPY},

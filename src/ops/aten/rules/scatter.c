@@ -85,7 +85,7 @@ static void infer_as_strided_scatter(Op *op) {
 static void infer_copy_from(Op *op) {
     Type x = op_input(op);
     need_broadcast_to(op, op_tensor(op, "src"), x);
-    x.offset = sym_int(0);
+
     op_result(op, clone_storage(op, x));
 }
 

@@ -1,13 +1,11 @@
 /* Views that reorder, add, drop or narrow dims. */
 #include "ops/aten/rules/rules.h"
 
-static void infer_alias(Op *op)
-{
+static void infer_alias(Op *op) {
     op_result(op, op_input(op));
 }
 
-static void infer_permute(Op *op)
-{
+static void infer_permute(Op *op) {
     Type x = op_input(op);
     int order[MAX_RANK];
     int count = op_axis_list(op, op_param(op, 1), x.rank, order);
@@ -15,23 +13,20 @@ static void infer_permute(Op *op)
         op_result(op, meta_permute(x, order));
 }
 
-static void infer_transpose(Op *op)
-{
+static void infer_transpose(Op *op) {
     Type x = op_input(op);
     int a = op_axis(op, op_param(op, 1), x.rank), b = op_axis(op, op_param(op, 2), x.rank);
     op_result(op, meta_transpose(x, a, b));
 }
 
 /* The variant is the highest rank. */
-static void infer_matrix_transpose(Op *op)
-{
+static void infer_matrix_transpose(Op *op) {
     Type x = op_input(op);
     if (op_need_rank(op, x, 0, op->variant))
         op_result(op, x.rank < 2 ? x : meta_transpose(x, x.rank - 2, x.rank - 1));
 }
 
-static void infer_reverse_dims(Op *op)
-{
+static void infer_reverse_dims(Op *op) {
     Type x = op_input(op);
     int order[MAX_RANK];
     for (int d = 0; d < x.rank; d++)
@@ -39,8 +34,7 @@ static void infer_reverse_dims(Op *op)
     op_result(op, meta_permute(x, order));
 }
 
-static void infer_movedim(Op *op)
-{
+static void infer_movedim(Op *op) {
     Type x = op_input(op);
     int sources[MAX_RANK], destinations[MAX_RANK], order[MAX_RANK] = {0};
     int count = op_axis_list(op, "source", x.rank, sources);
@@ -64,8 +58,7 @@ static void infer_movedim(Op *op)
     op_result(op, meta_permute(x, order));
 }
 
-static void infer_unsqueeze(Op *op)
-{
+static void infer_unsqueeze(Op *op) {
     Type x = op_input(op);
     if (x.rank == MAX_RANK)
         op_give_up(op);
@@ -73,8 +66,7 @@ static void infer_unsqueeze(Op *op)
         op_result(op, meta_unsqueeze(op, x, op_axis(op, "dim", x.rank + 1)));
 }
 
-static void infer_squeeze(Op *op)
-{
+static void infer_squeeze(Op *op) {
     Type x = op_input(op);
     const char *dims = op_param(op, 1);
     Axes axes = op_given(op, dims) && !g_str_equal(dims, "out") ? op_axes(op, dims, x.rank) : ~0U;
@@ -92,41 +84,51 @@ static void infer_squeeze(Op *op)
 }
 
 /* The variant is the least rank. */
-static void infer_at_least(Op *op)
-{
+static void infer_at_least(Op *op) {
     Type x = op_input(op);
     while (x.rank < op->variant)
         x = meta_unsqueeze(op, x, x.rank == 2 ? 2 : 0);
     op_result(op, x);
 }
 
-static void infer_expand(Op *op)
-{
+static void infer_expand(Op *op) {
     Type x = op_input(op);
     Sizes sizes = op_sizes(op, "size");
     op_result(op, meta_expand(op, x, sizes.count, sizes.items));
 }
 
-static void infer_expand_as(Op *op)
-{
+static void infer_expand_as(Op *op) {
     Type x = op_input(op), other = op_tensor(op, "other");
     op_result(op, meta_expand(op, x, other.rank, other.sizes));
 }
 
-static void infer_broadcast_tensors(Op *op)
-{
+static void infer_broadcast_in_dim(Op *op) {
+    Type x = op_input(op);
+    Sizes sizes = op_sizes(op, "shape");
+    if (sizes.count > MAX_RANK) {
+        op_give_up(op);
+        return;
+    }
+    Axes kept = op_axes(op, "broadcast_dimensions", sizes.count);
+    for (int d = 0; d < sizes.count && d <= x.rank; d++)
+        if (!(kept & AXIS(d)))
+            x = meta_unsqueeze(op, x, d);
+    if (op_need_rank(op, x, sizes.count, sizes.count))
+        op_result(op, meta_expand(op, x, sizes.count, sizes.items));
+}
+
+static void infer_broadcast_tensors(Op *op) {
     int count;
     const Arg *items = op_list(op, "tensors", &count);
     Type shape = meta_scalar(DTYPE_UNKNOWN);
     for (int i = 0; i < count; i++)
         shape = meta_broadcast(op, shape, op_tensor_from(op, &items[i], "tensors"));
     for (int i = 0; i < count; i++)
-        op_result(op, meta_expand(op, op_tensor_from(op, &items[i], "tensors"), shape.rank,
-                                  shape.sizes));
+        op_result(
+            op, meta_expand(op, op_tensor_from(op, &items[i], "tensors"), shape.rank, shape.sizes));
 }
 
-static void infer_meshgrid(Op *op)
-{
+static void infer_meshgrid(Op *op) {
     int count;
     const Arg *items = op_list(op, "tensors", &count);
     if (count > MAX_RANK) {
@@ -146,20 +148,17 @@ static void infer_meshgrid(Op *op)
     }
 }
 
-static void infer_slice(Op *op)
-{
+static void infer_slice(Op *op) {
     op_result(op, meta_slice(op, op_input(op)));
 }
 
-static void infer_select(Op *op)
-{
+static void infer_select(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     op_result(op, meta_select(op, x, dim, op_size(op, "index")));
 }
 
-static void infer_narrow(Op *op)
-{
+static void infer_narrow(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     Sym start = op_size(op, "start"), length = op_size(op, "length");
@@ -173,15 +172,13 @@ static void infer_narrow(Op *op)
     op_result(op, meta_narrow(x, dim, start, length));
 }
 
-static void infer_diagonal(Op *op)
-{
+static void infer_diagonal(Op *op) {
     Type x = op_input(op);
     int a = op_axis(op, "dim1", x.rank), b = op_axis(op, "dim2", x.rank);
     op_result(op, meta_diagonal(op, x, op_size(op, "offset"), a, b));
 }
 
-static void infer_unfold(Op *op)
-{
+static void infer_unfold(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dimension", x.rank);
     Sym size = op_size(op, "size"), step = op_size(op, "step"), stride = sym_int(1);
@@ -195,8 +192,7 @@ static void infer_unfold(Op *op)
     op_result(op, meta_insert_dim(op, x, x.rank, size, stride));
 }
 
-static void infer_as_strided(Op *op)
-{
+static void infer_as_strided(Op *op) {
     Type x = op_input(op);
     Sizes sizes = op_sizes(op, "size"), strides = op_sizes(op, "stride");
     if (sizes.count != strides.count)
@@ -225,6 +221,7 @@ const Rule view_rules[] = {
     {"atleast_3d.default", infer_at_least, 3},
     {"expand broadcast_to", infer_expand},
     {"expand_as", infer_expand_as},
+    {"prims:broadcast_in_dim", infer_broadcast_in_dim},
     {"broadcast_tensors", infer_broadcast_tensors},
     {"meshgrid", infer_meshgrid},
     {"slice", infer_slice},
