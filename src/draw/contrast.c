@@ -4,7 +4,7 @@
 
 enum {
     MAX_STRUCTURAL = 16, /* operators in a change that adds or removes nodes */
-    MAX_MODIFIED = 5,    /* in one that does not */
+    MAX_MODIFIED = 4,    /* in one that does not */
     MAX_CONTEXT = 4,     /* producers, and users, of each node */
     CONTEXT_PER_ENTRY = 3,
 };
@@ -96,7 +96,7 @@ static Change grow_change(Item *seed) {
             bool is_beyond = is_structural(seed) && !is_structural(item) && !is_structural(other);
             if (other->taken || (!other->is_weight && (room == 0 || is_beyond)))
                 continue;
-            room -= !other->is_weight;
+            room -= room > 0 && !(other->is_weight && is_structural(other));
             other->taken = true;
             g_ptr_array_add(items, other);
         }

@@ -6,7 +6,7 @@
 #include <gvc.h>
 
 /* cgraph searches every sibling cluster for each node that it writes. */
-enum { MAX_CLUSTER_WORK = 20000000, MAX_NOTES = 8, MAX_NOTE_CHARACTERS = 160 };
+enum { MAX_CLUSTER_WORK = 3000000, MAX_NOTES = 8, MAX_NOTE_CHARACTERS = 160 };
 
 #define FONT "Helvetica"
 #define GREY "#57606a"
@@ -176,8 +176,9 @@ static Agraph_t *add_frame(Agraph_t *parent, const char *id, PartLook look, cons
 static bool is_worth_drawing(const Scene *scene, const Cluster *cluster) {
     if (cluster->is_graph)
         return cluster->n_boxes < scene->boxes->len;
+    const Cluster *parent = &g_array_index(scene->clusters, Cluster, cluster->parent);
     return cluster->n_boxes > 1 && !cluster->only_wraps &&
-           (uint64_t)scene->clusters->len * scene->boxes->len / cluster->n_boxes < MAX_CLUSTER_WORK;
+           (uint64_t)parent->n_inner * parent->n_boxes < MAX_CLUSTER_WORK;
 }
 
 static void add_scene(Sheet *sheet, Agraph_t *parent, const Scene *scene, char prefix) {

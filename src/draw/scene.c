@@ -370,11 +370,15 @@ static void count_weights(Builder *builder) {
     }
 }
 
-static void find_wrappers(Scene *scene) {
+static void count_inner_modules(Scene *scene) {
     Cluster *clusters = (Cluster *)scene->clusters->data;
-    for (guint i = 0; i < scene->clusters->len; i++)
-        if (!clusters[i].is_graph && clusters[i].n_boxes == clusters[clusters[i].parent].n_boxes)
-            clusters[clusters[i].parent].only_wraps = true;
+    for (guint i = 0; i < scene->clusters->len; i++) {
+        if (clusters[i].is_graph)
+            continue;
+        Cluster *parent = &clusters[clusters[i].parent];
+        parent->n_inner += clusters[i].n_boxes > 1;
+        parent->only_wraps |= clusters[i].n_boxes == parent->n_boxes;
+    }
 }
 
 static bool build(Builder *builder, const GPtrArray *nodes) {
@@ -391,7 +395,7 @@ static bool build(Builder *builder, const GPtrArray *nodes) {
         draw_link(builder, &g_array_index(builder->links, Link, i));
     for (guint i = 0; i < nodes->len; i++)
         finish_node(builder, nodes->pdata[i]);
-    find_wrappers(builder->scene);
+    count_inner_modules(builder->scene);
     return true;
 }
 

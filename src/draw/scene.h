@@ -62,6 +62,7 @@ typedef struct {
     int parent; /* an earlier one, or -1 */
     bool is_graph;
     guint n_boxes;   /* at any depth */
+    guint n_inner;   /* modules directly in it that have several boxes */
     bool only_wraps; /* all of them are in one inner module */
 } Cluster;
 

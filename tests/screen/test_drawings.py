@@ -54,7 +54,12 @@ def test_a_pass_is_drawn_exported_undone_and_saved(tui, tmp_path):
 
 
 def test_changes_are_visited_in_turn_with_their_orders(tui):
-    terminal = tui(FIXTURES / "pt2" / "const_mixed.pt2", "-c", "pass normalize-constant-dim-order")
+    terminal = tui(
+        FIXTURES / "pt2" / "const_mixed.pt2",
+        "-c",
+        "pass normalize-constant-dim-order",
+        size=(160, 50),
+    )
     first = terminal.wait("change 1 of", "» 0,2,1,3 permuted", "» 0,1,2,3 contiguous")
     count = re.search(r"change 1 of (\d+)", first)[1]
     terminal.keys("]").wait("change 2 of")
@@ -85,7 +90,8 @@ def test_modules_close_and_open(tui, tmp_path):
 
 
 def test_a_tall_picture_pans_and_a_click_selects(tui, tmp_path):
-    terminal = tui(fork(tmp_path), "-c", "goto relu", "-c", "draw", size=(80, 14))
+    env = {"DIMSCOPE_MOUSE": "1", "TERM": "xterm-256color"}
+    terminal = tui(fork(tmp_path), "-c", "goto relu", "-c", "draw", size=(80, 14), env=env)
     terminal.wait(selected("relu"), "more", absent=["│ neg"])
     lines = terminal.keys(*"J" * 8).wait("│ neg", "↓1").splitlines()
     (row,) = [number for number, line in enumerate(lines) if "│ neg" in line]
