@@ -17,6 +17,7 @@ struct DataFile {
     const char *trouble; /* why it cannot be read, or NULL */
     Source *source;      /* NULL past MAX_OPEN_FILES: it is then opened for each read */
     struct stat status;
+    bool is_short; /* some weight lies past its end */
 };
 
 static bool same_inode(const struct stat *a, const struct stat *b) {
@@ -142,8 +143,10 @@ Storage *external_storage(OnnxFile *file, TensorRecord *record, uint64_t size) {
         return storage_unreadable(model, data ? data->trouble : "its location is refused");
     uint64_t available = (uint64_t)data->status.st_size;
     if (offset > available || size > available - offset) {
-        wire_fail(wire, "the data file %s is cut off, or belongs to another model; copy it again",
-                  wire_text(wire, location));
+        if (!data->is_short)
+            model_note(model, "the data file %s is cut off, or is another model's: copy it again",
+                       wire_text(wire, location));
+        data->is_short = true;
         return storage_unreadable(model, "its data file is cut off");
     }
     if (data->source)
@@ -166,9 +169,10 @@ struct DataWriter {
     uint64_t size;
 };
 
-static bool is_original_data(OnnxFile *file, const char *path) {
+bool external_is_data_file(OnnxFile *file, const char *path) {
     struct stat status;
     bool exists = stat(path, &status) == 0;
+    g_autofree char *name = g_path_get_basename(path);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, file->data_files);
     for (gpointer location, entry; g_hash_table_iter_next(&iterator, &location, &entry);) {
@@ -176,12 +180,10 @@ static bool is_original_data(OnnxFile *file, const char *path) {
         if (g_str_equal(data->path, path) || (exists && same_inode(&status, &data->status)))
             return true;
         /* The saved model goes on naming a file that is missing. */
-        if (data->trouble && g_str_equal(strrchr(path, '/') + 1, location))
+        if (data->trouble && g_str_equal(name, location))
             return true;
     }
-    struct stat model;
-    return exists && fstat(source_descriptor(file->model->source), &model) == 0 &&
-           same_inode(&status, &model);
+    return false;
 }
 
 static char *real_place(const char *path) {
@@ -198,7 +200,8 @@ DataWriter *data_writer_new(OnnxFile *file, const char *model_path) {
     writer->in_place = g_str_equal(target, original);
     writer->placed = g_array_new(false, false, sizeof(Placed));
     writer->path = g_strconcat(target, ".data", NULL);
-    for (int i = 1; is_original_data(file, writer->path); i++) {
+    for (int i = 1;
+         external_is_data_file(file, writer->path) || g_str_equal(writer->path, original); i++) {
         g_free(writer->path);
         writer->path = g_strdup_printf("%s.%d.data", target, i);
     }
@@ -234,6 +237,8 @@ static void add_count(Message *tensor, const char *key, uint64_t count) {
 }
 
 void data_writer_place(DataWriter *writer, const Storage *storage, Message *tensor) {
+    if (storage->unreadable)
+        wire_fail(writer->file->wire, "a weight cannot be brought along: %s", storage->unreadable);
     uint64_t alignment = storage->size >= MIN_PAGED_SIZE ? PAGE : SMALL_ALIGNMENT;
     Placed placed = {storage, (writer->size + alignment - 1) / alignment * alignment};
     g_array_append_val(writer->placed, placed);

@@ -8,6 +8,8 @@
  * `size` is for one that gives no length. A location outside the model's folder fails the wire. */
 Storage *external_storage(OnnxFile *file, TensorRecord *record, uint64_t size);
 
+bool external_is_data_file(OnnxFile *file, const char *path);
+
 /* The data file of one save. It never takes the place of one that the open model reads. */
 typedef struct DataWriter DataWriter;
 DataWriter *data_writer_new(OnnxFile *file, const char *model_path);

@@ -61,6 +61,8 @@ static Message *write_model(OnnxFile *file, DataWriter *data) {
 
 bool onnx_save(Model *model, const char *path, GError **error) {
     OnnxFile *file = model->origin;
+    if (external_is_data_file(file, path))
+        return fail(error, "that file holds the model's weights; choose another name");
     g_autoptr(DataWriter) data = data_writer_new(file, path);
     g_autoptr(Message) message = write_model(file, data);
     if (!wire_finish(file->wire, error))

@@ -158,9 +158,21 @@ static bool is_fill(const Node *node) {
     return is_op(node, "ConstantOfShape");
 }
 
+/* A Resize takes any order, but one that changes all dims after the first two says which it has. */
+static bool resizes_space(const Node *node) {
+    const Value *source =
+        is_op(node, "Resize") || is_op(node, "Upsample") ? first_operand(node) : NULL;
+    const Type *to = node->results[0]->type;
+    if (!source || !type_has_shape(to) || to->rank < 4 || source->type->rank != to->rank)
+        return false;
+    for (int i = 0; i < to->rank; i++)
+        if ((source->type->sizes[i] == to->sizes[i]) != (i < 2))
+            return false;
+    return true;
+}
+
 static bool image(const Node *node, ImageRole *role) {
-    bool is_batch_norm = is_op(node, "BatchNormalization");
-    if (!has_trait(node, TRAIT_IMAGE) && !is_batch_norm)
+    if (!has_trait(node, TRAIT_IMAGE) && !is_op(node, "BatchNormalization") && !resizes_space(node))
         return false;
     g_auto(Site) site = site_open(NULL, node, NULL);
     int rank = MAX(site_input(&site, 0)->rank, node->results[0]->type->rank);

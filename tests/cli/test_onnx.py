@@ -1,0 +1,128 @@
+"""ONNX files from the command line."""
+
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+from harness import DIMSCOPE, FIXTURES, ROOT, ask, models, run
+
+ONNX = FIXTURES / "onnx"
+NAME, DATA = "resnet.external.onnx", "resnet.external.onnx.data"
+
+
+@pytest.fixture
+def external(tmp_path):
+    """A model with its data file, in a folder of their own."""
+    (tmp_path / "model").mkdir()
+    for name in (NAME, DATA):
+        shutil.copyfile(ONNX / name, tmp_path / "model" / name)
+    return tmp_path / "model" / NAME
+
+
+def relocate(path, location):
+    assert len(location) == len(DATA)
+    path.write_bytes(path.read_bytes().replace(DATA.encode(), location.encode()))
+
+
+@pytest.mark.parametrize("options", [[], ["--infer"]])
+def test_shapes_are_those_of_onnx_runtime(options):
+    command = [sys.executable, ROOT / "tests" / "match_expected.py", *options, DIMSCOPE]
+    done = subprocess.run([*command, *models("onnx/*.onnx")], capture_output=True, text=True)
+    assert done.stdout.endswith(" 0 unknown, 0 wrong\n"), done.stdout
+
+
+def test_saving_changes_no_byte(tmp_path):
+    for path in models("onnx/*.onnx"):
+        if path.name != NAME:
+            run("run", path, "-o", tmp_path / "saved.onnx")
+            assert (tmp_path / "saved.onnx").read_bytes() == path.read_bytes(), path
+
+
+def test_axis_roles_pass_through_permutes_and_elementwise_operators():
+    rows = ask("tensors", ONNX / "permute_chain.traced.onnx")
+    for row in rows:
+        wanted = {(5, 6): "NCHW", (6, 3): "NHWC", (6, 4): "NHWC", (1, 1): None, (4,): None}
+        assert row.get("axes") == wanted[tuple(row["shape"][-2:])], row
+
+
+def test_axis_roles_in_a_pytorch_program():
+    axes = {
+        r["name"]: r.get("axes") for r in ask("tensors", FIXTURES / "pt2" / "permute_chain.pt2")
+    }
+    assert (axes["conv2d"], axes["relu"], axes["p_conv_weight"]) == ("NCHW", "NHWC", None)
+
+
+def test_modules_come_from_names_and_from_metadata():
+    assert "@module(net.encoder.layer.0.attention.self.query)" in run(
+        "print", ONNX / "bert.traced.onnx"
+    ).stdout.replace("`", "")
+    assert "@module(5.downsample.0)" in run("print", ONNX / NAME).stdout.replace("`", "")
+
+
+@pytest.mark.parametrize("target", ["copy.onnx", NAME, "model/copy.onnx"])
+def test_saving_elsewhere_brings_the_data_along(external, tmp_path, target):
+    run("run", external, "-o", tmp_path / target)
+    assert (external.parent / DATA).read_bytes() == (ONNX / DATA).read_bytes()
+    (external.parent / DATA).unlink()
+    assert "missing" not in run("info", tmp_path / target).stdout
+    run("diff", ONNX / NAME, tmp_path / target)
+
+
+def test_saving_in_place_leaves_the_data_file_alone(external):
+    run("run", external, "-p", "infer-shapes", "-o", external)
+    assert sorted(path.name for path in external.parent.iterdir()) == [NAME, DATA]
+    run("diff", ONNX / NAME, external)
+
+
+def test_the_originals_data_file_is_never_replaced(external):
+    renamed = external.rename(external.parent / "renamed.onnx")
+    run("run", renamed, "-o", external)
+    assert (external.parent / DATA).read_bytes() == (ONNX / DATA).read_bytes()
+    run("diff", renamed, external)
+    assert DATA in run("run", renamed, "-o", external.parent / DATA, status=2).stderr
+    assert (external.parent / DATA).read_bytes() == (ONNX / DATA).read_bytes()
+
+
+def test_a_missing_data_file_is_noted(external):
+    (external.parent / DATA).unlink()
+    assert f"{DATA} is missing" in run("info", external).stdout
+    assert ask("tensors", external)[-1]["shape"] == [2, 10]
+
+
+def test_a_data_file_that_is_cut_off_is_noted(external):
+    (external.parent / DATA).write_bytes(b"version https://git-lfs")
+    assert f"{DATA} is cut off" in run("info", external).stdout
+
+
+@pytest.mark.parametrize("location", ["../" + "x" * 22, "/" + "x" * 24, "a/../../" + "x" * 17])
+def test_a_location_outside_the_folder_is_refused(external, location):
+    relocate(external, location)
+    assert "outside the model's folder" in run("info", external, status=2).stderr
+
+
+def test_a_link_may_lead_only_to_where_the_model_is(external, tmp_path):
+    links = tmp_path / "links"
+    links.mkdir()
+    (links / DATA).symlink_to(external.parent / DATA)
+    (links / "linked.onnx").symlink_to(external)
+    shutil.copyfile(external, links / "copied.onnx")
+    run("diff", external, links / "linked.onnx")
+    assert "outside the model's folder" in run("info", links / "copied.onnx", status=2).stderr
+
+
+def test_damaged_files_give_an_error_or_a_model(tmp_path):
+    choose = random.Random(7)
+    path = tmp_path / "damaged.onnx"
+    for name in ("dynamic_image.traced.onnx", "control_flow.dynamo.onnx"):
+        whole = (ONNX / name).read_bytes()
+        for _ in range(5):
+            path.write_bytes(whole[: choose.randrange(40, len(whole) - 8)])
+            assert "cut off" in run("info", path, status=2).stderr
+        for _ in range(20):
+            flipped = bytearray(whole)
+            flipped[choose.randrange(len(whole))] ^= 1 << choose.randrange(8)
+            path.write_bytes(flipped)
+            done = run("run", path, "-p", "cse", "-o", tmp_path / "out.onnx", status=None)
+            assert done.returncode in (0, 2), done.stderr
