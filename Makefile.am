@@ -451,9 +451,11 @@ clean-local:
 
 check_PROGRAMS = \
 	tests/unit/test_aten_infer \
+	tests/unit/test_axes \
 	tests/unit/test_diff \
 	tests/unit/test_grid \
 	tests/unit/test_job \
+	tests/unit/test_onnx_inference \
 	tests/unit/test_overview \
 	tests/unit/test_pass_clean_ups \
 	tests/unit/test_pass_dead_code \

@@ -48,9 +48,8 @@ def test_axis_roles_pass_through_permutes_and_elementwise_operators():
 
 
 def test_axis_roles_in_a_pytorch_program():
-    axes = {
-        r["name"]: r.get("axes") for r in ask("tensors", FIXTURES / "pt2" / "permute_chain.pt2")
-    }
+    rows = ask("tensors", FIXTURES / "pt2" / "permute_chain.pt2")
+    axes = {row["name"]: row.get("axes") for row in rows}
     assert (axes["conv2d"], axes["relu"], axes["p_conv_weight"]) == ("NCHW", "NHWC", None)
 
 
@@ -58,7 +57,9 @@ def test_modules_come_from_names_and_from_metadata():
     assert "@module(net.encoder.layer.0.attention.self.query)" in run(
         "print", ONNX / "bert.traced.onnx"
     ).stdout.replace("`", "")
-    assert "@module(5.downsample.0)" in run("print", ONNX / NAME).stdout.replace("`", "")
+    text = run("print", ONNX / NAME).stdout.replace("`", "")
+    assert "@module(5.relu)" in text
+    assert "@module(5.downsample.0)" in text, "a fused Conv has no metadata, but has its weight"
 
 
 @pytest.mark.parametrize("target", ["copy.onnx", NAME, "model/copy.onnx"])
@@ -66,7 +67,7 @@ def test_saving_elsewhere_brings_the_data_along(external, tmp_path, target):
     run("run", external, "-o", tmp_path / target)
     assert (external.parent / DATA).read_bytes() == (ONNX / DATA).read_bytes()
     (external.parent / DATA).unlink()
-    assert "missing" not in run("info", tmp_path / target).stdout
+    assert "missing" not in run("info", tmp_path / target).stderr
     run("diff", ONNX / NAME, tmp_path / target)
 
 
@@ -87,13 +88,13 @@ def test_the_originals_data_file_is_never_replaced(external):
 
 def test_a_missing_data_file_is_noted(external):
     (external.parent / DATA).unlink()
-    assert f"{DATA} is missing" in run("info", external).stdout
+    assert f"{DATA} is missing" in run("info", external).stderr
     assert ask("tensors", external)[-1]["shape"] == [2, 10]
 
 
 def test_a_data_file_that_is_cut_off_is_noted(external):
     (external.parent / DATA).write_bytes(b"version https://git-lfs")
-    assert f"{DATA} is cut off" in run("info", external).stdout
+    assert f"{DATA} is cut off" in run("info", external).stderr
 
 
 @pytest.mark.parametrize("location", ["../" + "x" * 22, "/" + "x" * 24, "a/../../" + "x" * 17])

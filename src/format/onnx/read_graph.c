@@ -154,6 +154,7 @@ void onnx_read_graph(OnnxFile *file, Graph *graph, Span span, bool is_function) 
 
     read_placeholders(&reader, parts);
     read_nodes(&reader, parts[NODES]);
+    onnx_place_strays(graph);
     if (!file->wire->error)
         read_outputs(&reader, parts[OUTPUTS]);
     for (guint i = 0; i < parts[INFOS]->len && !file->wire->error; i++)

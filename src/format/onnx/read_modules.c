@@ -75,8 +75,50 @@ void onnx_read_provenance(Wire *wire, Span entry, Node *node) {
     if (span_size(value) > MAX_PROVENANCE || !wire_read(wire, value, text))
         return;
     text[span_size(value)] = '\0';
+    ((NodeRecord *)node->origin)->is_placed |= is_namespace;
     if (is_namespace)
         node->module = module_of_namespace(node->graph->model, text);
     else
         node->source = source_of_trace(node->graph->model, text);
+}
+
+/* "block.0.conv" for a node with the weight "block.0.conv.weight". Levels above it are made only
+ * if `makes_levels`, since exporters leave out those that are plain lists. */
+static const Module *module_of_weight(const Node *node, bool makes_levels) {
+    const Use *use = node->operands ? node->operands->next_operand : NULL;
+    const char *name = use && value_is_weight(use->value) ? use->value->name : "";
+    if (!g_str_has_suffix(name, ".weight") || strlen(name) > MAX_PROVENANCE)
+        return NULL;
+    Model *model = node->graph->model;
+    const Module *module = NULL;
+    for (const char *dot = strchr(name + 1, '.'); dot; dot = strchr(dot + 1, '.')) {
+        g_autofree char *path = g_strndup(name, (size_t)(dot - name));
+        bool is_level = makes_levels || !strchr(dot + 1, '.') || model_find_module(model, path);
+        if (is_level && (!module || module->depth < MAX_MODULE_DEPTH))
+            module = model_module(model, module, path, NULL);
+    }
+    return module;
+}
+
+static bool is_placed(const Node *node) {
+    return node->module || (node->origin && ((const NodeRecord *)node->origin)->is_placed);
+}
+
+void onnx_place_strays(Graph *graph) {
+    bool any_placed = false;
+    FOR_EACH_NODE(node, graph)
+        any_placed |= is_placed(node);
+    Node *last = NULL;
+    FOR_EACH_NODE(node, graph) {
+        if (node->kind == NODE_OPERATOR && !is_placed(node))
+            node->module = module_of_weight(node, !any_placed);
+        if (!is_placed(node))
+            continue;
+        const Module *around = last && node->module ? last->module : NULL;
+        while (around && !module_is_within(node->module, around))
+            around = around->parent;
+        for (Node *stray = last ? last->next : node; stray != node; stray = stray->next)
+            stray->module = around;
+        last = node;
+    }
 }

@@ -151,7 +151,7 @@ char *onnx_read_op_name(Wire *wire, Span domain, Span name, Span overload) {
 static Node *begin_node(OnnxFile *file, Graph *graph, Span span) {
     Span texts[CALL_OVERLOAD + 1] = {{0}};
     Field field;
-    while (wire_next(file->wire, &span, &field))
+    for (Span rest = span; wire_next(file->wire, &rest, &field);)
         if (field.number <= CALL_OVERLOAD)
             texts[field.number] = field.payload;
     if (span_size(texts[CALL_OP_TYPE]) == 0)
@@ -159,9 +159,13 @@ static Node *begin_node(OnnxFile *file, Graph *graph, Span span) {
     g_autofree char *op = onnx_read_op_name(file->wire, texts[CALL_DOMAIN], texts[CALL_OP_TYPE],
                                             texts[CALL_OVERLOAD]);
     Node *node = node_new(graph, NODE_OPERATOR, op);
+    NodeRecord *record = MODEL_NEW(file->model, NodeRecord, 1);
+    *record = (NodeRecord){.span = span, .op = node->op};
+    node->origin = record;
     if (span_size(texts[CALL_NAME]) > 0) {
         node->name = model_copy_text(file->model, wire_text(file->wire, texts[CALL_NAME]));
         node->module = onnx_module_of_name(file->model, node->name);
+        record->is_placed = strchr(node->name, '/') != NULL;
     }
     return node;
 }
@@ -227,8 +231,8 @@ void onnx_read_node(OnnxFile *file, Graph *graph, Span span) {
     if (node->n_results == 1)
         node->results[0]->storage = constant_storage(node);
 
-    NodeRecord *record = MODEL_NEW(file->model, NodeRecord, 1);
-    *record = (NodeRecord){span, node->n_args, node->args, node->op};
-    node->origin = record;
+    NodeRecord *record = node->origin;
+    record->n_args = node->n_args;
+    record->args = node->args;
     edit_insert(node, NULL, &wire->error);
 }

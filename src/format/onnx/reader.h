@@ -21,3 +21,6 @@ bool onnx_sort_nodes(Wire *wire, GArray *nodes);
 void onnx_read_provenance(Wire *wire, Span entry, Node *node);
 /* The module in a name such as "/encoder/layer.0/MatMul", or NULL. */
 const Module *onnx_module_of_name(Model *model, const char *name);
+/* Optimizers make nodes that say nothing of where they belong. Each goes to the module that its
+ * weight is named after, or else to the innermost that holds the nodes before and after it. */
+void onnx_place_strays(Graph *graph);

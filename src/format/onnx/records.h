@@ -46,6 +46,7 @@ typedef struct {
     int n_args;
     const NamedArg *args; /* as read */
     const char *op;
+    bool is_placed; /* the file says which module it is in, be that the root */
 } NodeRecord;
 
 /* Only a value that the file says more of than its name has one. */

@@ -4,17 +4,25 @@
 
 /* A tag and then a varint. */
 enum { MAX_HEADER = 20 };
+enum { ISLAND_STEP = 1024, ISLAND_SIZE = ISLAND_STEP + 256, MAX_ISLANDS = 4096 };
+
+typedef struct {
+    uint64_t start; /* first, as its own key */
+    uint8_t bytes[ISLAND_SIZE];
+} Island;
 
 Wire *wire_new(Source *source) {
     Wire *wire = g_new0(Wire, 1);
     wire->source = source;
     wire->text = g_string_new(NULL);
+    wire->islands = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     return wire;
 }
 
 void wire_free(Wire *wire) {
     g_clear_error(&wire->error);
     g_string_free(wire->text, true);
+    g_hash_table_unref(wire->islands);
     g_free(wire);
 }
 
@@ -46,16 +54,42 @@ static bool damaged(Wire *wire, uint64_t offset) {
                      offset);
 }
 
+static bool load(Wire *wire, uint64_t start, uint64_t capacity, uint8_t *out) {
+    uint64_t length = MIN(capacity, source_size(wire->source) - start);
+    wire->reached = start + length;
+    return source_read(wire->source, start, length, out, &wire->error);
+}
+
+/* The few bytes between two large weights are visited several times, so they are kept. */
+static const uint8_t *hold_island(Wire *wire, Span span) {
+    uint64_t start = span.start / ISLAND_STEP * ISLAND_STEP;
+    if (span.end > start + ISLAND_SIZE)
+        return NULL;
+    Island *island = g_hash_table_lookup(wire->islands, &start);
+    if (!island && span.start > wire->reached + WIRE_WINDOW &&
+        g_hash_table_size(wire->islands) < MAX_ISLANDS) {
+        g_autofree Island *fresh = g_new(Island, 1);
+        fresh->start = start;
+        if (!load(wire, start, ISLAND_SIZE, fresh->bytes))
+            return NULL;
+        island = g_steal_pointer(&fresh);
+        g_hash_table_add(wire->islands, island);
+    }
+    return island ? island->bytes + (span.start - start) : NULL;
+}
+
 /* The span must fit the window. */
 static const uint8_t *hold(Wire *wire, Span span) {
     if (wire->error)
         return NULL;
     if (span.start < wire->held.start || span.end > wire->held.end) {
-        uint64_t length = MIN((uint64_t)WIRE_WINDOW, source_size(wire->source) - span.start);
+        const uint8_t *kept = hold_island(wire, span);
+        if (kept || wire->error)
+            return kept;
         wire->held = (Span){0};
-        if (!source_read(wire->source, span.start, length, wire->window, &wire->error))
+        if (!load(wire, span.start, WIRE_WINDOW, wire->window))
             return NULL;
-        wire->held = (Span){span.start, span.start + length};
+        wire->held = (Span){span.start, wire->reached};
     }
     return wire->window + (span.start - wire->held.start);
 }

@@ -18,6 +18,8 @@ typedef struct {
     Source *source;
     GError *error;
     GString *text;
+    GHashTable *islands;
+    uint64_t reached; /* by the last read */
     Span held;
     uint8_t window[WIRE_WINDOW];
 } Wire;

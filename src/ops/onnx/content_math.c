@@ -198,6 +198,9 @@ static Sym integer_binary(Site *site, const char *op, Sym a, Sym b) {
 Sym content_binary(Site *site, const char *op, Dtype dtype, Sym a, Sym b) {
     if (!a || !b)
         return NULL;
+    /* Exporters ask of each size whether it is -1, which the range of `n - 1` would allow. */
+    if (g_str_equal(op, "Equal") && sym_is(b, -1) && site_sign(site, a) > 0)
+        return sym_int(0);
     Sym truth = condition(op, a, b);
     if (truth)
         return decided(site, truth);

@@ -39,8 +39,8 @@ static Sym slice_size(Site *site, Sym size, Sym *start, Sym end, Sym step) {
         return NULL;
     *start = clamp_index(site, *start, size, direction < 0 ? -1 : 0);
     end = clamp_index(site, end, size, direction < 0 ? -1 : 0);
-    if (direction < 0 && sym_is(*start, -1) && !sym_is(size, 0))
-        *start = sym_int(0);
+    if (direction < 0 && !range_always(site->ranges, sym_le(sym_int(0), *start)))
+        *start = range_min(site->ranges, sym_max(*start, sym_int(0)), sym_sub(size, sym_int(1)));
     Sym length = direction > 0 ? sym_sub(end, *start) : sym_sub(*start, end);
     if (!sym_is(*start, 0) || direction < 0)
         length = range_max(site->ranges, length, sym_int(0));
@@ -92,7 +92,8 @@ static void infer_split(Site *site) {
     bool is_listed = site_arg(site, "split"), has_parts = site_list(site, "split", &parts);
     int count = site->node->n_results;
     if (count == 0)
-        count = has_parts ? parts.count : (int)CLAMP(site_int(site, "num_outputs", 0), 0, MAX_PARTS);
+        count =
+            has_parts ? parts.count : (int)CLAMP(site_int(site, "num_outputs", 0), 0, MAX_PARTS);
     if (!site_has_rank(site, x, 1, MAX_RANK))
         return;
     if (has_parts && parts.count != count) {
@@ -108,7 +109,8 @@ static void infer_split(Site *site) {
         shape.sizes[axis] = has_parts   ? parts.items[i]
                             : is_listed ? NULL
                                         : even_part(site, x->sizes[axis], i, count);
-        known = known && sym_as_int(start, NULL) && start->number >= 0 && start->number <= from.count;
+        known =
+            known && sym_as_int(start, NULL) && start->number >= 0 && start->number <= from.count;
         walk.first = known ? start->number * walk.steps[axis] : 0;
         known = known && content_pick(&from, walk, &shape, &content);
         site_give_content(site, shape, known ? &content : NULL);
@@ -140,7 +142,8 @@ static Type concat_shape(Site *site, guint first, guint step, int *axis) {
     Sym total = sym_int(0);
     for (guint i = first; i < site->inputs->len; i += step) {
         const Type *part = site_input(site, i);
-        if (!site_has_rank(site, part, MAX(shape.rank, 1), shape.rank < 0 ? MAX_RANK : shape.rank)) {
+        if (!site_has_rank(site, part, MAX(shape.rank, 1),
+                           shape.rank < 0 ? MAX_RANK : shape.rank)) {
             total = NULL;
             continue;
         }

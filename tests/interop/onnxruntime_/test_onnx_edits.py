@@ -1,4 +1,4 @@
-"""Passes and edits on ONNX models, run in ONNX Runtime before and after."""
+"""How edits are saved in an ONNX file, which is run in ONNX Runtime before and after."""
 
 import onnx
 import pytest
@@ -36,17 +36,12 @@ def ops(graph):
 
 
 @pytest.mark.parametrize("path", models("onnx/*.onnx"), ids=lambda path: path.name)
-def test_each_pass_alone_and_all_in_a_row(path, tmp_path):
+def test_the_shape_passes_alone_and_all_in_a_row(path, tmp_path):
     once, twice = tmp_path / "once.onnx", tmp_path / "twice.onnx"
-    for passes in [[name] for name in PASSES] + [PASSES]:
+    for passes in (["fold-shapes"], ["infer-shapes"], PASSES):
         if any(step["changed"] for step in apply(path, once, *passes)):
             assert_same(path, once, SIZES)
             assert len(passes) > 1 or not apply(once, twice, *passes)[0]["changed"], passes
-
-
-def test_permute_chain_ends_with_no_transpose(tmp_path):
-    model = onnx.load(FIXTURES / "onnx" / "permute_chain.traced.onnx")
-    assert "Transpose" not in ops(edited(model, tmp_path, "fuse-permutes").graph)
 
 
 def test_outputs_keep_their_names_whatever_feeds_them(tmp_path):
@@ -160,7 +155,7 @@ def test_an_optional_input_is_saved_at_its_position(tmp_path):
     script = lua_pass(
         tmp_path,
         """for node in graph:find_nodes{ op = "onnx.Clip" } do
-             node.args.max = graph:find_value("top")
+             node.args.max = graph:value("top")
            end""",
     )
     assert edited(model, tmp_path, script).graph.node[0].input == ["x", "", "top"]

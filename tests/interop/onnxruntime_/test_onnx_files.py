@@ -55,7 +55,7 @@ def test_unsorted_nodes_open_and_are_saved_sorted(tmp_path):
         s = Sin(x)
     }"""
     path = save(model, tmp_path / "a.onnx")
-    assert "out of order" in run("info", path).stdout
+    assert "out of order" in run("info", path).stderr
     run("run", path, "-o", tmp_path / "b.onnx")
     assert_same(path, tmp_path / "b.onnx")
 
@@ -82,7 +82,7 @@ def test_dim_names_and_expressions(tmp_path):
     size, *rest = ask("tensors", path)[-1]["shape"]
     assert eval(size, {"n": 5}) == 12
     assert rest[1:] == [None] * 3
-    assert set(ask("info", path)["symbols"]) == {"n", "batch-size"}
+    assert {name.strip("'") for name in ask("info", path)["symbols"]} == {"n", "batch-size"}
 
 
 def test_more_data_files_than_may_be_open(tmp_path):

@@ -32,6 +32,11 @@ CASES = {
         ints("m", -1) + ints("one", 1) + "s = Shape<end = 2>(x) t = Concat<axis = 0>(s, m) "
         "e = Equal(t, m) w = Where(e, one, t) y = Expand(x, w)",
     ),
+    "expand to a size that is a difference": (
+        TOKENS,
+        ints("m", -1) + ints("two", 2) + "n = Shape<start = 1, end = 2>(x) d = Sub(n, two) "
+        "e = Equal(d, m) w = Where(e, two, d) y = Expand(m, w)",
+    ),
     "shape through floats": (
         IMAGE,
         "s = Shape(x) f = Cast<to = 1>(s) k = Constant<value_floats = [1.0, 1.0, 1.5, 0.25]>() "
