@@ -141,6 +141,6 @@ void screen_interject(Style style, const char *text, bool with_cursor) {
     g_autoptr(GPtrArray) lines = lines_new();
     lines_add_text(lines, style, text, screen.width - 1, 0);
     draw_at_bottom(screen, lines, 0);
-    const Line *last = lines->pdata[lines->len - 1];
-    terminal_show(with_cursor ? MIN(last->width, screen.width - 1) : -1, screen.height - 1);
+    const Line *last = with_cursor && lines->len ? lines->pdata[lines->len - 1] : NULL;
+    terminal_show(last ? MIN(last->width + 1, screen.width - 1) : -1, screen.height - 1);
 }

@@ -87,7 +87,8 @@ class Session:
         self.drain(lambda: False)
         os.close(self.master)
         os.close(self.slave)
-        assert (self.process.returncode, self.log.read_text()) == (0, "")
+        complaints = self.log.read_text()
+        assert self.process.returncode == 0 and not complaints, complaints
 
     def type(self, text):
         os.write(self.master, text.encode())
