@@ -200,7 +200,7 @@ static void add_finding(GPtrArray *lines, const Ui *ui, const Node *node) {
     g_autofree char *key = keys_describe(ui, "findings");
     Line *line = add_field(lines, severity_name(finding->severity));
     line_add(line, severity_style(finding->severity), finding->rule);
-    line_addf(line, STYLE_FAINT, "  (%s explains)", key);
+    line_addf(line, STYLE_FAINT, "  (%s)", key);
 }
 
 static void add_beside(GPtrArray *lines, GPtrArray *left, const GPtrArray *right, int width) {

@@ -370,7 +370,7 @@ static const Hint hints[] = {
     {"producer,user", {"producer", "user"}},
     {"undo", {"undo"}},
     {"quit", {"close"}},
-    {"findings", {"findings"}},
+    {"check", {"findings"}},
     {"origin", {"origin"}},
     {"filter", {"prompt filter"}},
     {"fold", {"fold"}},

@@ -262,7 +262,7 @@ static void add_candidates(const Prompt *prompt, GPtrArray *lines, int width) {
     int cell = 1;
     for (guint i = 0; i < candidates->len; i++)
         cell = MAX(cell, (int)strlen(candidates->pdata[i]));
-    cell = MIN(cell, width);
+    cell = MAX(MIN(cell, (width / 2) - 2), 1);
     int across = MAX(width / (cell + 2), 1), page = across * CANDIDATE_ROWS;
     int first = MAX(prompt->chosen, 0) / page * page, end = MIN(first + page, (int)candidates->len);
     Line *line = NULL;
@@ -272,7 +272,7 @@ static void add_candidates(const Prompt *prompt, GPtrArray *lines, int width) {
                       cell);
     }
     if (end < (int)candidates->len)
-        line_addf(lines_add(lines), STYLE_FAINT, "and %d more", (int)candidates->len - end);
+        line_add(lines_add(lines), STYLE_FAINT, "and more: Tab goes on, and typing narrows them");
 }
 
 void prompt_add_help(const Prompt *prompt, GPtrArray *lines, int width) {

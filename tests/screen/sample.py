@@ -30,6 +30,14 @@ output all
 """
 
 
+def long_chain():
+    """More nodes than the listing measures afresh at each edit, ten to a block."""
+    lines = ["dimscope 1", "input v0: f32[2]"]
+    for i in range(2100):
+        lines.append(f"v{i + 1} = aten.relu.default(v{i}) @module(block{i // 10}.part{i // 3})")
+    return "\n".join([*lines, "output v2100", ""])
+
+
 def on(text):
     """Matches a screen whose cursor is on a row with this word."""
     return re.compile(rf"^>[^│\n]*?(?<![\w.]){re.escape(text)}(?![\w.])", re.M)

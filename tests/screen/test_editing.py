@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import run
-from sample import at, row
+from sample import at, long_chain, row
 
 # The node, the key, what is typed after the name, what then shows, and what no longer does.
 EDITS = {
@@ -30,6 +30,13 @@ def test_an_edit_is_one_step_that_undoes(net, name):
     net.keys("C-l").wait(absent=[gone])
     net.keys("u").wait(gone, "step 0 of 1", absent=["modified"])
     net.keys("C-r").wait("step 1 of 1")
+
+
+def test_the_totals_of_a_large_graph_catch_up(tui, tmp_path):
+    (tmp_path / "long.dsg").write_text(long_chain())
+    terminal = tui("long.dsg").command("bypass v10").command("fold-level 0")
+    terminal.wait("2099 ops", row("▸ block0", " 9 ops"), row("▸ block1", "10 ops"))
+    terminal.keys("u").wait("2100 ops", row("▸ block0", "10 ops"))
 
 
 def test_a_refusal_says_why(net):

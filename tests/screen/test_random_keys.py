@@ -12,7 +12,7 @@ import termios
 
 import pytest
 from harness import DIMSCOPE, FIXTURES
-from sample import NET
+from sample import NET, long_chain
 from terminal import PATIENCE
 
 KEYS_IN_ALL = 10_000
@@ -97,8 +97,8 @@ class Session:
 
 MODELS = [
     "net.dsg",
+    "long.dsg",
     "pt2/control_flow.pt2",
-    "pt2/permute_chain.pt2",
     "device/softmax_channels_last.pte",
     "onnx/batch_heads.traced.onnx",
 ]
@@ -106,8 +106,8 @@ MODELS = [
 
 @pytest.mark.parametrize("name", MODELS)
 def test_random_keys_and_resizes(name, tmp_path, private_home):
-    if name == "net.dsg":
-        (tmp_path / name).write_text(NET)
+    if name.endswith(".dsg"):
+        (tmp_path / name).write_text(NET if name == "net.dsg" else long_chain())
     else:
         shutil.copy(FIXTURES / name, tmp_path)
     (private_home / "config/dimscope").mkdir(parents=True)
