@@ -462,6 +462,7 @@ check_PROGRAMS = \
 	tests/unit/test_pass_extract \
 	tests/unit/test_pass_layouts \
 	tests/unit/test_pt2_json \
+	tests/unit/test_roles \
 	tests/unit/test_saving \
 	tests/unit/test_schema \
 	tests/unit/test_script \

@@ -89,20 +89,27 @@ static bool is_live(const Value *value) {
     return value && value->producer->live;
 }
 
-/* The new outputs, after those of the write-backs that still have their value and their target. */
-static void set_outputs(const Request *request, const GArray *write_backs, bool named) {
-    g_autoptr(GArray) outputs = g_array_new(FALSE, FALSE, sizeof(NamedArg));
-    for (guint i = 0; write_backs && i < write_backs->len; i++) {
-        NamedArg output = g_array_index(write_backs, NamedArg, i);
-        if (is_live(arg_as_value(&output.arg)) && is_live(output.target))
-            g_array_append_val(outputs, output);
-    }
+static void set_outputs(const Request *request) {
+    Node *output = request->graph->output;
+    bool named = outputs_have_names(output);
+    g_autofree NamedArg *outputs = g_new(NamedArg, request->to->len);
     for (guint i = 0; i < request->to->len; i++) {
         Value *value = request->to->pdata[i];
-        NamedArg output = {named ? value->name : "", arg_value(value), ROLE_USER_OUTPUT};
-        g_array_append_val(outputs, output);
+        outputs[i] = (NamedArg){named ? value->name : "", arg_value(value), ROLE_USER_OUTPUT};
     }
-    edit_set_args(request->graph->output, (int)outputs->len, (NamedArg *)(void *)outputs->data);
+    edit_set_args(output, (int)request->to->len, outputs);
+}
+
+/* Those that still have their value and their target go back in front of the outputs. */
+static void restore_write_backs(Node *output, const GArray *write_backs) {
+    g_autoptr(GArray) outputs = g_array_new(FALSE, FALSE, sizeof(NamedArg));
+    for (guint i = 0; i < write_backs->len; i++) {
+        NamedArg write_back = g_array_index(write_backs, NamedArg, i);
+        if (is_live(arg_as_value(&write_back.arg)) && is_live(write_back.target))
+            g_array_append_val(outputs, write_back);
+    }
+    g_array_append_vals(outputs, output->args, (guint)output->n_args);
+    edit_set_args(output, (int)outputs->len, (NamedArg *)(void *)outputs->data);
 }
 
 static GArray *find_write_backs(const Node *output) {
@@ -225,12 +232,12 @@ static bool extract(PassContext *context, G_GNUC_UNUSED Node *site, void *data, 
     const Request *request = data;
     Node *output = request->graph->output;
     g_autoptr(GArray) write_backs = find_write_backs(output);
-    bool named = outputs_have_names(output), has_new_outputs = request->to->len > 0;
+    bool has_new_outputs = request->to->len > 0;
     Node *last = has_new_outputs ? last_producer(request->to) : output;
     if (has_new_outputs) {
         if (!copy_overwritten(request, last, error))
             return false;
-        set_outputs(request, NULL, named);
+        set_outputs(request);
     }
     if (request->from->len > 0 && !cut_at(context, request->graph, request->from, last, error))
         return false;
@@ -243,7 +250,7 @@ static bool extract(PassContext *context, G_GNUC_UNUSED Node *site, void *data, 
     }
     erase_rest(request);
     if (has_new_outputs)
-        set_outputs(request, write_backs, named);
+        restore_write_backs(output, write_backs);
     if (!pass_settle(context, NULL, error))
         return false;
     forget_unused_symbols(request->graph->program);

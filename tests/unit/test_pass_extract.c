@@ -102,6 +102,19 @@ TEST(sizes_come_from_the_new_inputs) {
     assert_int_equal(ranges_find(ranges, sym_symbol("s1"))->max, 15);
 }
 
+TEST(a_buffer_that_the_part_updates_is_still_written_back) {
+    expect_rewrite("extract to=y",
+                   "program model aten functional\n"
+                   "buffer inside: f32[2] = 0\n"
+                   "buffer outside: f32[2] = 0\n"
+                   "input x: f32[2]\n"
+                   "a = aten.add.Tensor(inside, x)\n"
+                   "y = aten.sin.default(a)\n"
+                   "b = aten.add.Tensor(outside, y)\n"
+                   "output inside <- a, outside <- b, b\n",
+                   "a = add(inside, x); y = sin(a); output(a, y)", NULL);
+}
+
 TEST(bad_cuts_are_refused) {
     expect_refusal("extract",
                    "input x: f32[2, 3]\n"
@@ -132,6 +145,7 @@ int main(void) {
         cmocka_unit_test(outputs_are_as_they_were_computed),
         cmocka_unit_test(writes_that_an_output_sees_are_kept),
         cmocka_unit_test(sizes_come_from_the_new_inputs),
+        cmocka_unit_test(a_buffer_that_the_part_updates_is_still_written_back),
         cmocka_unit_test(bad_cuts_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

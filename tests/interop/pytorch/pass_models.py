@@ -36,11 +36,11 @@ def writes_through_views():
         x.t()[0].mul_(2)
         m.state.t().view(-1).add_(1)
         scratch = m.plain.contiguous().add_(x)
-        y = (x * 1).t().relu_().t() + m.average.detach().add_(1)
+        y = (x * 1).t().relu_().t()
         return before + x.sin() + kept + m.state + scratch + y, x.clone(), x.cos(), x.cos()
 
     buffers = {"state": randn(4, 3).t(), "plain": randn(4, 3).t()}
-    return Stateful(forward, buffers, average=nn.Parameter(randn(4))), (randn(3, 4),)
+    return Stateful(forward, buffers), (randn(3, 4),)
 
 
 @torch.library.custom_op("passes::strides", mutates_args=())
@@ -87,6 +87,7 @@ def random_operators():
 def shared_and_tied_weights():
     def forward(m, x):
         m.even.add_(1)
+        m.first.bias.detach().add_(1)
         shared = m.even.sum() + m.whole.sum() + m.left.t() @ m.right
         return m.second(m.first(x)) @ m.first.weight + shared.sum() + x @ m.once.t()
 
