@@ -455,13 +455,17 @@ check_PROGRAMS = \
 	tests/unit/test_diff \
 	tests/unit/test_grid \
 	tests/unit/test_job \
+	tests/unit/test_memory_plan \
+	tests/unit/test_min_cut \
 	tests/unit/test_onnx_inference \
+	tests/unit/test_origin \
 	tests/unit/test_overview \
 	tests/unit/test_pass_clean_ups \
 	tests/unit/test_pass_dead_code \
 	tests/unit/test_pass_extract \
 	tests/unit/test_pass_layouts \
 	tests/unit/test_pt2_json \
+	tests/unit/test_pte_damage \
 	tests/unit/test_roles \
 	tests/unit/test_saving \
 	tests/unit/test_schema \
