@@ -80,6 +80,7 @@ bind("listing", {
   { "finding next", "}" },
   { "finding previous", "{" },
   { "fix", "a" },
+  { "prompt dot", "W" },
 })
 
 bind("passes", { { "options", "e" }, { "step", "s" }, { "queue", "a", "<Space>" } })

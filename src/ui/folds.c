@@ -26,8 +26,10 @@ int folds_depth(const Node *node) {
 
 void folds_reveal(Folds *folds, const Node *node) {
     for (int depth = folds_depth(node); depth > 0; depth--)
-        if (folds_is_closed(folds, outline_module(node, depth)))
+        if (folds_is_closed(folds, outline_module(node, depth))) {
             folds_set_closed(folds, outline_module(node, depth), false);
+            g_ptr_array_add(folds->revealed, (void *)outline_module(node, depth));
+        }
 }
 
 /* The depth of the outermost closed run around the node, or 0. */

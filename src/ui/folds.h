@@ -11,6 +11,7 @@ typedef struct {
     Outline *outline;      /* it may be out of date: only totals and shortcuts come from it */
     GHashTable *overrides; /* whether each module that was folded by hand is closed */
     int level;             /* of the others, the deeper ones are */
+    GPtrArray *revealed;   /* the modules that folds_reveal has opened */
 } Folds;
 
 bool folds_is_closed(const Folds *folds, const Module *module);

@@ -93,6 +93,8 @@ static Row top_row(List *list) {
     int y = CLAMP(list->cursor_y, margin, height - 1 - margin);
     y = height - 1 - walk(list, &below, 1, height - 1 - y);
     list->cursor_y = walk(list, &top, -1, y);
+    Row above = top;
+    list->at_top = !step(list, &above, -1);
     return top;
 }
 

@@ -34,6 +34,7 @@ struct List {
     Row cursor;
     bool placed;  /* the cursor is on a row */
     int cursor_y; /* its place on the screen, from which the other rows follow */
+    bool at_top;  /* the first row is on the screen */
     int scroll_x;
     bool hide_detail;
     Surface area; /* of the rows, as last drawn */

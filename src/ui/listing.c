@@ -180,6 +180,8 @@ static void detail(View *view, Row row, GPtrArray *lines, int width) {
     g_autofree char *key = keys_describe(view->ui, "open");
     line_addf(lines_add(lines), STYLE_FAINT, "%s %s it", key,
               folds_is_closed(&listing->folds, module) ? "unfolds" : "folds");
+    if (module != &outline_weights)
+        line_addf(lines_add(lines), STYLE_FAINT, ":dot FILE.svg %s exports it", module->path);
 }
 
 static void moved(View *view, Row row) {
@@ -253,12 +255,16 @@ static void flatten(View *view) {
 
 static void survey_graph(View *view) {
     Listing *listing = view->state;
+    int old_lines = (int)listing->contract_lines->len;
     g_clear_pointer(&listing->folds.outline, outline_free);
     listing->folds.outline = outline_new(listing->graph);
     find_contract(listing);
     measure(listing);
     flatten(view);
     listing->stale = false;
+    /* The contract may have grown. */
+    if (view->list->at_top && !listing->flat)
+        view->list->cursor_y += MAX((int)listing->contract_lines->len - old_lines, 0);
 }
 
 void listing_rearrange(View *view) {
@@ -355,6 +361,7 @@ static void close_listing(View *view) {
     Listing *listing = view->state;
     outline_free(listing->folds.outline);
     g_hash_table_unref(listing->folds.overrides);
+    g_ptr_array_unref(listing->folds.revealed);
     g_clear_pointer(&listing->filter, filter_free);
     g_clear_pointer(&listing->flat, g_array_unref);
     g_array_unref(listing->contract);
@@ -400,7 +407,7 @@ static const ListType listing_list = {
 void listing_open(Ui *ui) {
     Listing *listing = g_new(Listing, 1);
     *listing = (Listing){ui->session->selected->graph,
-                         {NULL, g_hash_table_new(NULL, NULL), OUTLINE_MAX_DEPTH},
+                         {NULL, g_hash_table_new(NULL, NULL), OUTLINE_MAX_DEPTH, g_ptr_array_new()},
                          .contract_lines = g_array_new(false, false, sizeof(int))};
     View *view = view_push(ui, &listing_view, listing);
     list_attach(view, &listing_list);

@@ -33,6 +33,9 @@ typedef struct {
 void listing_open(Ui *ui);
 /* Brings the cursor to the selection, in whatever graph that is. */
 void listing_follow(Ui *ui);
+/* For a search as you type: the second closes the folds that have opened since the first. */
+void listing_keep_folds(Ui *ui);
+void listing_restore_folds(Ui *ui);
 /* Takes up a new filter or sort key. */
 void listing_rearrange(View *view);
 

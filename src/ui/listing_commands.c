@@ -113,6 +113,18 @@ bool listing_search(View *view, const char *text, int direction) {
     return true;
 }
 
+void listing_keep_folds(Ui *ui) {
+    Listing *listing = ((View *)ui->views->pdata[0])->state;
+    g_ptr_array_set_size(listing->folds.revealed, 0);
+}
+
+void listing_restore_folds(Ui *ui) {
+    Listing *listing = ((View *)ui->views->pdata[0])->state;
+    for (guint i = 0; i < listing->folds.revealed->len; i++)
+        folds_set_closed(&listing->folds, listing->folds.revealed->pdata[i], true);
+    listing_keep_folds(ui);
+}
+
 static View *raise_listing(Ui *ui) {
     View *view = ui->views->pdata[0];
     view_raise(view);

@@ -1,6 +1,6 @@
 #include "ui/prompt.h"
 
-#include "ui/list.h"
+#include "ui/listing.h"
 #include "ui/shell.h"
 #include <string.h>
 
@@ -72,6 +72,7 @@ void prompt_open(Prompt *prompt, PromptKind kind, const char *text) {
     prompt->home = view->session->selected;
     prompt->home_list = view->list ? *view->list : (List){0};
     prompt->old_search = g_strdup(prompt->ui->search);
+    listing_keep_folds(prompt->ui);
 }
 
 bool prompt_is_open(const Prompt *prompt) {
@@ -83,8 +84,10 @@ static void search_from_home(Prompt *prompt, const char *text) {
     View *view = view_top(ui);
     if (prompt->home->live)
         ui->session->selected = prompt->home;
-    /* The listing follows the selection by itself. */
-    if (ui->views->len > 1 && view->list && prompt->home_list.view == view)
+    /* Back in the home graph first, if a match has led out of it. */
+    views_refresh(ui);
+    listing_restore_folds(ui);
+    if (view->list && prompt->home_list.view == view)
         *view->list = prompt->home_list;
     views_refresh(ui);
     g_free(ui->search);

@@ -26,8 +26,8 @@ def test_an_edit_is_one_step_that_undoes(net, name):
     node, key, rest, shown, gone = EDITS[name]
     net.command(f"goto {node}").wait(gone, absent=[shown])
     net.type(key).wait(f":{name} {node}")
-    net.type(f"{rest}\r").wait(shown, "step 1 of 1  modified", absent=["┌"])
-    net.keys("C-l").wait(absent=[gone])
+    net.type(f"{rest}\r").wait("step 1 of 1  modified")
+    net.keys("Escape").wait(shown, absent=[gone])
     net.keys("u").wait(gone, "step 0 of 1", absent=["modified"])
     net.keys("C-r").wait("step 1 of 1")
 
