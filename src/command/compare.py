@@ -92,7 +92,7 @@ class Report:
         for name in names:
             finding = self.faults.get(name) or f"largest error {self.errors[name]:.3g}"
             yield f"{name:{width}}  {finding}  {'DIFFERS' if name in self.faults else 'same'}"
-        yield from self.remarks
+        yield from dict.fromkeys(self.remarks)
         verdict = "the models differ" if self.faults else "the models agree"
         yield f"{verdict} (rtol {self.rtol:g}, atol {self.atol:g})"
 
@@ -191,6 +191,8 @@ def load_programs(torch: Any, path: str) -> dict[str, Any]:
 class TorchModel:
     def __init__(self, torch: Any, path: str, program: Any, prefix: str) -> None:
         self.torch, self.path, self.program, self.prefix = torch, path, program, prefix
+        if any(weight.is_meta for weight in program.state_dict.values()):
+            raise Trouble(f"{path} was saved without its weights, so it cannot run: try diff")
         self.tree = torch.utils._pytree
         self.module = program.module()
         specs = program.graph_signature.input_specs

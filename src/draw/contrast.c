@@ -187,13 +187,18 @@ static void add_with_context(NodeSet *set, const Diff *diff, const GPtrArray *en
     }
     guint limit = entries->len + (CONTEXT_PER_ENTRY * entries->len + MAX_CONTEXT) * (guint)radius;
     g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
+    /* Where nothing took the place of what went, what the users now take instead is the news. */
+    bool shows_sources = set->nodes->len == 0;
     guint done = 0;
     for (int distance = 0; distance < radius; distance++) {
         g_ptr_array_set_size(neighbours, 0);
         for (; done < set->nodes->len; done++)
             scope_neighbours(set->nodes->pdata[done], false, MAX_CONTEXT, neighbours);
-        for (guint i = 0; distance == 0 && i < rim->len; i++)
+        for (guint i = 0; distance == 0 && i < rim->len; i++) {
             node_set_add(set, rim->pdata[i]);
+            if (shows_sources)
+                scope_producers(rim->pdata[i], true, MAX_CONTEXT, neighbours);
+        }
         for (guint i = 0; i < neighbours->len && set->nodes->len < limit; i++)
             node_set_add(set, neighbours->pdata[i]);
     }

@@ -32,7 +32,7 @@ const GPtrArray *node_set_sorted(NodeSet *set) {
     return set->nodes;
 }
 
-void scope_neighbours(const Node *node, bool focus, guint limit, GPtrArray *neighbours) {
+void scope_producers(const Node *node, bool focus, guint limit, GPtrArray *neighbours) {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     scene_collect_inputs(node, inputs);
     for (guint i = 0, added = 0; i < inputs->len && added < limit; i++) {
@@ -43,6 +43,10 @@ void scope_neighbours(const Node *node, bool focus, guint limit, GPtrArray *neig
             added++;
         }
     }
+}
+
+void scope_neighbours(const Node *node, bool focus, guint limit, GPtrArray *neighbours) {
+    scope_producers(node, focus, limit, neighbours);
     guint added = 0;
     for (int i = 0; i < node->n_results && added < limit; i++) {
         if (!focus && node->results[i]->n_uses > SCENE_SHARED_USERS)

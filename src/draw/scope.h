@@ -39,3 +39,5 @@ const GPtrArray *node_set_sorted(NodeSet *set);
 /* Appends the producers and users of a node within its graph, at most `limit` of each. Weights and
  * widely shared values lead nowhere, but for the first operand and the results of the `focus`. */
 void scope_neighbours(const Node *node, bool focus, guint limit, GPtrArray *neighbours);
+/* The producers alone. */
+void scope_producers(const Node *node, bool focus, guint limit, GPtrArray *neighbours);

@@ -31,8 +31,12 @@ static const GPtrArray *current_change(const Review *review) {
 static void make_text(Review *review) {
     if (review->lines)
         return;
-    g_autofree char *text = diff_text(review->diff, review->changes);
-    review->lines = g_strsplit(g_strchomp(text), "\n", -1);
+    g_autofree char *changes = diff_text(review->diff, review->changes);
+    g_autoptr(GString) text = g_string_new(changes);
+    const GPtrArray *notes = review->diff->step ? review->diff->step->notes : NULL;
+    for (guint i = 0; notes && i < notes->len; i++)
+        g_string_append_printf(text, "  note: %s\n", (const char *)notes->pdata[i]);
+    review->lines = g_strsplit(g_strchomp(text->str), "\n", -1);
     review->n_lines = (int)g_strv_length(review->lines);
 }
 
@@ -134,9 +138,12 @@ static void draw_heading(const Review *review, Side side, Surface surface) {
     g_autofree char *name = contrast_heading(diff, side);
     g_autoptr(Line) left = line_new();
     line_addf(left, STYLE_HEADING, "%s", name);
-    if (side == SIDE_AFTER && diff->step)
-        line_addf(left, STYLE_PLAIN, " %s",
-                  diff->step->command + (g_str_has_prefix(diff->step->command, "pass ") ? 5 : 0));
+    if (side == SIDE_AFTER && diff->step) {
+        const char *command = diff->step->command;
+        bool is_pass = g_str_has_prefix(command, "pass ");
+        command += is_pass ? strlen("pass ") : 0;
+        line_addf(left, STYLE_PLAIN, " %.*s", (int)strcspn(command, is_pass ? " " : ""), command);
+    }
     line_cut(left, MAX(surface.width / 2, surface.width - right->width - 1));
     line_draw(right, surface, surface.width - right->width - !side, 0);
     line_draw(left, surface, 1, 0);
@@ -161,9 +168,8 @@ static void ask_for_pictures(Review *review, Surface pane) {
 
 static void draw_pictures(Review *review, Surface surface) {
     int half = MAX(0, surface.width - 1) / 2;
-    Surface pictures[] = {
-        surface_part(surface, 0, 1, half, surface.height - 1),
-        surface_part(surface, half + 1, 1, surface.width - half - 1, surface.height - 1)};
+    Surface pictures[] = {surface_part(surface, 0, 1, half - 1, surface.height - 1),
+                          surface_part(surface, half + 2, 1, half - 1, surface.height - 1)};
     Canvas *canvas = &review->canvas;
     if (review->stale || !canvas_suits(canvas, pictures[0]))
         ask_for_pictures(review, pictures[0]);
@@ -176,7 +182,8 @@ static void draw_pictures(Review *review, Surface surface) {
         if (pane->grid && pane->grid->scene->boxes->len == 0)
             surface_text(pictures[side], half / 2 - 6, 2, STYLE_FAINT, "nothing here");
         draw_heading(review, side,
-                     surface_part(surface, side ? half + 1 : 0, 0, pictures[side].width, 1));
+                     surface_part(surface, side ? half + 1 : 0, 0,
+                                  side ? surface.width - half - 1 : half, 1));
     }
     canvas->fresh = false;
     surface_fill(surface_part(surface, half, 0, 1, surface.height), STYLE_FAINT,
@@ -188,14 +195,14 @@ static GPtrArray *remarks_of(const Review *review, guint limit) {
     const Diff *diff = review->diff;
     const GPtrArray *general = diff->general;
     const GPtrArray *notes = diff->step ? diff->step->notes : diff->unverified;
-    guint skipped = review->as_text ? general->len : 0;
-    guint total = general->len + (notes && (diff->step || !review->as_text) ? notes->len : 0);
+
+    guint total = general->len + (notes ? notes->len : 0);
     GPtrArray *lines = lines_new();
-    for (guint i = skipped; i < total && lines->len < limit; i++) {
+    for (guint i = 0; i < total && lines->len < limit; i++) {
         Line *line = lines_add(lines);
         g_autoptr(GString) text = g_string_new(NULL);
         if (lines->len == limit && i + 1 < total)
-            line_addf(line, STYLE_FAINT, "(%u more) ", total - i - 1);
+            line_addf(line, STYLE_FAINT, "(%u more in the text) ", total - i - 1);
         if (i < general->len) {
             difference_append(text, general->pdata[i]);
             line_addf(line, STYLE_CHANGED, "~ %s", text->str);
@@ -208,14 +215,15 @@ static GPtrArray *remarks_of(const Review *review, guint limit) {
 
 static void draw(View *view, Surface surface) {
     Review *review = view->state;
+    if (review->as_text) {
+        draw_text(review, surface);
+        return;
+    }
     g_autoptr(GPtrArray) remarks =
         remarks_of(review, (guint)CLAMP(surface.height / 10, 1, MAX_REMARKS));
     int rows = MAX(0, surface.height - (int)remarks->len);
     Surface body = surface_part(surface, 0, 0, surface.width, rows);
-    if (review->as_text)
-        draw_text(review, body);
-    else
-        draw_pictures(review, body);
+    draw_pictures(review, body);
     for (guint i = 0; i < remarks->len; i++) {
         line_cut(remarks->pdata[i], surface.width - 1);
         line_draw(remarks->pdata[i], surface, 1, rows + (int)i);

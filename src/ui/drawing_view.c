@@ -195,6 +195,10 @@ void drawing_view_pan(View *view, Move move) {
     pane_scroll(&((Drawing *)view->state)->canvas.panes[0], move);
 }
 
+static bool stands_alone(const Node *node) {
+    return !node->operands && !node_has_users(node);
+}
+
 static void move_selection(View *view, Move move) {
     if (move >= MOVE_PAGE_UP && move <= MOVE_HALF_DOWN) {
         drawing_view_pan(view, move);
@@ -205,6 +209,9 @@ static void move_selection(View *view, Move move) {
     if (box < 0 && upright && !step_in_graph(view, move))
         box = nearest_box(grid_of(view), selected_box(view), move, false);
     select_box(view, box);
+    Node *node = view->session->selected, *beside = move == MOVE_UP ? node->previous : node->next;
+    if (box < 0 && upright && stands_alone(node) && beside)
+        view->session->selected = beside;
 }
 
 static void toggle_module(Drawing *drawing, const Module *module) {
@@ -366,7 +373,18 @@ const ViewType drawing_view_type = {
     .close = close_view,
 };
 
+/* A session starts on the graph's first node, which may be a weight that nothing uses. */
+static void leave_unused_start(Session *session) {
+    Node *node = session->selected;
+    if (node->previous || !stands_alone(node))
+        return;
+    while (node->kind == NODE_PLACEHOLDER && stands_alone(node))
+        node = node->next;
+    session->selected = node;
+}
+
 View *drawing_view_open(Ui *ui) {
+    leave_unused_start(ui_session(ui));
     Drawing *drawing = g_new0(Drawing, 1);
     drawing->scope.model = ui_session(ui)->model;
     drawing->scope.folding.toggled = g_hash_table_new(NULL, NULL);
