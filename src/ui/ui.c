@@ -58,7 +58,9 @@ static void show_progress(const char *label, uint64_t done, uint64_t total, void
 
 static bool work_a_little(Ui *ui) {
     View *top = view_top(ui);
-    return (top->type->idle && top->type->idle(top)) || survey_work(ui->survey);
+    /* An open search holds on to a place among the view's rows. */
+    bool may_change = top->type->idle && !prompt_is_open(ui->prompt);
+    return (may_change && top->type->idle(top)) || survey_work(ui->survey);
 }
 
 static gboolean on_pause(void *data) {
