@@ -1,11 +1,12 @@
 """How edits are saved in an ONNX file, which is run in ONNX Runtime before and after."""
 
+import numpy
 import onnx
 import pytest
 from harness import FIXTURES, ask, models, run
-from onnx_support import assert_same, parse, save
+from onnx_support import assert_same, evaluate, parse, save
 
-SIZES = {"batch": 3, "seq": 11, "height": 48, "width": 40}
+SIZES = {"batch": 3, "rows": 3, "seq": 11, "height": 48, "width": 40}
 PASSES = [
     "replace-empty-with-full",
     "prune-empty-cat",
@@ -167,3 +168,43 @@ def test_an_operator_that_the_opset_lacks_is_refused(tmp_path):
         tmp_path, 'for node in graph:find_nodes{ op = "onnx.Relu" } do node.op = "onnx.Mish" end'
     )
     assert "Mish" in run("run", path, "-p", script, "-o", tmp_path / "o.onnx", status=2).stderr
+
+
+def test_ranges_are_kept_in_the_metadata(tmp_path):
+    model = parse("g (float[batch, 4] x) => (float[batch, 4] y) { y = Relu(x) }")
+    onnx.helper.set_model_props(model, {"author": "someone"})
+    ranged = edited(model, tmp_path, "set-dim symbol=batch min=2 max=8")
+    assert ask("info", tmp_path / "after.onnx")["symbols"] == {"batch": {"min": 2, "max": 8}}
+    renamed = edited(ranged, tmp_path, "set-dim symbol=batch name=rows max=16")
+    assert [entry.key for entry in renamed.metadata_props] == ["author", "dimscope.range.rows"]
+    assert renamed.graph.output[0].type.tensor_type.shape.dim[0].dim_param == "rows"
+
+
+def test_stored_shapes_in_bodies_follow_a_dim_that_is_made_dynamic(tmp_path):
+    model = parse("""g (float[2, 4] x) => (float[2, 4] y) <int64 n = {3}> {
+        y = Loop<body = step (int64 i, bool c, float[2, 4] a) => (bool d, float[2, 4] b) {
+            d = Identity(c)
+            t = Neg(a)
+            b = Add(t, x)
+        }>(n, , x)
+    }""")
+    after = tmp_path / "after.onnx"
+    before = save(onnx.shape_inference.infer_shapes(model), tmp_path / "before.onnx")
+    apply(before, after, "set-dim dim=0 name=batch")
+    onnx.checker.check_model(after, full_check=True)
+    assert evaluate(after, {"batch": 5})["y"].shape == (5, 4)
+    body = onnx.load(after).graph.node[0].attribute[0].g
+    for info in (body.input[2], body.value_info[0], body.output[1]):
+        assert info.type.tensor_type.shape.dim[0].dim_param == "batch"
+
+
+def test_a_new_weight_joins_the_external_ones(tmp_path):
+    model = parse("g (float[2, 40] x) => (float[2, 30] y) { t = Transpose(w) y = MatMul(x, t) }")
+    values = numpy.arange(1200, dtype="float32").reshape(30, 40)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(values, "w"))
+    inline, path = save(model, tmp_path / "inline.onnx"), tmp_path / "m.onnx"
+    onnx.save(model, path, save_as_external_data=True, location="m.onnx.data")
+    apply(path, path, "fold-constant-layouts")
+    assert (tmp_path / "m.onnx.data").read_bytes() == values.tobytes()
+    assert (tmp_path / "m.onnx.1.data").read_bytes() == values.T.tobytes()
+    assert_same(inline, path)
