@@ -28,20 +28,20 @@ static Model *current_model(lua_State *lua) {
     Model *model = script_graph(lua)->model;
     if (model != known_model) {
         epoch++;
-        for (Class class = 0; class < CLASS_COUNT; class ++)
-            new_registry_table(lua, &keys[class].handles);
+        for (Class kind = 0; kind < CLASS_COUNT; kind++)
+            new_registry_table(lua, &keys[kind].handles);
         known_model = model_keep(model, model, forget_model);
     }
     return model;
 }
 
-static int push_handle(lua_State *lua, Class class, guint id) {
+static int push_handle(lua_State *lua, Class kind, guint id) {
     current_model(lua);
-    lua_rawgetp(lua, LUA_REGISTRYINDEX, &keys[class].handles);
+    lua_rawgetp(lua, LUA_REGISTRYINDEX, &keys[kind].handles);
     if (lua_rawgeti(lua, -1, id) == LUA_TNIL) {
         lua_pop(lua, 1);
         *(Handle *)lua_newuserdatauv(lua, sizeof(Handle), 0) = (Handle){id, epoch};
-        luaL_setmetatable(lua, class_names[class]);
+        luaL_setmetatable(lua, class_names[kind]);
         lua_pushvalue(lua, -1);
         lua_rawseti(lua, -3, id);
     }
@@ -65,13 +65,13 @@ int push_args(lua_State *lua, const Node *node) {
     return push_handle(lua, CLASS_ARGS, node->id);
 }
 
-static int push_list(lua_State *lua, Class class, GPtrArray *items) {
+static int push_list(lua_State *lua, Class kind, GPtrArray *items) {
     script_hold(lua, items, (GDestroyNotify)g_ptr_array_unref);
     lua_createtable(lua, (int)items->len, 0);
     for (guint i = 0; i < items->len; i++) {
-        if (class == CLASS_GRAPH)
+        if (kind == CLASS_GRAPH)
             push_graph(lua, items->pdata[i]);
-        else if (class == CLASS_NODE)
+        else if (kind == CLASS_NODE)
             push_node(lua, items->pdata[i]);
         else
             push_value(lua, items->pdata[i]);
@@ -93,39 +93,39 @@ int push_values(lua_State *lua, GPtrArray *values) {
     return push_list(lua, CLASS_VALUE, values);
 }
 
-bool is_handle(lua_State *lua, int index, Class class) {
-    return luaL_testudata(lua, index, class_names[class]) != NULL;
+bool is_handle(lua_State *lua, int index, Class kind) {
+    return luaL_testudata(lua, index, class_names[kind]) != NULL;
 }
 
 /* The node that the handle's life hangs on, erased or not; NULL if it is of another model. */
-static Node *node_behind(lua_State *lua, const Handle *handle, Class class) {
+static Node *node_behind(lua_State *lua, const Handle *handle, Class kind) {
     const Model *model = current_model(lua);
     if (handle->epoch != epoch)
         return NULL;
-    return class == CLASS_VALUE ? model_value(model, handle->id)->producer
-                                : model_node(model, handle->id);
+    return kind == CLASS_VALUE ? model_value(model, handle->id)->producer
+                               : model_node(model, handle->id);
 }
 
-static const char *name_behind(const Handle *handle, Class class, const Node *node) {
-    if (class == CLASS_VALUE)
+static const char *name_behind(const Handle *handle, Class kind, const Node *node) {
+    if (kind == CLASS_VALUE)
         return model_value(node->graph->model, handle->id)->name;
-    return class == CLASS_GRAPH ? node->graph->name : node_name(node);
+    return kind == CLASS_GRAPH ? node->graph->name : node_name(node);
 }
 
-static const Handle *check_handle(lua_State *lua, int index, Class class) {
-    const Handle *handle = luaL_checkudata(lua, index, class_names[class]);
-    const Node *node = node_behind(lua, handle, class);
-    const char *noun = class_names[class == CLASS_ARGS ? CLASS_NODE : class];
+static const Handle *check_handle(lua_State *lua, int index, Class kind) {
+    const Handle *handle = luaL_checkudata(lua, index, class_names[kind]);
+    const Node *node = node_behind(lua, handle, kind);
+    const char *noun = class_names[kind == CLASS_ARGS ? CLASS_NODE : kind];
     if (!node)
         script_error(lua, "this %s belongs to a model that is no longer open", noun);
     if (!node->live)
         script_error(lua, "the %s '%s' was erased or undone", noun,
-                     name_behind(handle, class, node));
+                     name_behind(handle, kind, node));
     return handle;
 }
 
-static Node *check_node_of(lua_State *lua, int index, Class class) {
-    guint id = check_handle(lua, index, class)->id;
+static Node *check_node_of(lua_State *lua, int index, Class kind) {
+    guint id = check_handle(lua, index, kind)->id;
     return model_node(known_model, id);
 }
 
@@ -200,36 +200,36 @@ static int call_member(lua_State *lua, int n_args) {
 }
 
 static int get_field(lua_State *lua) {
-    Class class = event_class(lua);
-    if (push_member(lua, &keys[class].getters))
+    Class kind = event_class(lua);
+    if (push_member(lua, &keys[kind].getters))
         return call_member(lua, 1);
-    if (push_member(lua, &keys[class].methods))
+    if (push_member(lua, &keys[kind].methods))
         return 1;
     const char *key = luaL_tolstring(lua, 2, NULL);
     if (g_str_equal(key, "live")) {
-        const Node *node = node_behind(lua, lua_touserdata(lua, 1), class);
+        const Node *node = node_behind(lua, lua_touserdata(lua, 1), kind);
         return push_boolean(lua, node && node->live);
     }
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &keys[CLASS_VALUE].getters);
-    bool of_result = class == CLASS_NODE && lua_getfield(lua, -1, key) != LUA_TNIL;
-    script_error(lua, "a %s has no field '%s' (%s)", class_names[class], key,
+    bool of_result = kind == CLASS_NODE && lua_getfield(lua, -1, key) != LUA_TNIL;
+    script_error(lua, "a %s has no field '%s' (%s)", class_names[kind], key,
                  of_result ? "its result has" : "see dimscope-lua(3)");
 }
 
 static int set_field(lua_State *lua) {
-    Class class = event_class(lua);
-    if (push_member(lua, &keys[class].setters))
+    Class kind = event_class(lua);
+    if (push_member(lua, &keys[kind].setters))
         return call_member(lua, 3);
     script_error(lua, "the field '%s' of a %s cannot be assigned", luaL_tolstring(lua, 2, NULL),
-                 class_names[class]);
+                 class_names[kind]);
 }
 
 static int handle_to_string(lua_State *lua) {
-    Class class = event_class(lua);
+    Class kind = event_class(lua);
     const Handle *handle = lua_touserdata(lua, 1);
-    const Node *node = node_behind(lua, handle, class);
+    const Node *node = node_behind(lua, handle, kind);
     lua_pushfstring(lua, node && node->live ? "%s" : "%s (erased)",
-                    node ? name_behind(handle, class, node) : class_names[class]);
+                    node ? name_behind(handle, kind, node) : class_names[kind]);
     return 1;
 }
 
@@ -246,21 +246,21 @@ static void add_members(lua_State *lua, const char *table, const luaL_Reg *membe
     lua_pop(lua, 1);
 }
 
-void class_add_getters(lua_State *lua, Class class, const luaL_Reg *getters) {
-    add_members(lua, &keys[class].getters, getters);
+void class_add_getters(lua_State *lua, Class kind, const luaL_Reg *getters) {
+    add_members(lua, &keys[kind].getters, getters);
 }
 
-void class_add_setters(lua_State *lua, Class class, const luaL_Reg *setters) {
-    add_members(lua, &keys[class].setters, setters);
+void class_add_setters(lua_State *lua, Class kind, const luaL_Reg *setters) {
+    add_members(lua, &keys[kind].setters, setters);
 }
 
-void class_add_methods(lua_State *lua, Class class, const luaL_Reg *methods) {
-    add_members(lua, &keys[class].methods, methods);
+void class_add_methods(lua_State *lua, Class kind, const luaL_Reg *methods) {
+    add_members(lua, &keys[kind].methods, methods);
 }
 
-void class_add_events(lua_State *lua, Class class, const luaL_Reg *events) {
-    luaL_getmetatable(lua, class_names[class]);
-    lua_pushinteger(lua, class);
+void class_add_events(lua_State *lua, Class kind, const luaL_Reg *events) {
+    luaL_getmetatable(lua, class_names[kind]);
+    lua_pushinteger(lua, kind);
     luaL_setfuncs(lua, events, 1);
     lua_pop(lua, 1);
 }
@@ -277,15 +277,15 @@ void handles_open(lua_State *lua) {
                                       {"__concat", concatenate},
                                       {NULL, NULL}};
     known_model = NULL;
-    for (Class class = 0; class < CLASS_COUNT; class ++) {
-        new_registry_table(lua, &keys[class].getters);
-        new_registry_table(lua, &keys[class].setters);
-        new_registry_table(lua, &keys[class].methods);
-        luaL_newmetatable(lua, class_names[class]);
-        lua_pushstring(lua, class_names[class]);
+    for (Class kind = 0; kind < CLASS_COUNT; kind++) {
+        new_registry_table(lua, &keys[kind].getters);
+        new_registry_table(lua, &keys[kind].setters);
+        new_registry_table(lua, &keys[kind].methods);
+        luaL_newmetatable(lua, class_names[kind]);
+        lua_pushstring(lua, class_names[kind]);
         lua_setfield(lua, -2, "__metatable");
         lua_pop(lua, 1);
-        class_add_events(lua, class, events);
+        class_add_events(lua, kind, events);
     }
     script_add_functions(lua,
                          (const luaL_Reg[]){{"graph_methods", push_graph_methods}, {NULL, NULL}});

@@ -9,10 +9,10 @@ typedef enum { CLASS_GRAPH, CLASS_NODE, CLASS_VALUE, CLASS_ARGS, CLASS_COUNT } C
 void handles_open(lua_State *lua);
 
 /* A getter finds the handle at index 1; a setter also finds the new value at index 3. */
-void class_add_getters(lua_State *lua, Class class, const luaL_Reg *getters);
-void class_add_setters(lua_State *lua, Class class, const luaL_Reg *setters);
-void class_add_methods(lua_State *lua, Class class, const luaL_Reg *methods);
-void class_add_events(lua_State *lua, Class class, const luaL_Reg *events);
+void class_add_getters(lua_State *lua, Class kind, const luaL_Reg *getters);
+void class_add_setters(lua_State *lua, Class kind, const luaL_Reg *setters);
+void class_add_methods(lua_State *lua, Class kind, const luaL_Reg *methods);
+void class_add_events(lua_State *lua, Class kind, const luaL_Reg *events);
 
 /* Each pushes nil for NULL, and returns 1. */
 int push_graph(lua_State *lua, const Graph *graph);
@@ -24,7 +24,7 @@ int push_graphs(lua_State *lua, GPtrArray *graphs);
 int push_nodes(lua_State *lua, GPtrArray *nodes);
 int push_values(lua_State *lua, GPtrArray *values);
 
-bool is_handle(lua_State *lua, int index, Class class);
+bool is_handle(lua_State *lua, int index, Class kind);
 /* Each raises unless the handle is of its class, and live in the open model. */
 Graph *check_graph(lua_State *lua, int index);
 Node *check_node(lua_State *lua, int index);
