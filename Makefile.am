@@ -282,6 +282,7 @@ libdimscope_a_SOURCES = \
 	src/check/input_contract.c \
 	src/check/invalid_strides.c \
 	src/check/kernel_dim_order.c \
+	src/check/likeness.c src/check/likeness.h \
 	src/check/not_checked.c \
 	src/check/offer.c src/check/offer.h \
 	src/check/only_constant_empty.c \

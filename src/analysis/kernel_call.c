@@ -130,30 +130,12 @@ const Operand *kernel_call_refused(const KernelCall *call, GString *why) {
     return refused_by_copy(call, why);
 }
 
-static bool same_dims(const int *a, int a_count, const int *b, int b_count) {
-    return a_count == b_count && memcmp(a, b, sizeof(int) * (size_t)a_count) == 0;
-}
-
 /* Whether the first dim in memory is also the first by number. */
 static bool starts_in_order(const Nesting *nesting) {
     for (int i = 1; i < nesting->count; i++)
         if (nesting->dims[i] < nesting->dims[0])
             return false;
     return nesting->count > 0;
-}
-
-/* A kernel that broadcasts as if all were contiguous still pairs the right elements when the
- * operand is one number, lies as the result does, or differs along the outermost dim alone. */
-static bool pairs_up(const Operand *operand, const Operand *result) {
-    Nesting ours = nesting_of(operand), theirs = nesting_of(result);
-
-    if (!operand_is_shuffled(operand) && !operand_is_shuffled(result))
-        return true;
-    if (!ours.count || same_dims(ours.dims, ours.count, theirs.dims, theirs.count))
-        return true;
-    return starts_in_order(&theirs) &&
-           (same_dims(ours.dims, ours.count, theirs.dims + 1, theirs.count - 1) ||
-            same_dims(ours.dims, ours.count, theirs.dims, 1));
 }
 
 static const Operand *first_result(const KernelCall *call) {
@@ -163,17 +145,35 @@ static const Operand *first_result(const KernelCall *call) {
     return NULL;
 }
 
-static const Operand *misread_flat(const KernelCall *call, const Operand *result, GString *why) {
-    FOR_EACH_CALL_OPERAND(operand, call) {
-        if (pairs_up(operand, result))
-            continue;
-        const Operand *culprit = operand_is_shuffled(operand) ? operand : result;
-        bool broadcasts = nesting_of(operand).count != nesting_of(result).count;
+/* A lone number that the kernel does not hold against the others, such as a scale, is read apart.
+ */
+static bool is_setting(const Operand *operand) {
+    return !nesting_of(operand).count && !(operand->param && operand->param->same);
+}
 
-        return blame(why,
-                     broadcasts ? "broadcasts as if its tensors were contiguous"
-                                : "pairs elements by their place in memory",
-                     culprit, culprit == operand ? result : operand);
+/* Once an operand is broadcast, the kernel reads all through their strides, and writes the result
+ * as if it were contiguous. Otherwise it walks through all of them in step. */
+static const Operand *misread_flat(const KernelCall *call, const Operand *result, GString *why) {
+    Nesting written = nesting_of(result);
+    FOR_EACH_CALL_OPERAND(operand, call) {
+        if (is_setting(operand) || nesting_of(operand).count == written.count)
+            continue;
+        if (!operand_is_shuffled(result))
+            return NULL;
+        blame(why, "writes its result as if contiguous when it broadcasts", result, NULL);
+        g_string_append(why, ", and it broadcasts ");
+        if (operand->value)
+            g_string_append_printf(why, "%s ", operand->value->name);
+        type_append_shape(why, operand->type);
+        return result;
+    }
+    FOR_EACH_CALL_OPERAND(operand, call) {
+        Nesting read = nesting_of(operand);
+        if (is_setting(operand) || memcmp(&read, &written, sizeof read) == 0)
+            continue;
+        bool is_culprit = operand_is_shuffled(operand);
+        return blame(why, "pairs elements by their place in memory", is_culprit ? operand : result,
+                     is_culprit ? result : operand);
     }
     return NULL;
 }

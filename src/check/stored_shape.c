@@ -1,3 +1,4 @@
+#include "check/likeness.h"
 #include "check/rules.h"
 #include "ir/progress.h"
 #include "ops/infer.h"
@@ -26,7 +27,8 @@ static bool sizes_contradict(const Ranges *ranges, Sym a, Sym b) {
 }
 
 static bool contradicts(const Type *stored, const Type *inferred, const Ranges *ranges) {
-    if (stored == inferred || !type_is_tensor(stored) || !type_is_tensor(inferred) || stored->bounded)
+    if (stored == inferred || !type_is_tensor(stored) || !type_is_tensor(inferred) ||
+        stored->bounded)
         return false;
     if (stored->dtype && inferred->dtype && stored->dtype != inferred->dtype)
         return true;
@@ -38,10 +40,11 @@ static bool contradicts(const Type *stored, const Type *inferred, const Ranges *
     return stored->rank != inferred->rank;
 }
 
-/* Upper bounds need not fit together as sizes do, and a shader's shapes have a rule of their own. */
+/* Upper bounds need not fit together as sizes do, and a shader's shapes have a rule of their own.
+ */
 static bool is_comparable(const Node *node) {
     GridSampler sampler;
-    if (node->kind != NODE_OPERATOR || !node->n_results)
+    if (!node->n_results)
         return false;
     FOR_EACH_OPERAND(use, node)
         if (use->value->type->bounded)
@@ -49,20 +52,26 @@ static bool is_comparable(const Node *node) {
     return !role_grid_sampler(node, &sampler) || !sampler.is_shader;
 }
 
-static void check_node(CheckContext *context, Node *node) {
-    static const char fix[] = "Export the model again. `dimscope tensors --infer` shows the shapes that "
-                              "follow from its inputs.";
+/* Returns whether all is well. */
+static bool check_node(CheckContext *context, Node *node) {
+    static const char fix[] =
+        "Export the model again. `dimscope tensors --infer` shows the shapes that "
+        "follow from its inputs.";
     g_autoptr(Inference) inference = infer_node(node);
     if (inference->status == INFER_INVALID)
         finding_set_fix(check_report(context, SEVERITY_WARNING, node, node_result(node),
-                                     "The stored shapes do not fit %s, which %s.", node->op, inference->problem),
+                                     "The stored shapes do not fit %s, which %s.", node->op,
+                                     inference->problem),
                         NULL, fix);
     if (inference->status != INFER_OK)
-        return;
+        return inference->status != INFER_INVALID;
+    bool agrees = true;
     for (guint i = 0; i < MIN(inference->types->len, (guint)node->n_results); i++) {
         Value *result = node->results[i];
-        if (result->derived || !contradicts(result->type, inference->types->pdata[i], graph_ranges(node->graph)))
+        if (result->derived ||
+            !contradicts(result->type, inference->types->pdata[i], graph_ranges(node->graph)))
             continue;
+        agrees = false;
         g_autofree char *stored = type_to_string(result->type);
         g_autofree char *inferred = type_to_string(inference->types->pdata[i]);
         finding_set_fix(check_report(context, SEVERITY_WARNING, node, result,
@@ -70,15 +79,19 @@ static void check_node(CheckContext *context, Node *node) {
                                      result->name, stored, node->op, inferred),
                         NULL, fix);
     }
+    return agrees;
 }
 
 static bool run(CheckContext *context, Graph *graph, GError **error) {
+    /* A large model repeats a few calls, and one that was sound once is so again. */
+    g_autoptr(GHashTable) sound = g_hash_table_new(likeness_hash, likeness_equal);
     guint done = 0;
     FOR_EACH_NODE(node, graph) {
         if (!progress_report("Checking shapes", done++, graph->n_nodes, error))
             return false;
-        if (is_comparable(node))
-            check_node(context, node);
+        if (node->kind == NODE_OPERATOR && !g_hash_table_contains(sound, node) &&
+            is_comparable(node) && check_node(context, node))
+            g_hash_table_add(sound, node);
     }
     return true;
 }

@@ -189,3 +189,9 @@ def test_inputs_must_agree_on_a_symbol(graph):
 def test_a_bad_input_is_trouble(tensor):
     done = run("check", DEVICE / "two_bounded_dims.pte", "--input", tensor, status=2)
     assert f"--input {tensor}:" in done.stderr
+
+
+@pytest.mark.parametrize("other", ["f32[1, 3, 4, 5]{60, 1, 15, 3}", "f32[2, 3, 1, 1]{3, 1, 3, 3}"])
+def test_any_broadcast_into_channels_last_is_wrong(graph, other):
+    path = graph(f"input x: {LAST}\ninput b: {other}\ny: {LAST} = aten.add.Tensor(x, b)\noutput y")
+    assert "broadcasts b" in only(check(path), "silent-dim-order")["message"]
