@@ -439,6 +439,11 @@ nobase_dist_pkgdata_DATA = \
 	plugins/remove_asserts.lua \
 	plugins/replace_empty_with_full.lua
 
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = completion/bash/dimscope
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = completion/zsh/_dimscope
+
 dist_man_MANS = \
 	man/dimscope-lua.3 \
 	man/dimscope-text.5
@@ -454,8 +459,11 @@ check_PROGRAMS = \
 	tests/unit/test_aten_infer \
 	tests/unit/test_axes \
 	tests/unit/test_diff \
+	tests/unit/test_dynamic_dims \
 	tests/unit/test_grid \
 	tests/unit/test_job \
+	tests/unit/test_journal \
+	tests/unit/test_layout \
 	tests/unit/test_memory_plan \
 	tests/unit/test_min_cut \
 	tests/unit/test_onnx_inference \
@@ -468,15 +476,19 @@ check_PROGRAMS = \
 	tests/unit/test_pt2_json \
 	tests/unit/test_pte_damage \
 	tests/unit/test_roles \
+	tests/unit/test_runner \
 	tests/unit/test_saving \
 	tests/unit/test_schema \
 	tests/unit/test_script \
+	tests/unit/test_sym \
+	tests/unit/test_tensor \
 	tests/unit/test_text
 
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = \
 	tests/unit/support/rewrites.c tests/unit/support/rewrites.h \
-	tests/unit/support/support.c tests/unit/support/support.h
+	tests/unit/support/support.c tests/unit/support/support.h \
+	tests/unit/support/table.c tests/unit/support/table.h
 
 LDADD = libsupport.a libdimscope.a $(LIBRARIES_USED) $(CMOCKA_LIBS)
 TESTS = $(check_PROGRAMS)
@@ -486,4 +498,19 @@ AM_TESTS_ENVIRONMENT = export DIMSCOPE_SOURCE='$(abs_srcdir)';
 check-local: dimscope
 	DIMSCOPE='$(abs_builddir)/dimscope' PYTHONDONTWRITEBYTECODE=1 $(PYTEST) -q $(srcdir)/tests
 
-EXTRA_DIST = $(TABLES) src/command/compare.py README.md quickstart docs scripts tests
+EXTRA_PROGRAMS = tests/bench/measure
+tests_bench_measure_LDADD = libdimscope.a $(LIBRARIES_USED)
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+.PHONY: bench
+bench: dimscope tests/bench/measure
+	DIMSCOPE='$(abs_builddir)/dimscope' PYTHONDONTWRITEBYTECODE=1 \
+		python3 $(srcdir)/tests/bench/bench.py tests/bench/measure $(BENCH_FLAGS)
+
+# The tests' folder is built in, so only its sources are packed.
+dist-hook:
+	cd $(srcdir) && find tests -type f ! -name '*.o' ! -name '*.log' ! -name '*.trs' ! -name '.*' \
+		! -path '*/.*/*' ! -name '*.pyc' \( -name '*.*' -o -path '*/fuzz/*/*' \) | \
+		tar -cf - -T - | tar -xf - -C '$(abs_top_builddir)/$(distdir)'
+
+EXTRA_DIST = $(TABLES) src/command/compare.py README.md quickstart docs scripts

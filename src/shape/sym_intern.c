@@ -33,8 +33,16 @@ static Sym intern(const struct SymNode *draft) {
     return node;
 }
 
+static const char *intern_name(const char *name) {
+    static GStringChunk *names;
+    if (!names)
+        names = g_string_chunk_new(1024);
+    return g_string_chunk_insert_const(names, name);
+}
+
 Sym sym_make(SymKind kind, int64_t number, const char *name, int n_args, const Sym *args) {
-    struct SymNode draft = {kind, 1, false, number, 0, g_intern_string(name), n_args, args};
+    struct SymNode draft = {kind,   1,   false, number, 0, name ? intern_name(name) : NULL,
+                            n_args, args};
     for (int i = 0; i < n_args; i++) {
         if (!args[i] || (draft.weight += args[i]->weight) > SYM_MAX_WEIGHT)
             return NULL;

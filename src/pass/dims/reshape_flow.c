@@ -85,12 +85,13 @@ static void take_one(Flow *flow, guint dims_of_one, GPtrArray *taken) {
         take(flow, taken);
 }
 
-/* A factor of 1 with no dim of its own joins a neighbour. If the dim after it is not just the next
- * factor, it is being regrouped, as in batch * heads; otherwise the dim before is, as in steps *
- * batch. */
-static bool joins_dim_before(const Flow *flow, int dims_left, const int64_t *examples) {
-    const Factor *following = peek(flow, count_ones(flow));
-    return dims_left == 0 || (examples[0] != 1 && following && following->example == examples[0]);
+/* A factor of 1 with no dim of its own joins a neighbour, and shapes do not tell which. One that
+ * was written as -1 takes it. Else it goes with the next, as in batch * heads, but not with the
+ * last dim, which holds features: steps * batch. */
+static bool joins_dim_before(const Flow *flow, int dim, int rank, const Sym *had) {
+    if (dim == rank - 1 || unknowns_in(flow->unknowns, had[dim]) & HOLDS_DYNAMIC)
+        return true;
+    return dim == rank - 2 && !(unknowns_in(flow->unknowns, had[dim + 1]) & HOLDS_DYNAMIC);
 }
 
 static Sym size_of(const Flow *flow, GPtrArray *taken, Sym old) {
@@ -114,7 +115,7 @@ static Sym size_of(const Flow *flow, GPtrArray *taken, Sym old) {
 }
 
 bool reshape_flow(Unknowns *unknowns, const Ranges *ranges, const Type *operand, const Type *result,
-                  Sym *sizes) {
+                  const Sym *had, Sym *sizes) {
     g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(Factor));
     Flow flow = {unknowns, ranges, factors};
     int64_t examples[MAX_RANK + 1] = {0};
@@ -133,7 +134,7 @@ bool reshape_flow(Unknowns *unknowns, const Ranges *ranges, const Type *operand,
             take_one(&flow, dims_of_one, taken);
         else if (!take_exactly(&flow, examples[i], taken))
             return false;
-        if (joins_dim_before(&flow, result->rank - i - 1, &examples[i + 1]))
+        if (examples[i + 1] != 1 && joins_dim_before(&flow, i, result->rank, had))
             while (count_ones(&flow) > 0)
                 take(&flow, taken);
         if (!(sizes[i] = size_of(&flow, taken, result->sizes[i])))

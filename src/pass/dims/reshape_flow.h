@@ -4,7 +4,7 @@
 
 #include "pass/dims/unknowns.h"
 
-/* `operand` has the plan's sizes, and `result` those from before.
- * False if the reshape cuts through a dynamic or open size. */
+/* `operand` has the plan's sizes, and `result` those from before. `had` is what the reshape gives
+ * as it is written, NULL where in doubt. False if it cuts through a dynamic or open size. */
 bool reshape_flow(Unknowns *unknowns, const Ranges *ranges, const Type *operand, const Type *result,
-                  Sym *sizes);
+                  const Sym *had, Sym *sizes);

@@ -127,20 +127,23 @@ static Sym plan_dim(Walk *walk, Sizing sizing, const Resize *resize, int dim, Sy
     bool is_stated = sizing.kind != SIZING_PREFIX || dim == sizing.axis;
     if (echo && is_stated)
         return echo;
-    if (unknowns_in(walk->unknowns, had) || !is_stated)
+    if (unknowns_in(walk->unknowns, had) & HOLDS_DYNAMIC || !is_stated)
         return had;
     if (sizing.kind == SIZING_PREFIX)
         return opened(walk, old);
     bool broadcasts = sym_is(unknowns_resolve(walk->unknowns, given, RESOLVE_ONES), 1);
-    return sizing.kind != SIZING_ECHO && broadcasts ? opened(walk, old) : old;
+    if (sizing.kind != SIZING_ECHO && broadcasts)
+        return opened(walk, old);
+    return unknowns_in(walk->unknowns, had) ? had : old;
 }
 
-static bool plan_reshape(Walk *walk, const Value *operand, const Type *old, Sym *sizes) {
-    if (reshape_flow(walk->unknowns, walk->ranges, operand->type, old, sizes))
+static bool plan_reshape(Walk *walk, const Value *operand, const Type *old, const Sym *had,
+                         Sym *sizes) {
+    if (reshape_flow(walk->unknowns, walk->ranges, operand->type, old, had, sizes))
         return true;
     const Type *closed = unknowns_resolve_type(walk->unknowns, operand->type, RESOLVE_NUMBERS);
     return closed != operand->type &&
-           reshape_flow(walk->unknowns, walk->ranges, closed, old, sizes);
+           reshape_flow(walk->unknowns, walk->ranges, closed, old, had, sizes);
 }
 
 static bool computes_its_sizes(Walk *walk, const Node *node, const Value *operand) {
@@ -176,7 +179,7 @@ static bool follow_sizing(Walk *walk, Node *node, Sizing sizing) {
     for (int i = 0; i < old->rank && trusted; i++)
         resize.had[i] = inferred->sizes[i];
     if (sizing.kind == SIZING_RESHAPE) {
-        if (!plan_reshape(walk, sizing.operand, old, resize.wanted) ||
+        if (!plan_reshape(walk, sizing.operand, old, resize.had, resize.wanted) ||
             (trusted && computes_its_sizes(walk, node, sizing.operand) &&
              !is_same_shape(walk, old->rank, resize.wanted, resize.had)))
             return false;
@@ -195,14 +198,14 @@ static bool follow_plain_reshape(Walk *walk, Node *node) {
     const Value *operand = role_reshape(node);
     const Type *old = operand ? node_result(node)->type : NULL;
     Sym sizes[MAX_RANK];
-    if (!operand || old->n_content > 0 || old->rank >= operand->type->rank ||
-        !plan_reshape(walk, operand, old, sizes))
+    if (!operand || old->n_content > 0 || old->rank >= operand->type->rank)
         return false;
     g_autoptr(Inference) inference = infer_node(node);
     const Type *inferred = gave_types(inference) && inference->types->len > 0
                                ? inference->types->pdata[0]
                                : type_unknown();
-    if (inferred->rank != old->rank || !is_same_shape(walk, old->rank, sizes, inferred->sizes))
+    if (inferred->rank != old->rank || !plan_reshape(walk, operand, old, inferred->sizes, sizes) ||
+        !is_same_shape(walk, old->rank, sizes, inferred->sizes))
         return false;
     set_planned(node_result(node), type_tensor(old->dtype, old->rank, sizes));
     return true;

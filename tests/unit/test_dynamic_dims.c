@@ -1,0 +1,165 @@
+#include "support/support.h"
+#include "support/table.h"
+
+#include "format/text/text.h"
+
+static void assert_type(const Model *model, const char *name, const char *wanted) {
+    g_autofree char *text = type_to_string(value_named(model, name)->type);
+    assert_string_equal(text, wanted);
+}
+
+static Model *after(const char *text, const char *spec) {
+    Model *model = parse_model(text);
+    pass_result_free(run_pass(model, spec));
+    return model;
+}
+
+static void assert_refused(const char *text, const char *spec, const char *reason) {
+    g_autoptr(Model) model = parse_model(text);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *before = text_print(model);
+    assert_null(pass_run(model, spec, &error));
+    assert_contains(error->message, reason);
+    g_autofree char *now = text_print(model);
+    assert_string_equal(now, before);
+}
+
+TEST(the_vote_agrees_with_the_original) {
+    g_autoptr(GPtrArray) rows = read_table("batch_dims.tsv");
+    assert_int_equal(rows->len, 400);
+    for (guint i = 0; i < rows->len; i++) {
+        char **row = rows->pdata[i];
+        g_auto(GStrv) shapes = g_strsplit(g_strdelimit(row[0], "x", ','), " ", -1);
+        g_autoptr(GString) text = g_string_new(NULL);
+        g_autoptr(GString) got = g_string_new(NULL);
+        for (int k = 0; shapes[k]; k++)
+            g_string_append_printf(text, "input x%d: f32[%s]\n", k, shapes[k]);
+        g_autofree char *spec = g_strdup_printf(
+            "detect-dynamic-dims can_non_first_dim_be_dynamic=%s can_value_one_be_dynamic=%s",
+            row[1], row[2]);
+        g_autoptr(Model) model = after(g_string_append(text, "output x0\n")->str, spec);
+        for (const Node *node = model_program(model, 0)->graph->first; node->n_results;
+             node = node->next) {
+            int dim = node_result(node)->type->rank - 1;
+            while (dim >= 0 && !sym_is_dynamic(node_result(node)->type->sizes[dim]))
+                dim--;
+            g_string_append_printf(got, "%s%d", got->len ? "," : "", dim);
+        }
+        assert_string_equal(g_str_equal(got->str, row[3]) ? row[0] : got->str, row[0]);
+    }
+}
+
+TEST(the_last_dim_can_be_ruled_out) {
+    static const char text[] = "input a: f32[2, 6]\ninput b: f32[3, 6]\noutput a, b\n";
+    g_autoptr(Model) any = after(text, "detect-dynamic-dims");
+    g_autoptr(Model) not_last =
+        after(text, "detect-dynamic-dims can_last_dim_be_dynamic=false name=n");
+    g_autoptr(Model) dry = after(text, "detect-dynamic-dims dry_run");
+    assert_type(any, "b", "f32[3, batch]");
+    assert_type(not_last, "a", "f32[n, 6]");
+    assert_int_equal(history_length(dry), 0);
+}
+
+TEST(a_dim_is_followed_by_place_and_not_by_value) {
+    g_autoptr(Model) model = after("input x: f32[4, 4, 3]\n"
+                                   "t = aten.permute.default(x, [1, 0, 2])\n"
+                                   "m = aten.reshape.default(t, [16, 3])\n"
+                                   "r = aten.relu.default(m)\n"
+                                   "s = aten.view.default(r, [4, 4, 3])\n"
+                                   "z = aten.zeros.default([4, 4, 3])\n"
+                                   "y = aten.add.Tensor(s, z)\n"
+                                   "output y\n",
+                                   "detect-dynamic-dims");
+    assert_type(model, "m", "f32[4*batch, 3]");
+    assert_type(model, "s", "f32[4, batch, 3]");
+    assert_type(model, "z", "f32[4, batch, 3]");
+}
+
+TEST(a_size_of_one_that_broadcasts_stays) {
+    g_autoptr(Model) model = after("input x: f32[1, 3]\n"
+                                   "bias = aten.ones.default([1, 3])\n"
+                                   "edge = aten.ones.default([1, 1])\n"
+                                   "a = aten.add.Tensor(x, bias)\n"
+                                   "y = aten.cat.default([a, edge], 1)\n"
+                                   "output y\n",
+                                   "detect-dynamic-dims");
+    assert_type(model, "bias", "f32[1, 3]");
+    assert_type(model, "edge", "f32[batch, 1]");
+}
+
+TEST(samples_share_symbols_where_dims_vary_together) {
+    static const char text[] = "input a: f32[2, 5]\ninput b: f32[5, 2, 2]\noutput a, b\n";
+    static const char *const spellings[] = {"8x9,9x8x2", "'8,9;9,8,2'", "'b=[9, 8, 2] a=[8, 9]'",
+                                            "'8x9 9x8x2'"};
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        g_autofree char *spec = g_strconcat("detect-dynamic-dims samples=", spellings[i], NULL);
+        g_autoptr(Model) model = after(text, spec);
+        assert_type(model, "b", "f32[dim1, dim, 2]");
+        Range range = range_of(model_program(model, 0)->ranges, sym_symbol("dim1"));
+        assert_true(range.min == 5 && range.max == 9);
+    }
+    assert_refused(text, "detect-dynamic-dims samples=8x9", "1 shapes are given for 2 inputs");
+    assert_refused(text, "detect-dynamic-dims samples=8x9,9x8", "does not fit b");
+}
+
+TEST(what_blocks_a_dim_is_named) {
+    assert_refused(
+        "input x: f32[4, 3]\nparameter w: f32[4, 3]\ny = aten.add.Tensor(x, w)\noutput y\n",
+        "detect-dynamic-dims", "y (aten.add.Tensor) would work only where batch == 4");
+    assert_refused("input x: f32[4, 3]\ny = aten.view.default(x, [2, 2, 3])\noutput y\n",
+                   "detect-dynamic-dims", "y (aten.view.default)");
+    assert_refused("input x: f32[4, 3]\ny: f32[4] = my.op.default(x)\noutput y\n",
+                   "detect-dynamic-dims", "y (my.op.default) has no inference rule");
+    assert_refused("input x: f32[4, 3]\ny = aten.select.int(x, 0, 2)\noutput y\n",
+                   "detect-dynamic-dims", "y (aten.select.int)");
+    assert_refused("input x: f32[4, 3]\ny = aten.as_strided.default(x, [2], [5])\noutput y\n",
+                   "detect-dynamic-dims", "storage at fixed places");
+    assert_refused("input x: f32[4, 3]\noutput x\n", "detect-dynamic-dims max=3",
+                   "has to hold that");
+}
+
+static const char bounded[] = "symbol s: 2..16 example 4\n"
+                              "guard \"not eighteen\" means s != 18\n"
+                              "input x: f32[s, 3]\n"
+                              "parameter table: f32[17, 3]\n"
+                              "n = aten.sym_size.int(x, 0)\n"
+                              "rows = aten.slice.Tensor(table, 0, 0, n)\n"
+                              "y: f32[s, 3] = my.op.default(x, rows)\n"
+                              "output y\n";
+
+TEST(a_symbol_is_renamed_even_through_unknown_operators) {
+    g_autoptr(Model) model = after(bounded, "set-dim input=x dim=0 name=rows max=17");
+    g_autofree char *text = text_print(model);
+    assert_type(model, "y", "f32[rows, 3]");
+    assert_contains(text, "symbol rows: 2..17 example 4");
+    assert_contains(text, "rows != 18");
+}
+
+TEST(a_fixed_symbol_leaves_no_size_arithmetic) {
+    g_autoptr(Model) model = after(bounded, "set-dim symbol=s value=5");
+    assert_type(model, "rows", "f32[5, 3]");
+    assert_int_equal(count_op(model, "aten.sym_size.int"), 0);
+    assert_refused(bounded, "set-dim symbol=s value=17", "s lies in 2..16");
+}
+
+TEST(a_range_is_widened_only_as_far_as_the_graph_works) {
+    assert_refused(bounded, "set-dim symbol=s max=18", "guard not eighteen");
+    assert_refused(bounded, "set-dim symbol=s min=19 max=40",
+                   "rows (aten.slice.Tensor) works only where");
+    assert_refused(bounded, "set-dim symbol=t max=4", "there is no symbol 't'");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_vote_agrees_with_the_original),
+        cmocka_unit_test(the_last_dim_can_be_ruled_out),
+        cmocka_unit_test(a_dim_is_followed_by_place_and_not_by_value),
+        cmocka_unit_test(a_size_of_one_that_broadcasts_stays),
+        cmocka_unit_test(samples_share_symbols_where_dims_vary_together),
+        cmocka_unit_test(what_blocks_a_dim_is_named),
+        cmocka_unit_test(a_symbol_is_renamed_even_through_unknown_operators),
+        cmocka_unit_test(a_fixed_symbol_leaves_no_size_arithmetic),
+        cmocka_unit_test(a_range_is_widened_only_as_far_as_the_graph_works),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
