@@ -68,6 +68,8 @@ bool diff_values(const Type *const *types, const Storage *const *storages, Value
     *result = (ValueDiff){0};
     for (Side side = 0; side < SIDE_COUNT; side++) {
         g_autoptr(GError) why = NULL;
+        if (storages[side] && storages[side]->unreadable)
+            return decline(error, "%s", storages[side]->unreadable);
         if (!tensor_check(types[side], storages[side], &result->count, &why))
             return decline(error, "%s", why->message);
     }

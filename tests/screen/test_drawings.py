@@ -64,8 +64,8 @@ def test_changes_are_visited_in_turn_with_their_orders(tui):
     count = re.search(r"change 1 of (\d+)", first)[1]
     terminal.keys("]").wait("change 2 of")
     terminal.keys("[", "[").wait(f"change {count} of {count}")
-    terminal.type("/p_weight\r").wait("~ p_weight", "» 1,0,2,3", "» data")
-    terminal.keys("Enter").wait(re.compile(r"^>.* p_weight", re.M), absent=["before"])
+    terminal.type("/b_scratch\r").wait("~ b_scratch", "» 3,2,1,0", "» data")
+    terminal.keys("Enter").wait(re.compile(r"^> *~ *c_permuted", re.M), absent=["before"])
 
 
 def test_the_selection_moves_from_box_to_box_and_the_picture_follows(tui, tmp_path):
@@ -145,3 +145,17 @@ def test_a_stuck_graphviz_blocks_no_key_and_its_crash_costs_one_drawing(tui, tmp
     os.kill(int(children.read_text()), signal.SIGSEGV)
     terminal.wait("Graphviz crashed")
     terminal.keys("v").wait("NAME", "relu")
+
+
+def test_compare_hands_python_the_model_as_opened_even_after_a_save(tui, tmp_path):
+    python = tmp_path / "python"
+    python.write_text('#!/bin/sh\ncp "$5" a.pt2; cp "$6" b.pt2; echo "a verdict" >"$3"; exit 10\n')
+    python.chmod(0o755)
+    terminal = tui(shutil.copy(EMPTY, tmp_path / "model.pt2"))
+    terminal.wait("slice_1")
+    terminal.command("compare ./python").wait("no edits")
+    terminal.command("pass replace-empty-with-full").command("write")
+    terminal.command("compare ./python").wait("a verdict")
+    run("diff", EMPTY, tmp_path / "a.pt2")
+    run("diff", tmp_path / "model.pt2", tmp_path / "b.pt2")
+    run("diff", tmp_path / "a.pt2", tmp_path / "b.pt2", status=1)
