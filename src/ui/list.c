@@ -86,7 +86,6 @@ static Row top_row(List *list) {
     if (list->type->no_cursor) {
         walk(list, &top, -1, height - 1 - walk(list, &below, 1, height - 1));
         list->cursor_y = 0;
-        list->cursor = top;
         return top;
     }
     int margin = MIN(SCROLL_MARGIN, (height - 1) / 2);
@@ -95,6 +94,14 @@ static Row top_row(List *list) {
     list->cursor_y = walk(list, &top, -1, y);
     Row above = top;
     list->at_top = !step(list, &above, -1);
+    return top;
+}
+
+/* Before a move. Without a cursor, a match on the last page may have left it below the top. */
+static Row settle(List *list) {
+    Row top = top_row(list);
+    if (list->type->no_cursor)
+        list->cursor = top;
     return top;
 }
 
@@ -230,7 +237,7 @@ void list_move(List *list, Move move) {
     Row row;
     if (!list_cursor(list, &row))
         return;
-    top_row(list);
+    settle(list);
     switch (move) {
     case MOVE_UP:
     case MOVE_DOWN:
@@ -260,7 +267,7 @@ void list_mouse(List *list, const Mouse *mouse) {
     Row row;
     if (!list_cursor(list, &row))
         return;
-    row = top_row(list);
+    row = settle(list);
     int y = mouse->y - list->area.y;
     if (mouse->action == MOUSE_WHEEL_UP || mouse->action == MOUSE_WHEEL_DOWN)
         scroll_by(list, mouse->action == MOUSE_WHEEL_UP ? -1 : 1, WHEEL_ROWS);

@@ -208,6 +208,8 @@ bool ui_run(const char *path, const char *const *commands, const GPtrArray *prob
         return false;
     Ui ui = {0};
     progress_watch(show_progress, &ui);
+    g_autofree char *opening = g_strconcat(" Opening ", path, NULL);
+    screen_interject(STYLE_PLAIN, opening, false);
     ui.session = session_open(path, error);
     bool fine = ui.session != NULL;
     if (fine) {
