@@ -74,6 +74,7 @@ TEST(slices_hold_over_the_whole_range) {
     assert_outcome("y = aten.slice.Tensor(x, 0, 0, 2)", "f32[min(2, n), 4, 6] 24 6 1");
     assert_outcome("y = aten.slice.Tensor(x, 0, 0, 64)", "f32[n, 4, 6] 24 6 1");
     assert_outcome("y = aten.slice.Tensor(v, 0, 1)", "f32[m - 1] 1");
+    assert_outcome("y: f32[n] = aten.slice.Tensor(v, 0, 0, size)", "f32[n] 1 if n == min(m, n)");
 }
 
 TEST(constraints_on_symbols_become_assumptions) {
@@ -182,7 +183,9 @@ static InferStatus infer_random_call(const Chaos *chaos, const Schema *schema) {
         if (roll(chaos, schema->params[i].has_default ? 2 : 40))
             g_array_append_val(args, named);
     }
-    Node *node = node_new(model_program(chaos->model, 0)->graph, NODE_OPERATOR, schema->name);
+    /* Interning every name would grow a table of GLib's, which leaks by design. */
+    Node *node = node_new(model_program(chaos->model, 0)->graph, NODE_OPERATOR, "");
+    node->op = schema->name;
     node_set_args(node, (int)args->len, (NamedArg *)(void *)args->data);
     g_autoptr(Inference) inference = infer_node(node);
     assert_true((inference->status == INFER_INVALID) == (inference->problem != NULL));

@@ -62,8 +62,8 @@ TEST(edge_operators_have_their_own_names) {
     g_autoptr(Model) model = new_model(DIALECT_EDGE);
     assert_string_equal(find(model, "edge.aten.add.Tensor")->name, "edge.aten.add.Tensor");
     g_autoptr(GPtrArray) names = schema_names(model_program(model, 0));
-    assert_true(g_ptr_array_find(names, g_intern_string("edge.aten.add.Tensor"), NULL));
-    assert_true(g_ptr_array_find(names, g_intern_string("operator.add"), NULL));
+    assert_true(g_ptr_array_find_with_equal_func(names, "edge.aten.add.Tensor", g_str_equal, NULL));
+    assert_true(g_ptr_array_find_with_equal_func(names, "operator.add", g_str_equal, NULL));
 }
 
 TEST(forms_share_a_base) {

@@ -104,6 +104,26 @@ static Sym slice_bound(Op *op, const char *name, Sym size, Sym fallback) {
     return wrapped == index ? smaller(op, index, size) : larger(op, wrapped, sym_int(0));
 }
 
+static Sym choose_by_example(Sym part, void *op) {
+    int64_t whole = 0, one = 0;
+    if ((part->kind == SYM_MIN || part->kind == SYM_MAX) && op_probe(op, part, &whole))
+        for (int i = 0; i < part->n_args; i++)
+            if (op_probe(op, part->args[i], &one) && one == whole)
+                return part->args[i];
+    return part;
+}
+
+/* Where the ranges leave a bound open, PyTorch goes by the example and adds a guard. A symbolic
+ * length that was stored on those terms stands, and the guard is an assumption. */
+static Sym guarded_length(Op *op, int dim, Sym length) {
+    Sym stored = op_data_size(op, 0, dim);
+    if (!sym_is_dynamic(stored) || stored == length ||
+        sym_rewrite(length, choose_by_example, op) != stored)
+        return length;
+    infer_require(op->inference, sym_eq(length, stored), "bounds within the dim");
+    return stored;
+}
+
 Type meta_slice(Op *op, Type tensor) {
     int dim = op_axis(op, "dim", tensor.rank);
     Sym step = op_size(op, "step");
@@ -113,7 +133,7 @@ Type meta_slice(Op *op, Type tensor) {
     Sym end = slice_bound(op, "end", tensor.sizes[dim], tensor.sizes[dim]);
     bool ordered = sym_is(start, 0) || end == tensor.sizes[dim];
     Sym length = ordered ? sym_sub(end, start) : larger(op, sym_sub(end, start), sym_int(0));
-    tensor = meta_narrow(tensor, dim, start, sym_ceil_div(length, step));
+    tensor = meta_narrow(tensor, dim, start, guarded_length(op, dim, sym_ceil_div(length, step)));
     tensor.strides[dim] = sym_mul(tensor.strides[dim], step);
     return tensor;
 }

@@ -29,6 +29,15 @@ static const char *find_row(const char *op) {
     return found ? *found : NULL;
 }
 
+/* One lasting copy for equal texts. GLib's own table is kept for the operators that a model uses.
+ */
+static const char *keep(const char *text) {
+    static GStringChunk *texts;
+    if (!texts)
+        texts = g_string_chunk_new(4096);
+    return g_string_chunk_insert_const(texts, text);
+}
+
 static bool skip(const char **cursor, const char *text) {
     if (!g_str_has_prefix(*cursor, text))
         return false;
@@ -40,7 +49,7 @@ static const char *take_until(const char **cursor, const char *stops) {
     size_t length = strcspn(*cursor, stops);
     g_autofree char *word = g_strndup(*cursor, length);
     *cursor += length;
-    return g_intern_string(word);
+    return keep(word);
 }
 
 static void set_type(Param *param, const char *word) {
@@ -92,7 +101,7 @@ static Arg parse_string(const char **cursor) {
         skip(cursor, "\\");
         g_string_append_c(text, *(*cursor)++);
     }
-    return arg_text(ARG_STRING, g_intern_string(text->str));
+    return arg_text(ARG_STRING, keep(text->str));
 }
 
 static Arg parse_literal(const char **cursor, ParamType type) {
@@ -181,7 +190,7 @@ static bool takes_numbers(const char *op) {
 
 static Schema *parse_row(const char *op, const char *row) {
     Schema *schema = g_new0(Schema, 1);
-    schema->name = g_intern_string(op);
+    schema->name = keep(op);
     const char *cursor = row + strcspn(row, "(");
     Param *params = parse_params(&cursor, &schema->n_params);
     for (int i = 0; i < schema->n_params; i++)
@@ -214,7 +223,7 @@ static void list_rows(const char *const *rows, size_t count, bool edge, GPtrArra
         /* Python's operators and control flow have no overload, and no Edge form. */
         bool prefixed = edge && strchr(op, '.') != strrchr(op, '.');
         g_autofree char *name = g_strconcat(prefixed ? "edge." : "", op, NULL);
-        g_ptr_array_add(names, (void *)g_intern_string(name));
+        g_ptr_array_add(names, (void *)keep(name));
     }
 }
 

@@ -5,5 +5,5 @@
 
 /* An Edge operator has a schema of its own name, with its ATen operator's signature. */
 const Schema *aten_find_schema(const Program *program, const char *op);
-/* Appends interned names, with `edge.` in front where the program is an Edge one. */
+/* Appends names that are never freed, with `edge.` in front where the program is an Edge one. */
 void aten_list_operators(const Program *program, GPtrArray *names);
