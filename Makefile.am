@@ -185,6 +185,7 @@ libdimscope_a_SOURCES = \
 	src/format/pt2/codes.c src/format/pt2/codes.h \
 	src/format/pt2/emit.c src/format/pt2/emit.h \
 	src/format/pt2/guards.c src/format/pt2/guards.h \
+	src/format/pt2/hints.c src/format/pt2/hints.h \
 	src/format/pt2/interface.c src/format/pt2/interface.h \
 	src/format/pt2/loadable.c src/format/pt2/loadable.h \
 	src/format/pt2/pt2.h \

@@ -146,6 +146,14 @@ bool output_copy_storage(Output *output, const Storage *storage, GError **error)
     return true;
 }
 
+bool output_patch(Output *output, uint64_t offset, const void *bytes, size_t length,
+                  GError **error) {
+    if (fflush(output->stream) != 0 ||
+        pwrite(fileno(output->stream), bytes, length, (off_t)offset) != (ssize_t)length)
+        return fail_with_errno(error);
+    return true;
+}
+
 static bool bring_to_disk(Output *output, GError **error) {
     if (fflush(output->stream) != 0 || ferror(output->stream) ||
         fsync(fileno(output->stream)) != 0 || fclose(g_steal_pointer(&output->stream)) != 0)

@@ -25,6 +25,10 @@ bool output_copy_source(Output *output, Source *source, uint64_t start, uint64_t
                         GError **error);
 bool output_copy_storage(Output *output, const Storage *storage, GError **error);
 
+/* Overwrites bytes that were written earlier. */
+bool output_patch(Output *output, uint64_t offset, const void *bytes, size_t length,
+                  GError **error);
+
 /* For code that prints. Errors on it come to light in output_commit. */
 FILE *output_stream(Output *output);
 

@@ -251,7 +251,7 @@ def repacking(bench):
         print("  skipped: the baseline needs NumPy; install python3-numpy, or give --python")
         return
     path = bench.make(inputs.transformer, "transposed.pt2", 1, ((8192, 8192), (1, 8192)))
-    cost = bench.measure(path, "pass", "normalize-constant-dim-order")
+    cost = bench.measure(path, "repack", "p_big")
     path.unlink()
     bench.report("time", cost.seconds, "ascontiguousarray", bench.python(NUMPY_REPACK), 1)
 

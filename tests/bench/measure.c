@@ -12,7 +12,7 @@
 #include "script/script.h"
 #include <sys/resource.h>
 
-enum { N_EDITS = 2000, N_DRAWN = 60, SCREEN_WIDTH = 160 };
+enum { N_EDITS = 2000, N_DRAWN = 60, SCREEN_WIDTH = 160, BLOCK = 256 << 10 };
 
 /* Layout happens in a child process, so children count. */
 static double cpu_seconds(void) {
@@ -23,6 +23,14 @@ static double cpu_seconds(void) {
     return (double)(own.tv_sec + children.ru_utime.tv_sec + children.ru_stime.tv_sec) +
            (double)own.tv_nsec / 1e9 +
            (double)(children.ru_utime.tv_usec + children.ru_stime.tv_usec) / 1e6;
+}
+
+/* getrusage would give the parent's peak, if that is higher. */
+static double peak_mebibytes(void) {
+    g_autofree char *status = NULL;
+    g_file_get_contents("/proc/self/status", &status, NULL, NULL);
+    const char *line = status ? strstr(status, "VmHWM:") : NULL;
+    return line ? g_ascii_strtod(line + strlen("VmHWM:"), NULL) / 1024 : 0;
 }
 
 /* Each returns the seconds that count, and sets `error` if it fails. */
@@ -37,6 +45,18 @@ static double time_pass(Model *model, const char *spec, G_GNUC_UNUSED GError **e
     if (!result)
         g_printerr("  (refused: %s)\n", refusal->message);
     return seconds;
+}
+
+/* The pass puts the work off until the bytes are read, so they are. */
+static double time_repacking(Model *model, const char *name, GError **error) {
+    g_autofree char *block = g_malloc(BLOCK);
+    double start = cpu_seconds();
+    g_autoptr(PassResult) result = pass_run(model, "normalize-constant-dim-order", error);
+    const Storage *storage = graph_find_value(model_program(model, 0)->graph, name)->storage;
+    for (uint64_t done = 0; result && done < storage->size; done += BLOCK)
+        if (!storage_read(storage, done, MIN(storage->size - done, BLOCK), block, error))
+            break;
+    return cpu_seconds() - start;
 }
 
 static double time_inference(Model *model, G_GNUC_UNUSED const char *argument, GError **error) {
@@ -119,8 +139,9 @@ static Task find_task(const char *name) {
     static const struct {
         const char *name;
         Task task;
-    } tasks[] = {{"pass", time_pass}, {"infer", time_inference}, {"check", time_check},
-                 {"diff", time_diff}, {"edit", time_edit},       {"draw", time_drawing}};
+    } tasks[] = {{"pass", time_pass},   {"repack", time_repacking}, {"infer", time_inference},
+                 {"check", time_check}, {"diff", time_diff},        {"edit", time_edit},
+                 {"draw", time_drawing}};
     for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
         if (g_str_equal(name, tasks[i].name))
             return tasks[i].task;
@@ -155,8 +176,6 @@ int main(int argc, char **argv) {
         g_printerr("measure: %s\n", error->message);
         return 2;
     }
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%.9f %.1f\n", seconds, (double)usage.ru_maxrss / 1024);
+    printf("%.9f %.1f\n", seconds, peak_mebibytes());
     return 0;
 }

@@ -8,6 +8,7 @@
 enum {
     ALIGNMENT = 64,
     LOCAL_HEADER_SIZE = 30,
+    LOCAL_CRC_OFFSET = 14,
     EXTRA_HEADER_SIZE = 4,
     ZIP64_FIELD = 0x0001,
     PADDING_FIELD = 'F' | 'B' << 8, /* as PyTorch marks it */
@@ -15,7 +16,7 @@ enum {
     ZIP64_VERSION = 45,
     UTF8_NAME = 1 << 11,
     FIRST_DOS_DATE = 1 << 5 | 1, /* the same model always gives the same bytes */
-    CRC_BLOCK = 256 << 10,
+    BLOCK = 256 << 10,
 };
 
 typedef struct {
@@ -118,43 +119,41 @@ static void put_end(GByteArray *directory, guint count, uint64_t start) {
     put(directory, 2, 0); /* no comment */
 }
 
-static const Storage *storage_of(const Entry *entry) {
-    return entry->member ? &entry->member->bytes : entry->storage;
+static uint64_t size_of(const Entry *entry) {
+    if (entry->bytes)
+        return g_bytes_get_size(entry->bytes);
+    return entry->member ? entry->member->bytes.size : entry->storage->size;
 }
 
-static uint64_t size_of(const Entry *entry) {
-    return entry->bytes ? g_bytes_get_size(entry->bytes) : storage_of(entry)->size;
+/* The CRC goes into the header afterwards, as the bytes may be costly to produce twice. */
+static bool write_storage(Output *output, const Storage *storage, Header *header, GError **error) {
+    g_autofree uint8_t *block = g_malloc(BLOCK);
+    for (uint64_t done = 0; done < storage->size; done += BLOCK) {
+        uint64_t part = MIN(storage->size - done, BLOCK);
+        if (!storage_read(storage, done, part, block, error) ||
+            !output_write(output, block, part, error))
+            return false;
+        header->crc = (uint32_t)crc32_z(header->crc, block, part);
+    }
+    guint32 little = GUINT32_TO_LE(header->crc);
+    return output_patch(output, header->offset + LOCAL_CRC_OFFSET, &little, sizeof little, error);
 }
 
 /* A member keeps its CRC, which is checked as it is copied. */
-static bool find_crc(const Entry *entry, uint32_t *crc, GError **error) {
-    *crc = entry->member ? entry->member->crc : 0;
-    if (entry->bytes)
-        *crc = (uint32_t)crc32_z(0, g_bytes_get_data(entry->bytes, NULL), size_of(entry));
-    if (!entry->storage)
-        return true;
-    g_autofree uint8_t *block = g_malloc(CRC_BLOCK);
-    for (uint64_t done = 0; done < entry->storage->size; done += CRC_BLOCK) {
-        uint64_t part = MIN(entry->storage->size - done, CRC_BLOCK);
-        if (!storage_read(entry->storage, done, part, block, error))
-            return false;
-        *crc = (uint32_t)crc32_z(*crc, block, part);
-    }
-    return true;
-}
-
 static bool write_entry(Output *output, const Entry *entry, GByteArray *directory, GError **error) {
+    const void *bytes = entry->bytes ? g_bytes_get_data(entry->bytes, NULL) : NULL;
     Header header = {entry->name, size_of(entry), output_position(output)};
-    if (!find_crc(entry, &header.crc, error))
-        return false;
+    if (!entry->storage)
+        header.crc = entry->member ? entry->member->crc : (uint32_t)crc32_z(0, bytes, header.size);
     g_autoptr(GByteArray) local = g_byte_array_new();
     put_local_header(local, &header);
-    put_central_header(directory, &header);
     if (!output_write(output, local->data, local->len, error))
         return false;
-    if (entry->bytes)
-        return output_write(output, g_bytes_get_data(entry->bytes, NULL), header.size, error);
-    return output_copy_storage(output, storage_of(entry), error);
+    bool written = entry->member    ? output_copy_storage(output, &entry->member->bytes, error)
+                   : entry->storage ? write_storage(output, entry->storage, &header, error)
+                                    : output_write(output, bytes, header.size, error);
+    put_central_header(directory, &header);
+    return written;
 }
 
 bool archive_write(Output *output, const GArray *entries, GError **error) {

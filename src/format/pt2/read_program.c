@@ -2,11 +2,24 @@
 #include "format/pt2/read_program.h"
 #include "format/pt2/codes.h"
 #include "format/pt2/guards.h"
+#include "format/pt2/hints.h"
 #include "format/pt2/reader.h"
 
 /* A program of 100,000 nodes takes 200 MiB, and deflates about 40 times. */
 #define MAX_JSON_SIZE (UINT64_C(2) << 30)
 enum { MAX_JSON_RATIO = 400, SMALL_JSON_SIZE = 32 << 20 };
+
+static void read_module_metadata(Reader *reader) {
+    Pull *pull = reader->pull;
+    reader->record->metadata.start = pull_start(pull);
+    PULL_MEMBERS(key, pull) {
+        if (KEY_IS(key, EXAMPLES_KEY))
+            reader->examples = model_copy_text(reader->model, pull_string(pull).text);
+        else
+            pull_skip(pull);
+    }
+    reader->record->metadata.end = pull_end(pull);
+}
 
 static void read_graph_module(Reader *reader) {
     Pull *pull = reader->pull;
@@ -15,6 +28,8 @@ static void read_graph_module(Reader *reader) {
             pt2_read_graph(reader, reader->program->graph);
         } else if (KEY_IS(key, "signature")) {
             pt2_read_signature(reader);
+        } else if (KEY_IS(key, "metadata") && pull_peek(pull) == PULL_OBJECT) {
+            read_module_metadata(reader);
         } else if (KEY_IS(key, "module_call_graph") && pull_peek(pull) == PULL_ARRAY) {
             reader->record->call_graph.start = pull_start(pull);
             pull_skip(pull);
@@ -201,6 +216,6 @@ bool pt2_read_program(Model *model, const char *name, const ProgramMembers *memb
     Program *program = model_add_program(model, name, DIALECT_ATEN);
     program->origin = record_new(model, members);
     Reader reader = {model, program,     program->origin, NULL,    scratch,
-                     ops,   expressions, hints,           weights, text};
+                     ops,   expressions, hints,           weights, .text = text};
     return read_members(&reader, error);
 }

@@ -1,5 +1,6 @@
 /* Tensor metadata, symbolic sizes and their ranges. */
 #include "format/pt2/codes.h"
+#include "format/pt2/hints.h"
 #include "format/pt2/reader.h"
 
 /* Symbol('s0', positive=True) and Symbol('s0') differ to sympy, so the writer needs the file's. */
@@ -220,6 +221,8 @@ void pt2_apply_hints(Reader *reader) {
     for (g_hash_table_iter_init(&hints, reader->hints);
          g_hash_table_iter_next(&hints, &sym, &hint);)
         solve_for_example(ranges, sym, hint);
+    if (reader->examples)
+        hints_restore_examples(ranges, reader->examples);
 
     g_autoptr(GPtrArray) keys = ranges_keys(ranges);
     for (guint i = 0; i < keys->len; i++)

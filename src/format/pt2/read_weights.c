@@ -50,9 +50,7 @@ void pt2_read_config(Reader *reader, Folder folder) {
 }
 
 static Storage *pickled_storage(Model *model) {
-    Storage *storage = storage_unreadable(
-        model, "it is pickled, and dimscope unpickles nothing (PyTorch 2.9 and later save plain "
-               "tensors unpickled)");
+    Storage *storage = storage_unreadable(model, "it is pickled");
     storage->pinned = true;
     return storage;
 }

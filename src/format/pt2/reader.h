@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *expressions; /* Syms by their text */
     GHashTable *hints;       /* each Sym's value at the example sizes, as a Sym */
     GHashTable *weights;     /* placeholders by target */
+    const char *examples;    /* see hints.h; or NULL */
     GString *text;           /* for any function's own use */
 } Reader;
 

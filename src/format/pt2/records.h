@@ -31,7 +31,7 @@ typedef struct {
     const Storage *storage;
     Span meta; /* empty if no table of the graph has it */
     bool requires_grad;
-    const char *literal; /* the JSON of an input or a result that is a Python constant */
+    const char *literal;    /* the JSON of an input or a result that is a Python constant */
     bool is_constant_input; /* the signature has it by name and value */
 } ValueRecord;
 
@@ -71,11 +71,11 @@ typedef struct {
     GPtrArray *payloads;
     int major;
     bool names_nodes, states_kinds; /* fields that older releases reject */
-    Span input_specs, output_specs, call_graph, range_table, guard_list;
+    Span input_specs, output_specs, call_graph, metadata, range_table, guard_list;
     GPtrArray *inputs;       /* the user's, as Values */
     GPtrArray *output_types; /* of the user's outputs; NULL for a literal */
     Ranges *ranges;
-    GHashTable *stated_ranges; /* the keys that the file has; the others only hold an example */
+    GHashTable *stated_ranges;    /* the keys that the file has; the others only hold an example */
     GHashTable *symbol_spellings; /* each symbol in use to its srepr, or to NULL */
 } ProgramRecord;
 
@@ -88,8 +88,9 @@ static inline Value *placeholder_value(const Node *node) {
     return node->kind == NODE_PLACEHOLDER ? node_result(node) : NULL;
 }
 
-#define FOR_EACH_PLACEHOLDER(value, graph) \
-    for (Value *value = placeholder_value((graph)->first); value; (value) = placeholder_value((value)->producer->next))
+#define FOR_EACH_PLACEHOLDER(value, graph)                                                         \
+    for (Value *value = placeholder_value((graph)->first); value;                                  \
+         (value) = placeholder_value((value)->producer->next))
 
 static inline bool span_is_empty(Span span) {
     return span.end == span.start;

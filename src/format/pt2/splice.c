@@ -20,3 +20,23 @@ void pt2_splice(Writer *writer, Span whole, Splice *parts, int count) {
     }
     pt2_copy_span(writer, whole);
 }
+
+void pt2_copy_with_note(Writer *writer, Span object, const char *key, const char *text) {
+    g_string_append_c(writer->out, '{');
+    if (!span_is_empty(object)) {
+        g_autoptr(Pull) pull = pull_from_text(writer->text, object);
+        PULL_MEMBERS(member, pull) {
+            if (g_str_equal(member.text, key)) {
+                pull_skip(pull);
+                continue;
+            }
+            emit_key(writer->out, member.text);
+            pull_copy(pull, writer->out);
+        }
+    }
+    if (text) {
+        emit_key(writer->out, key);
+        emit_string(writer->out, text);
+    }
+    g_string_append_c(writer->out, '}');
+}

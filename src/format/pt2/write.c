@@ -1,4 +1,5 @@
 /* Saves an archive: every member is copied, but for those of programs that were edited. */
+#include "format/pt2/hints.h"
 #include "format/pt2/interface.h"
 #include "format/pt2/loadable.h"
 #include "format/pt2/pt2.h"
@@ -40,6 +41,11 @@ static void write_guards(Writer *writer, G_GNUC_UNUSED const void *unused) {
     g_string_append_c(writer->out, ']');
 }
 
+static void write_metadata(Writer *writer, G_GNUC_UNUSED const void *unused) {
+    pt2_copy_with_note(writer, writer->record->metadata, EXAMPLES_KEY,
+                       *writer->examples ? writer->examples : NULL);
+}
+
 static void write_exported_program(Writer *writer) {
     const ProgramRecord *record = writer->record;
     const Graph *graph = writer->program->graph;
@@ -48,6 +54,7 @@ static void write_exported_program(Writer *writer) {
         {record->input_specs, pt2_write_input_specs},
         {record->output_specs, pt2_write_output_specs},
         {record->call_graph, pt2_write_call_graph},
+        {record->metadata, write_metadata},
         {record->range_table, pt2_write_ranges},
         {record->guard_list, write_guards},
     };
@@ -80,8 +87,15 @@ static bool plan_edited_program(Plan *plan, const Program *program, GError **err
         return false;
     g_autoptr(GHashTable) targets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) expressions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Writer writer = {program, program->origin, .examples_changed = examples_changed(program),
-                     .targets = targets, .expressions = expressions};
+    g_autoptr(GString) examples = g_string_new(NULL);
+    g_autoptr(Ranges) hints = hints_for_saving(program, examples);
+    Writer writer = {.program = program,
+                     .record = program->origin,
+                     .hints = hints,
+                     .hints_changed = examples->len > 0 || examples_changed(program),
+                     .examples = examples->str,
+                     .targets = targets,
+                     .expressions = expressions};
     pt2_choose_targets(&writer);
     for (Folder folder = 0; folder <= N_FOLDERS; folder++)
         if (!rewrite_member(&writer, folder, plan, error))

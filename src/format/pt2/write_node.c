@@ -77,7 +77,8 @@ static void write_result_list(Writer *writer, Value *const *results, int count) 
     g_string_append(writer->out, of_ints ? "{\"as_sym_ints\": [" : "{\"as_tensors\": [");
     for (int i = 0; i < count; i++) {
         emit_comma(writer->out);
-        emit_between(writer->out, of_ints ? "{\"as_name\": " : "{\"name\": ", results[i]->name, "}");
+        emit_between(writer->out, of_ints ? "{\"as_name\": " : "{\"name\": ", results[i]->name,
+                     "}");
     }
     g_string_append(writer->out, "]}");
 }
@@ -110,29 +111,12 @@ static bool has_stand_in_strides(const Node *node) {
 
 static void write_metadata(Writer *writer, const Node *node) {
     const NodeRecord *record = node->origin;
-    bool has_some = record && !span_is_empty(record->metadata);
+    Span metadata = record ? record->metadata : (Span){0};
     bool stand_in = has_stand_in_strides(node);
-    if (has_some && record->unknown_strides == stand_in) {
-        pt2_copy_span(writer, record->metadata);
-        return;
-    }
-    g_string_append_c(writer->out, '{');
-    if (has_some) {
-        g_autoptr(Pull) pull = pull_from_text(writer->text, record->metadata);
-        PULL_MEMBERS(key, pull) {
-            if (KEY_IS(key, UNKNOWN_STRIDES_KEY)) {
-                pull_skip(pull);
-                continue;
-            }
-            emit_key(writer->out, key.text);
-            pull_copy(pull, writer->out);
-        }
-    }
-    if (stand_in) {
-        emit_key(writer->out, UNKNOWN_STRIDES_KEY);
-        emit_string(writer->out, "true");
-    }
-    g_string_append_c(writer->out, '}');
+    if (record && !span_is_empty(metadata) && record->unknown_strides == stand_in)
+        pt2_copy_span(writer, metadata);
+    else
+        pt2_copy_with_note(writer, metadata, UNKNOWN_STRIDES_KEY, stand_in ? "true" : NULL);
 }
 
 static void write_target(Writer *writer, const Node *node) {

@@ -42,13 +42,13 @@ static bool depends_on_data(Sym sym) {
     return false;
 }
 
-static char *expression_json(const Program *program, Sym sym, TypeKind kind) {
+static char *expression_json(const Writer *writer, Sym sym, TypeKind kind) {
     g_autoptr(GString) text = g_string_new(NULL);
-    sympy_append(text, program, sym);
+    sympy_append(text, writer->program, sym);
     GString *json = g_string_new(NULL);
     emit_between(json, "{\"as_expr\": {\"expr_str\": ", text->str, ", \"hint\": ");
     int64_t hint;
-    if (kind == TYPE_INT && !depends_on_data(sym) && range_example(program->ranges, sym, &hint))
+    if (kind == TYPE_INT && !depends_on_data(sym) && range_example(writer->hints, sym, &hint))
         g_string_append_printf(json, "{\"as_int\": %" G_GINT64_FORMAT "}}}", hint);
     else
         g_string_append(json, "null}}");
@@ -60,7 +60,7 @@ static void write_scalar(Writer *writer, Sym sym, TypeKind kind) {
     if (sym_is_dynamic(sym)) {
         char *json = g_hash_table_lookup(writer->expressions, sym);
         if (!json) {
-            json = expression_json(writer->program, sym, kind);
+            json = expression_json(writer, sym, kind);
             g_hash_table_insert(writer->expressions, (void *)sym, json);
         }
         g_string_append(out, json);
@@ -87,13 +87,14 @@ static void write_extents(Writer *writer, const char *key, int rank, const Sym *
 
 void pt2_write_tensor_meta(Writer *writer, const Type *type, bool requires_grad) {
     GString *out = writer->out;
-    const Type *strided = type_has_strides(type) ? type : pt2_with_stand_in_strides(writer->program, type);
+    const Type *strided =
+        type_has_strides(type) ? type : pt2_with_stand_in_strides(writer->program, type);
     requires_grad &= dtype_category(type->dtype) >= CATEGORY_FLOAT;
     g_string_append_printf(out, "{\"dtype\": %d",
                            codes_from_dtype(type->dtype, writer->record->major));
     write_extents(writer, "sizes", type->rank, type->sizes);
-    g_string_append_printf(out, ", \"requires_grad\": %s, \"device\": ",
-                           requires_grad ? "true" : "false");
+    g_string_append_printf(
+        out, ", \"requires_grad\": %s, \"device\": ", requires_grad ? "true" : "false");
     pt2_write_device(writer, type->device ? type->device : "cpu");
     write_extents(writer, "strides", type->rank, strided->strides);
     emit_key(out, "storage_offset");
@@ -114,7 +115,7 @@ bool pt2_has_stand_in_strides(const Value *value) {
 }
 
 static bool has_stale_hints(const Writer *writer, const Type *type) {
-    if (!writer->examples_changed)
+    if (!writer->hints_changed)
         return false;
     return type_is_tensor(type) ? type_has_shape(type) && type_has_strides(type) && type->dtype
                                 : sym_is_dynamic(type->scalar);
@@ -135,4 +136,3 @@ void pt2_write_meta(Writer *writer, const Value *value) {
         write_scalar(writer, type->scalar, type->kind);
     }
 }
-

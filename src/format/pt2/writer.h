@@ -21,7 +21,9 @@ typedef struct {
     const ProgramRecord *record;
     const char *text; /* the member as it was read */
     GString *out;
-    bool examples_changed;
+    const Ranges *hints; /* see hints.h */
+    bool hints_changed;
+    const char *examples;
     GHashTable *targets;     /* the names chosen for new weights, by Value */
     GHashTable *expressions; /* each Sym's JSON */
 } Writer;
@@ -36,6 +38,9 @@ typedef struct {
 void pt2_copy_span(Writer *writer, Span span);
 /* Copies `whole`, with each part written anew. Parts with empty spans are passed over. */
 void pt2_splice(Writer *writer, Span whole, Splice *parts, int count);
+
+/* Copies an object, which may be an empty span, with this text for `key`; without it for NULL. */
+void pt2_copy_with_note(Writer *writer, Span object, const char *key, const char *text);
 
 /* write_type.c */
 void pt2_write_float(Writer *writer, double real);

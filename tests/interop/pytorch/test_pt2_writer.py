@@ -197,6 +197,16 @@ def test_static_becomes_dynamic_despite_a_guard_that_pins_it(tmp_path, edit):
         new.module()(torch.randn(10, 4))
 
 
+def test_a_batch_of_one_stays_dynamic_when_it_is_traced_again(tmp_path, edit):
+    model = pt2_zoo.Fn(lambda m, x: m.layer(x.relu()), layer=torch.nn.Linear(4, 2))
+    torch.export.save(torch.export.export(model, (torch.randn(1, 3, 4),)), tmp_path / "a.pt2")
+    dynamic = edit(tmp_path / "a.pt2", "detect-dynamic-dims name=batch max=8")
+    x = torch.randn(5, 3, 4)
+    torch.testing.assert_close(load(dynamic).run_decompositions().module()(x), model(x))
+    assert load(edit(dynamic, "set-dim symbol=batch value=1")).example_inputs is not None
+    assert load(edit(dynamic, "set-dim symbol=batch value=2")).example_inputs is None
+
+
 def only_symbol(path):
     return next(name for name in ask("info", path)["symbols"] if name.isidentifier())
 
