@@ -3,7 +3,7 @@ return {
   name = "double-precision",
   summary = "Where a graph starts to compute in float64, which many devices do badly",
   check = function(graph, report)
-    for node in graph:find_nodes({ kind = "operator" }) do
+    for node in graph:find_nodes({ kind = "operator", where = "dtype=float64" }) do
       local result = node.result
       local starts = result and result.dtype == "float64"
       for _, operand in ipairs(starts and node.operands or {}) do

@@ -100,7 +100,7 @@
 local Graph = {}
 
 ---Visits, in order, the nodes that are in the graph now and still are when their turn comes.
----@param filter? {op?: string|string[], kind?: "operator"|"placeholder"|"output", module?: string}
+---@param filter? {op?: string|string[], kind?: string, module?: string, where?: string}
 ---@return fun(): Node?
 function Graph:find_nodes(filter) end
 

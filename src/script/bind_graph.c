@@ -1,8 +1,10 @@
 /* Walking and querying a graph. */
+#include "analysis/filter.h"
 #include "format/text/syntax.h"
 #include "script/bindings.h"
 #include "script/convert.h"
 #include "script/operators.h"
+#include "script/trail.h"
 
 static int get_name(lua_State *lua) {
     return push_text(lua, check_graph(lua, 1)->name);
@@ -136,16 +138,26 @@ static int find_schema(lua_State *lua) {
 /* The nodes that were in the graph when a loop began, and what it asks of them. */
 typedef struct {
     const char *kind, *module;
+    const Filter *filter;
     guint next, count;
     guint ids[];
 } Search;
 
-enum { SEARCH = 1, SEARCH_GRAPH, SEARCH_OPS };
+enum { SEARCH = 1, SEARCH_GRAPH, SEARCH_OPS, SEARCH_FILTER };
+
+static bool passes_filter(lua_State *lua, const Filter *filter, const Node *node) {
+    trail_settle(lua, node);
+    bool passes = !node->n_results && filter_matches(filter, node, NULL);
+    for (int i = 0; !passes && i < node->n_results; i++)
+        passes = filter_matches(filter, node, node->results[i]);
+    return passes;
+}
 
 static bool is_wanted(lua_State *lua, const Search *search, const Node *node) {
     int ops = lua_upvalueindex(SEARCH_OPS);
     if (!node->live || (search->kind && !g_str_equal(search->kind, node_kind_name(node))) ||
-        (!lua_isnil(lua, ops) && !operator_matches(lua, ops, node)))
+        (!lua_isnil(lua, ops) && !operator_matches(lua, ops, node)) ||
+        (search->filter && !passes_filter(lua, search->filter, node)))
         return false;
     if (!search->module)
         return true;
@@ -164,6 +176,15 @@ static int next_found(lua_State *lua) {
     return 0;
 }
 
+/* Pushes what keeps the filter alive. */
+static const Filter *push_filter(lua_State *lua, const char *text) {
+    GError *error = NULL;
+    Filter *filter = text ? filter_parse(text, &error) : NULL;
+    if (error)
+        script_raise(lua, error);
+    return script_hold(lua, filter, (GDestroyNotify)filter_free);
+}
+
 static int find_nodes(lua_State *lua) {
     static const char *const kinds[] = {"operator", "placeholder", "output", NULL};
     const Graph *graph = check_graph(lua, 1);
@@ -172,22 +193,20 @@ static int find_nodes(lua_State *lua) {
         lua_newtable(lua);
         lua_replace(lua, 2);
     }
-    script_check_fields(lua, 2, (const char *const[]){"op", "kind", "module", NULL});
+    script_check_fields(lua, 2, (const char *const[]){"op", "kind", "module", "where", NULL});
     Search wanted = {.kind = script_text_field(lua, 2, "kind"),
                      .module = script_text_field(lua, 2, "module")};
     if (wanted.kind && !g_strv_contains(kinds, wanted.kind))
         script_error(lua, "a node's kind is operator, placeholder or output, not '%s'",
                      wanted.kind);
-    guint count = 0;
-    FOR_EACH_NODE(node, graph)
-        count++;
-    Search *search = lua_newuserdatauv(lua, sizeof(Search) + count * sizeof(guint), 0);
+    Search *search = lua_newuserdatauv(lua, sizeof(Search) + graph->n_nodes * sizeof(guint), 0);
     *search = wanted;
     FOR_EACH_NODE(node, graph)
         search->ids[search->count++] = node->id;
     lua_pushvalue(lua, 1);
     lua_getfield(lua, 2, "op");
-    lua_pushcclosure(lua, next_found, SEARCH_OPS);
+    search->filter = push_filter(lua, script_text_field(lua, 2, "where"));
+    lua_pushcclosure(lua, next_found, SEARCH_FILTER);
     return 1;
 }
 

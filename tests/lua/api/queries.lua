@@ -40,6 +40,8 @@ return {
     assert(names(graph, { kind = "placeholder" }) == "w x vague")
     assert(names(graph, { op = { "add", "aten.view.default" } }) == "y flat")
     assert(names(graph, { module = "net.fc" }) == "p" and names(graph, { module = "no" }) == "")
+    assert(names(graph, { where = "dtype=int64" }) == "top")
+    assert(not pcall(names, graph, { where = "colour=red" }))
     assert(graph:node("absent") == nil and graph:schema("my.loop") == nil)
     assert(graph:schema("aten.add.Tensor")[3].default == 1)
     assert(show(graph:dead_nodes()) == "{top}")
