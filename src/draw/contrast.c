@@ -30,7 +30,9 @@ static void locate(Item *item, const Node *node) {
         return;
     if (item->is_weight)
         node = result->first_use->node;
-    item->order = node_within(node, node->graph->program->graph)->order;
+    while (node->graph->owner)
+        node = node->graph->owner;
+    item->order = node->order;
 }
 
 static void connect_side(const Diff *diff, Side side, Item *items, GHashTable *items_by_entry) {

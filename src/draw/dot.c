@@ -131,8 +131,10 @@ static Agnode_t *add_box(Sheet *sheet, Agraph_t *parent, const char *id, const B
     set(node, "fillcolor", look->fill);
     set(node, "color", look->line);
     set(node, "style", look->style);
-    if (box->kind == BOX_FOLD)
+    if (box->kind == BOX_FOLD) {
         set(node, "shape", "box3d");
+        set(node, "margin", "0.15,0.1");
+    }
     if (!g_ptr_array_find(sheet->looks, look, NULL))
         g_ptr_array_add(sheet->looks, (void *)look);
     return node;

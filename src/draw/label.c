@@ -3,7 +3,7 @@
 #include "ir/printable.h"
 
 /* Graphviz cannot read back a string over 16 KiB, and a box of a dozen parts is one string. */
-enum { MAX_PART_CHARACTERS = 120, MAX_RESULTS = 3, MAX_BODIES = 3, MAX_DIFFERENCES = 5 };
+enum { MAX_PART_CHARACTERS = 100, MAX_RESULTS = 3, MAX_BODIES = 3, MAX_DIFFERENCES = 5 };
 enum { MAX_EDGE_VALUES = 3 };
 
 static char *shortened(const char *text) {

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     const Value *value;
+    int from; /* -1 unless its producer was placed earlier, which rules out cycles */
     guint to;
 } Link;
 
@@ -202,7 +203,7 @@ static void link_input(Builder *builder, const Value *value, guint to) {
     if (from == (int)to || !g_hash_table_add(builder->seen_links, g_memdup2(&pair, sizeof pair)))
         return;
     reach->n_boxes++;
-    Link link = {value, to};
+    Link link = {value, from, to};
     g_array_append_val(builder->links, link);
     if (from < 0)
         return;
@@ -328,7 +329,7 @@ static void add_inline_operand(Builder *builder, const Link *link) {
 static void draw_link(Builder *builder, const Link *link) {
     const Value *value = link->value;
     const Reach *reach = g_hash_table_lookup(builder->reaches, value);
-    int from = scene_find(builder->scene, value->producer);
+    int from = link->from;
     Box *to = scene_box(builder->scene, link->to);
     if (from >= 0 &&
         (reach->n_boxes <= SCENE_SHARED_USERS || value->producer == builder->style->focus)) {

@@ -129,6 +129,46 @@ TEST(an_inserted_node_changes_only_its_user) {
     }
 }
 
+enum { RANDOM_NODES = 30 };
+
+/* The graph that `seed` gives, which is full of twins, in the order and names that `order` gives.
+ */
+static char *random_graph(guint32 seed, guint32 order, int changed) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed), shuffle = g_rand_new_with_seed(order);
+    int operands[RANDOM_NODES][2], alphas[RANDOM_NODES];
+    bool written[RANDOM_NODES] = {true}, used[RANDOM_NODES] = {false};
+    for (int i = 1; i < RANDOM_NODES; i++) {
+        alphas[i] = g_rand_int_range(random, 1, 3) + 2 * (i == changed);
+        for (int j = 0; j < 2; j++)
+            used[operands[i][j] = g_rand_int_range(random, 0, (i + 1) / 2)] = true;
+    }
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "input v%u_0: f32[2]\n", order);
+    for (int left = RANDOM_NODES - 1; left > 0;) {
+        int i = g_rand_int_range(shuffle, 1, RANDOM_NODES);
+        if (written[i] || !written[operands[i][0]] || !written[operands[i][1]])
+            continue;
+        g_string_append_printf(text, "v%u_%d = aten.add.Tensor(v%u_%d, v%u_%d, alpha=%d)\n", order,
+                               i, order, operands[i][0], order, operands[i][1], alphas[i]);
+        written[i] = true;
+        left--;
+    }
+    g_string_append(text, "output ");
+    for (int i = 1; i < RANDOM_NODES; i++)
+        if (!used[i])
+            g_string_append_printf(text, "v%u_%d%s", order, i, i + 1 < RANDOM_NODES ? ", " : "\n");
+    return g_string_free(text, FALSE);
+}
+
+TEST(a_shuffled_graph_is_the_same_but_for_the_one_node_that_was_changed) {
+    for (guint32 seed = 0; seed < 100; seed++) {
+        g_autofree char *graph = random_graph(seed, 1, 0), *shuffled = random_graph(seed, 2, 0);
+        g_autofree char *changed = random_graph(seed, 3, 1 + (int)seed % (RANDOM_NODES - 1));
+        assert_same(graph, shuffled);
+        assert_differs(graph, changed, (Counts){.modified = 1}, "alpha: ");
+    }
+}
+
 TEST(a_removed_layer_is_found_by_its_weights) {
     g_autoptr(GString) before = g_string_new("input v0: f32[2]\n"),
                        after = g_string_new(before->str);
@@ -171,6 +211,7 @@ int main(void) {
         cmocka_unit_test(a_write_that_moves_past_a_read_counts),
         cmocka_unit_test(bodies_are_compared),
         cmocka_unit_test(an_inserted_node_changes_only_its_user),
+        cmocka_unit_test(a_shuffled_graph_is_the_same_but_for_the_one_node_that_was_changed),
         cmocka_unit_test(a_removed_layer_is_found_by_its_weights),
         cmocka_unit_test(a_step_gives_its_lines_and_leaves_the_model_as_it_was),
     };
