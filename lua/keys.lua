@@ -88,6 +88,11 @@ bind("pipeline", { { "step", "s" }, { "unqueue", "x", "<Del>" } })
 bind("history", { { "changes", "v" }, { "prompt recipe", "w" } })
 bind("findings", { { "fix", "a" }, { "explain", "d" } })
 bind("pager", { { "move page-down", "<Space>" }, { "move page-up", "b" } })
-bind("review", { { "accept", "y" }, { "skip", "n" }, { "accept-all", "a" }, { "stop", "q", "<Esc>" } })
+bind("review", {
+  { "accept", "y" },
+  { "skip", "n" },
+  { "accept-all", "a" },
+  { "stop", "q", "<Esc>" },
+})
 
 require("drawing_keys")

@@ -64,7 +64,7 @@ def test_quitting_and_overwriting_ask(net, tmp_path):
 def test_a_long_message_gets_a_pager(net):
     net.command("lua for i = 1, 99 do print('line ' .. i) end").wait("line 1\n", "q close")
     net.keys("G").wait("line 99")
-    net.type("/line 9\r" + "n" * 11).wait("line 10\n", absent=["line 99"])
+    net.type("/line 9\r" + "n" * 10).wait("line 10\n", absent=["line 99"])
 
 
 def test_ctrl_c_stops_a_command_and_keeps_the_edits(net):
