@@ -97,7 +97,7 @@ static Row top_row(List *list) {
     return top;
 }
 
-/* Before a move. Without a cursor, a match on the last page may have left it below the top. */
+/* Without a cursor the place is the top row, but for a match on the last page. */
 static Row settle(List *list) {
     Row top = top_row(list);
     if (list->type->no_cursor)
@@ -261,6 +261,7 @@ void list_move(List *list, Move move) {
         move_to_end(list, move == MOVE_FIRST ? -1 : 1);
         break;
     }
+    settle(list);
 }
 
 void list_mouse(List *list, const Mouse *mouse) {
