@@ -14,7 +14,8 @@ static char **inputs, **disabled;
 
 static const GOptionEntry options[] = {
     {"input", 'i', 0, G_OPTION_ARG_STRING_ARRAY, &inputs,
-     "Hold a caller's tensor against the input's contract; may be repeated", "NAME=SIZES[/STRIDES]"},
+     "Hold a caller's tensor against the input's contract; may be repeated",
+     "NAME=SIZES[/STRIDES]"},
     {"disable", 'd', 0, G_OPTION_ARG_STRING_ARRAY, &disabled,
      "Switch rules off (`dimscope rules` lists them); may be repeated", "RULE[,RULE]..."},
     {NULL},
@@ -52,6 +53,10 @@ static int line_width(void) {
 
 static void print_paragraph(const char *label, const char *text, int width) {
     g_autofree char *safe = printable(text);
+    if (width == G_MAXINT) {
+        printf("   %s %s\n", label, safe);
+        return;
+    }
     g_auto(GStrv) words = g_strsplit(safe, " ", -1);
     int indent = printf("   %s", label), column = indent;
     for (char **word = words; *word; word++) {
@@ -76,14 +81,16 @@ static void print_heading(const Finding *finding, bool colour) {
 
 static void print_text(const Model *model, const GPtrArray *findings) {
     const char *plain = g_getenv("NO_COLOR"), *last_fix = NULL;
-    bool colour = isatty(STDOUT_FILENO) && !(plain && *plain) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    bool colour =
+        isatty(STDOUT_FILENO) && !(plain && *plain) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     int width = line_width();
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
         print_heading(finding, colour);
         print_paragraph("", finding->message, width);
         if (finding->fix)
-            print_paragraph(" fix:", g_strcmp0(finding->fix, last_fix) ? finding->fix : "As above.", width);
+            print_paragraph(" fix:", g_strcmp0(finding->fix, last_fix) ? finding->fix : "As above.",
+                            width);
         last_fix = finding->fix;
         putchar('\n');
     }
