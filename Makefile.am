@@ -447,7 +447,8 @@ dist_zshcompletion_DATA = completion/zsh/_dimscope
 
 dist_man_MANS = \
 	man/dimscope-lua.3 \
-	man/dimscope-text.5
+	man/dimscope-text.5 \
+	man/dimscope.1
 
 # The program finds these beside itself before it is installed.
 DATA_FOLDERS = lua plugins demo
@@ -465,6 +466,7 @@ check_PROGRAMS = \
 	tests/unit/test_job \
 	tests/unit/test_journal \
 	tests/unit/test_layout \
+	tests/unit/test_manual_keys \
 	tests/unit/test_memory_plan \
 	tests/unit/test_min_cut \
 	tests/unit/test_onnx_inference \
@@ -508,10 +510,6 @@ bench: dimscope tests/bench/measure
 	DIMSCOPE='$(abs_builddir)/dimscope' PYTHONDONTWRITEBYTECODE=1 \
 		python3 $(srcdir)/tests/bench/bench.py tests/bench/measure $(BENCH_FLAGS)
 
-# The tests' folder is built in, so only its sources are packed.
-dist-hook:
-	cd $(srcdir) && find tests -type f ! -name '*.o' ! -name '*.log' ! -name '*.trs' ! -name '.*' \
-		! -path '*/.*/*' ! -name '*.pyc' \( -name '*.*' -o -path '*/fuzz/*/*' \) | \
-		tar -cf - -T - | tar -xf - -C '$(abs_top_builddir)/$(distdir)'
-
-EXTRA_DIST = $(TABLES) src/command/compare.py README.md quickstart docs scripts
+EXTRA_DIST = $(TABLES) src/command/compare.py README.md quickstart docs scripts \
+	$(srcdir)/tests/*.py tests/pytest.ini $(srcdir)/tests/bench/*.py \
+	tests/cli tests/fixtures tests/interop tests/lua tests/screen

@@ -28,7 +28,7 @@ static const GOptionEntry json_options[] = {
 static const GOptionEntry script_options[] = {
     {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &plugins, "Load a Lua file, or a folder of them",
      "PATH"},
-    {"no-config", 0, 0, G_OPTION_ARG_NONE, &skip_config, "Skip init.lua"},
+    {"no-config", 0, 0, G_OPTION_ARG_NONE, &skip_config, "Skip init.lua and your own plugins"},
     {NULL},
 };
 

@@ -64,7 +64,7 @@ const char *keymap_lookup(const char *view, const char *key) {
 GPtrArray *keymap_list(const char *view) {
     GPtrArray *own = g_ptr_array_new();
     for (guint i = 0; bindings && i < bindings->len; i++)
-        if (g_str_equal(((Binding *)bindings->pdata[i])->view, view))
+        if (!view || g_str_equal(((Binding *)bindings->pdata[i])->view, view))
             g_ptr_array_add(own, bindings->pdata[i]);
     return own;
 }

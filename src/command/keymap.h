@@ -15,6 +15,7 @@ typedef struct {
 bool keymap_bind(const char *view, const char *key, const char *command, GError **error);
 /* NULL if the key does nothing there. */
 const char *keymap_lookup(const char *view, const char *key);
-/* One view's own bindings, in the order they were made. The caller unrefs the array. */
+/* One view's own bindings, or all for NULL, in the order they were made. The caller unrefs the
+ * array. */
 GPtrArray *keymap_list(const char *view);
 void keymap_clear(void);
