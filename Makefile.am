@@ -264,6 +264,7 @@ libdimscope_a_SOURCES = \
 	src/pass/set_dim.c \
 	src/pass/shader_attributes.c src/pass/shader_attributes.h \
 	src/pass/dims/batch_vote.c src/pass/dims/batch_vote.h \
+	src/pass/dims/fit_range.c src/pass/dims/fit_range.h \
 	src/pass/dims/free_dims.c src/pass/dims/free_dims.h \
 	src/pass/dims/known_sizes.c src/pass/dims/known_sizes.h \
 	src/pass/dims/reshape_flow.c src/pass/dims/reshape_flow.h \

@@ -86,8 +86,9 @@ static void report(PassContext *context, const FreedDim *freed, bool dry_run) {
               dry_run ? "would become" : "becomes", freed->symbol->name, range->str);
 }
 
-static bool free_found(PassContext *context, Node *site, void *dims, GError **error) {
-    return free_dims(context, site->graph, dims, error);
+static bool free_found(PassContext *context, Node *site, void *data, GError **error) {
+    const GArray *dims = data;
+    return free_dims(context, site->graph, (const FreedDim *)dims->data, dims->len, error);
 }
 
 static bool run(PassContext *context, Graph *graph, GError **error) {

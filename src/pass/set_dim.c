@@ -1,5 +1,5 @@
 /* Makes one dim of an input dynamic, or changes a symbol's range or name, or fixes it. */
-#include "pass/dims/free_dims.h"
+#include "pass/dims/fit_range.h"
 #include "pass/dims/known_sizes.h"
 #include "pass/dims/symbols.h"
 
@@ -8,7 +8,7 @@ static const PassOption options[] = {
     {"dim", OPTION_INT, "0", "Which of its dims"},
     {"symbol", OPTION_STRING, NULL, "A symbol, in place of input= and dim="},
     {"name", OPTION_STRING, NULL, "The symbol's new name; that of another joins the two"},
-    {"min", OPTION_INT, NULL, "Its smallest size; 1 for a new symbol"},
+    {"min", OPTION_INT, NULL, "Its smallest size"},
     {"max", OPTION_STRING, NULL, "Its largest size, or none"},
     {"value", OPTION_INT, NULL, "The number to fix it at"},
     {"program", OPTION_STRING, NULL, "Which program, if several have it"},
@@ -49,10 +49,9 @@ static bool free_dim(PassContext *context, const Target *target, GError **error)
             : free_dims_fresh_symbol(target->graph->program, target->dim == 0 ? "batch" : "dim");
     if (!read_range(given, &range, error))
         return false;
-    g_autoptr(GArray) dims = g_array_new(FALSE, FALSE, sizeof(FreedDim));
-    g_array_append_val(dims,
-                       ((FreedDim){target->input, target->dim, symbol, range.min, range.max}));
-    return free_dims(context, target->graph, dims, error);
+    FreedDim freed = {target->input, target->dim, symbol, range.min, range.max};
+    fit_range(context, &freed, !option_is_set(given, "min"), !option_is_set(given, "max"));
+    return free_dims(context, target->graph, &freed, 1, error);
 }
 
 static bool change_symbol(PassContext *context, const Target *target, GError **error) {

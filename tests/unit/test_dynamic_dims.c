@@ -118,6 +118,18 @@ TEST(what_blocks_a_dim_is_named) {
                    "has to hold that");
 }
 
+TEST(an_unstated_range_is_fitted_to_the_graph) {
+    g_autoptr(Model) model = after("input x: f32[1, 9]\n"
+                                   "parameter table: f32[1, 77]\n"
+                                   "rows = aten.slice.Tensor(table, 1, 0, 9)\n"
+                                   "a = aten.add.Tensor(x, rows)\n"
+                                   "y = aten.select.int(a, 1, 4)\n"
+                                   "output y\n",
+                                   "set-dim dim=1 name=steps");
+    Range range = range_of(model_program(model, 0)->ranges, sym_symbol("steps"));
+    assert_true(range.min == 5 && range.max == 77);
+}
+
 static const char bounded[] = "symbol s: 2..16 example 4\n"
                               "guard \"not eighteen\" means s != 18\n"
                               "input x: f32[s, 3]\n"
@@ -156,6 +168,7 @@ int main(void) {
         cmocka_unit_test(a_dim_is_followed_by_place_and_not_by_value),
         cmocka_unit_test(a_size_of_one_that_broadcasts_stays),
         cmocka_unit_test(samples_share_symbols_where_dims_vary_together),
+        cmocka_unit_test(an_unstated_range_is_fitted_to_the_graph),
         cmocka_unit_test(what_blocks_a_dim_is_named),
         cmocka_unit_test(a_symbol_is_renamed_even_through_unknown_operators),
         cmocka_unit_test(a_fixed_symbol_leaves_no_size_arithmetic),

@@ -112,8 +112,10 @@ static bool carry_through(PassContext *context, Program *program, const GPtrArra
     for (guint i = 0; i < maybe_dead->len; i++)
         if (((Node *)maybe_dead->pdata[i])->live)
             liveness_sweep(maybe_dead->pdata[i]);
+    if (!resizes || !pass_settle(context, NULL, error))
+        return false;
     guint count = 0;
-    for (guint i = 0; resizes && i < resizes->len; i++)
+    for (guint i = 0; i < resizes->len; i++)
         count += g_array_index(resizes, Resize, i).kind != RESIZE_BODY_INPUT;
     if (count > 0)
         pass_note(context, "rewrote the sizes baked into %u node%s", count, count == 1 ? "" : "s");
@@ -123,15 +125,16 @@ static bool carry_through(PassContext *context, Program *program, const GPtrArra
                       "%s was exported at 1, so shapes do not always show where it goes; try the "
                       "saved model at another size",
                       ((Sym)symbols->pdata[i])->name);
-    return resizes && pass_settle(context, NULL, error);
+    return true;
 }
 
-bool free_dims(PassContext *context, Graph *graph, const GArray *dims, GError **error) {
+bool free_dims(PassContext *context, Graph *graph, const FreedDim *dims, guint count,
+               GError **error) {
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();
     if (!pass_settle(context, NULL, error))
         return false;
-    for (guint i = 0; i < dims->len; i++)
-        if (!declare(graph->program, &g_array_index(dims, FreedDim, i), symbols, error))
+    for (guint i = 0; i < count; i++)
+        if (!declare(graph->program, &dims[i], symbols, error))
             return false;
     if (symbols->len == 0 || carry_through(context, graph->program, symbols, error))
         return true;

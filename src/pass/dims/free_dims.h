@@ -11,7 +11,8 @@ typedef struct {
 } FreedDim;
 
 /* Fails, naming the node that blocks it, unless the graph then works over the whole range. */
-bool free_dims(PassContext *context, Graph *graph, const GArray *dims, GError **error);
+bool free_dims(PassContext *context, Graph *graph, const FreedDim *dims, guint count,
+               GError **error);
 
 /* `wanted`, or if the program has that symbol already, one like it. */
 Sym free_dims_fresh_symbol(const Program *program, const char *wanted);
