@@ -7,7 +7,7 @@
 #include "ops/runtime.h"
 #include "ops/schema.h"
 
-enum { BATCHED_RANK = 4, IMAGE_RANK = 4, LONGEST_VIEW_CHAIN = 8 };
+enum { BATCHED_RANK = 3, IMAGE_RANK = 4, LONGEST_VIEW_CHAIN = 8 };
 
 static Value *first_tensor(const Node *node) {
     FOR_EACH_OPERAND(use, node)
@@ -336,16 +336,16 @@ static void judge_restored(Lowering *lowering, const Node *node) {
 
 static bool is_repaired(const Lowering *lowering, const Value *value, Recipe recipe) {
     const Type *traced = lowering_get(lowering, value).traced;
-
     int order[MAX_RANK];
-
-    if (recipe.traits & TRAIT_REDUCES)
-        return traced && type_dim_order(traced, value_ranges(value), order) &&
-               order_is_channels_last(traced->rank, order);
-    if (!(recipe.traits & TRAIT_REPAIRED) &&
-        !((recipe.traits & TRAIT_BATCHED) && value->type->rank >= BATCHED_RANK))
+    if (!traced || !type_dim_order(traced, value_ranges(value), order) ||
+        pytorch_calls_contiguous(traced, value_ranges(value)))
         return false;
-    return traced && !pytorch_calls_contiguous(traced, value_ranges(value));
+    if (recipe.traits & TRAIT_REDUCES)
+        return order_is_channels_last(traced->rank, order);
+    /* With the last dim outermost, the others can be folded into one by a view. */
+    if (recipe.traits & TRAIT_BATCHED)
+        return traced->rank >= BATCHED_RANK && order[0] != traced->rank - 1;
+    return recipe.traits & TRAIT_REPAIRED;
 }
 
 static void add_hidden_operand(KernelCall *call, const Type *type) {
@@ -434,11 +434,12 @@ static void visit_operator(Lowering *lowering, Node *node, Recipe recipe) {
         follow_parts(lowering, node);
     else if (reordered && (recipe.traits & TRAIT_FOLLOWS))
         follow_operands(lowering, node);
-    else if (!recipe.kernel && lowering_is_opaque(node) && reads_as_in_pytorch(lowering, node))
+    else if ((recipe.traits & TRAIT_OWN) ||
+             (!recipe.kernel && lowering_is_opaque(node) && reads_as_in_pytorch(lowering, node)))
         keep_stored_orders(lowering, node);
 
-    if (reordered && !role_size_query(node, NULL) && node->n_results &&
-        !((recipe.traits & TRAIT_RESHAPE) && lowering_copies_for_strides(node)))
+    if ((reordered || (recipe.traits & TRAIT_OWN)) && !role_size_query(node, NULL) &&
+        node->n_results && !((recipe.traits & TRAIT_RESHAPE) && lowering_copies_for_strides(node)))
         judge_operator(lowering, node, recipe);
     else if (recipe.traits & TRAIT_RESTORES)
         judge_restored(lowering, node);

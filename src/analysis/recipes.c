@@ -11,9 +11,9 @@ static const char *const rows[] = {
 
 static unsigned parse_traits(const char *column) {
     /* In the order of their bits. */
-    static const char *const names[] = {"follows", "restores", "scalar",   "mixes",  "repaired",
-                                        "batched", "pads",     "slice",    "view",   "reshape",
-                                        "copy",    "optional", "identity", "reduces"};
+    static const char *const names[] = {"follows", "restores", "scalar",   "mixes",   "repaired",
+                                        "batched", "pads",     "slice",    "view",    "reshape",
+                                        "copy",    "optional", "identity", "reduces", "own"};
     g_auto(GStrv) words = g_strsplit(column, " ", -1);
     unsigned traits = 0;
 

@@ -19,6 +19,7 @@ typedef enum {
     TRAIT_OPTIONAL = 1 << 11,
     TRAIT_IDENTITY = 1 << 12,
     TRAIT_REDUCES = 1 << 13,
+    TRAIT_OWN = 1 << 14,
 } Trait;
 
 typedef struct {

@@ -2,6 +2,8 @@
 #include "ops/infer.h"
 #include "ops/roles.h"
 
+#include <string.h>
+
 static bool mentions(const Type *type, Sym symbol) {
     for (int i = 0; i < type->rank; i++)
         if (sym_contains(type->sizes[i], symbol))
@@ -84,7 +86,27 @@ static void check_reshape(CheckContext *context, Node *node, Value *operand) {
     report(context, node, operand, to, effect);
 }
 
+/* An export that froze a dim has made it static, and keeps only a guard that holds it to a number.
+ */
+static void check_guards(CheckContext *context, const Program *program) {
+    for (int i = 0; program->guards && program->guard_conditions && program->guards[i]; i++) {
+        const char *equals = g_strrstr(program->guards[i], "== ");
+        if (!sym_is(program->guard_conditions[i], 1) || !equals ||
+            !g_ascii_string_to_signed(equals + strlen("== "), 10, 0, G_MAXINT64, NULL, NULL))
+            continue;
+        finding_set_fix(
+            check_report(context, SEVERITY_NOTE, NULL, NULL,
+                         "A dim was frozen during export, by the guard %s. A reshape to a fixed "
+                         "shape does that, and so does a weight's size.",
+                         program->guards[i]),
+            NULL,
+            "If it is meant to vary, export with Dim.DYNAMIC, which names the line that fixes it.");
+    }
+}
+
 static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
+    if (!graph->owner)
+        check_guards(context, graph->program);
     FOR_EACH_NODE(node, graph) {
         if (!node->operands || !node->n_results || !type_is_dynamic(node->operands->value->type))
             continue;

@@ -28,10 +28,16 @@ static void report(CheckContext *context, Node *node, const Hazard *hazard) {
                                     kernel_version(), outcome(hazard->kind, lowered), origin);
     finding->origin = hazard->origin;
     if (hazard->kind == HAZARD_REPAIRED)
-        finding_set_fix(finding, NULL, "None is needed, but older releases lack this repair. To spare "
-                                       "the copy, keep the tensor contiguous from where its order began.");
+        finding_set_fix(finding, NULL,
+                        "None is needed, but older releases lack this repair. To spare "
+                        "the copy, keep the tensor contiguous from where its order began.");
+    else if (hazard->kind == HAZARD_MISREAD && hazard->origin->producer == node)
+        finding_set_fix(finding, NULL,
+                        "No copy helps, as this operator's own result is mislabelled. Compute it "
+                        "in another way, or give it to a delegate.");
     else
-        finding_set_fix(finding, "legalize-dim-order", "repacks weights and puts in contiguous copies");
+        finding_set_fix(finding, "legalize-dim-order",
+                        "repacks weights and puts in contiguous copies");
 }
 
 bool hazards_report(CheckContext *context, Graph *graph, unsigned kinds, GError **error) {

@@ -195,3 +195,14 @@ def test_a_bad_input_is_trouble(tensor):
 def test_any_broadcast_into_channels_last_is_wrong(graph, other):
     path = graph(f"input x: {LAST}\ninput b: {other}\ny: {LAST} = aten.add.Tensor(x, b)\noutput y")
     assert "broadcasts b" in only(check(path), "silent-dim-order")["message"]
+
+
+def test_nonzero_is_mislabelled_whatever_its_operand(graph):
+    path = graph("""symbol u0: 0..15\ninput x: bool[5, 3]{3, 1}
+        y: i64[u0, 2]{1, u0} = aten.nonzero.default(x)\noutput y""")
+    assert only(check(path), "silent-dim-order")["pass"] is None
+
+
+def test_a_dim_that_the_export_froze(graph):
+    path = graph("""guard "(12*L['x'].size()[0]) == 24" means 1\ninput x: f32[2, 12]\noutput x""")
+    assert "== 24" in only(check(path), "frozen-dim")["message"]
