@@ -40,6 +40,8 @@ TEST(what_a_runtime_would_not_load_is_invalid) {
         {"input i: i64[6]\ny: ? = onnx.Add(x, i)", "one dtype"},
         {"input i: i64[6]\ny: ? = onnx.Sigmoid(i)", "does not take the int64"},
         {"input w: f32[5, 2]\ny: ? = onnx.MatMul(x, w)", "6 and 5"},
+        {"y: ? = onnx.Cast(x, to=99)", "no dtype"},
+        {"y: ? = onnx.Cast(x, to=int4)", "cannot give int4 in opset 18"},
         {"y: ? = onnx.Transpose(x, perm=[0, 0])", "no order"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -37,15 +37,27 @@ static bool check_dtypes(Site *site) {
         if (!constraint || dtype == DTYPE_UNKNOWN)
             continue;
         if (!(constraint->dtypes >> onnx_dtype_code(dtype) & 1))
-            return infer_invalid(site->inference, "it does not take the %s of %s in opset %d",
+            return infer_invalid(site->inference, "does not take the %s of %s in opset %d",
                                  dtype_name(dtype), site_value(site, i)->name, site->opset);
         Dtype *shared = &bound[constraint->variable % MAX_VARIABLES];
         if (constraint->variable && *shared && *shared != dtype)
-            return infer_invalid(site->inference, "it needs operands of one dtype, not %s and %s",
+            return infer_invalid(site->inference, "needs operands of one dtype, not %s and %s",
                                  dtype_name(*shared), dtype_name(dtype));
         *shared = dtype;
     }
     return true;
+}
+
+/* A result's dtype may come from an attribute. */
+static void check_result_dtypes(Site *site) {
+    const GPtrArray *types = site->inference->types;
+    for (guint i = 0; i < types->len; i++) {
+        const OnnxConstraint *constraint = onnx_output_constraint(site->schema, i);
+        Dtype dtype = ((const Type *)types->pdata[i])->dtype;
+        if (constraint && dtype && !(constraint->dtypes >> onnx_dtype_code(dtype) & 1))
+            infer_invalid(site->inference, "cannot give %s in opset %d", dtype_name(dtype),
+                          site->opset);
+    }
 }
 
 /* A node that is being made gets no optional results. */
@@ -80,16 +92,19 @@ void onnx_infer_in(Inference *inference, Frame *frame) {
     g_auto(Site) site = site_open(inference, inference->node, frame);
     const Rule *rule = site.schema ? onnx_find_rule(site.node->op) : NULL;
     const Program *function = site.schema ? NULL : onnx_callee(site.node);
+    bool is_standard = rule && g_str_has_prefix(site.node->op, ONNX_PREFIX);
     if (function) {
         onnx_infer_call(&site, function);
     } else if (!rule) {
         inference->status = INFER_NO_RULE;
         return;
-    } else if ((!g_str_has_prefix(site.node->op, ONNX_PREFIX) || check_dtypes(&site)) &&
-               !site_has_open_reference(&site)) {
+    } else if ((!is_standard || check_dtypes(&site)) && !site_has_open_reference(&site)) {
         rule->infer(&site);
     }
     complete_results(&site);
+    /* Exporters wrote integer Constants before opset 9 allowed them. */
+    if (is_standard && !site_is(&site, "Constant"))
+        check_result_dtypes(&site);
 }
 
 static void infer(Inference *inference) {

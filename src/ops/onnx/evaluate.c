@@ -14,11 +14,12 @@ static void evaluate_node(const Site *site, Frame *frame, const Node *node, Infe
                            .assumptions = caller ? caller->assumptions : unheard};
     onnx_infer_in(&inference, frame);
     if (inference.status == INFER_INVALID && caller)
-        infer_invalid(caller, "%s in it: %s", node_name(node), inference.problem);
+        infer_invalid(caller, "calls %s, which %s", node_name(node), inference.problem);
     g_free(inference.problem);
     for (int i = 0; inference.status != INFER_NO_RULE && i < node->n_results; i++)
         g_hash_table_insert(frame->types, node->results[i],
-                            inference.status == INFER_OK ? types->pdata[i] : (Type *)type_unknown());
+                            inference.status == INFER_OK ? types->pdata[i]
+                                                         : (Type *)type_unknown());
 }
 
 static GPtrArray *evaluate(Site *site, const Graph *graph, const GPtrArray *inputs, bool is_call) {
@@ -26,7 +27,9 @@ static GPtrArray *evaluate(Site *site, const Graph *graph, const GPtrArray *inpu
     Frame *around = site->frame;
     g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
     Frame frame = {.outer = is_call ? NULL : around,
-                   .call = is_call ? site : around ? around->call : NULL,
+                   .call = is_call  ? site
+                           : around ? around->call
+                                    : NULL,
                    .types = types,
                    .depth = around ? around->depth + 1 : 0,
                    .budget = around ? around->budget : &budget};

@@ -20,14 +20,14 @@ static void infer_if(Site *site) {
     if (!yes || !no)
         return;
     if (yes->output->n_args != no->output->n_args)
-        infer_invalid(site->inference, "its branches have different numbers of outputs");
+        infer_invalid(site->inference, "has branches with different numbers of outputs");
     Sym condition = site_scalar(site, "cond");
     g_autoptr(GPtrArray) first = branch_outputs(site, sym_is(condition, 0) ? no : yes);
     g_autoptr(GPtrArray) second = condition ? g_ptr_array_ref(first) : branch_outputs(site, no);
     for (guint i = 0; i < first->len; i++) {
         const Type *a = nth(first, i), *b = nth(second, i);
         if (a->dtype && b->dtype && a->dtype != b->dtype)
-            infer_invalid(site->inference, "its branches give %s and %s", dtype_name(a->dtype),
+            infer_invalid(site->inference, "has branches that give %s and %s", dtype_name(a->dtype),
                           dtype_name(b->dtype));
         infer_result(site->inference, onnx_join_types(a, b));
     }
@@ -87,8 +87,9 @@ static void infer_loop(Site *site) {
         if (i + 1 < carried->len)
             infer_result(site->inference, nth(carried, i + 1));
         else
-            infer_result(site->inference,
-                         stacked(nth(outputs, i), 0, turns ? turns : site_data_size(site, (int)i - 1, 0)));
+            infer_result(
+                site->inference,
+                stacked(nth(outputs, i), 0, turns ? turns : site_data_size(site, (int)i - 1, 0)));
     }
 }
 
@@ -132,8 +133,9 @@ static void infer_scan(Site *site) {
         if (i < n_states || x->rank < 0)
             infer_result(site->inference, i < n_states ? nth(inputs, i) : x);
         else
-            infer_result(site->inference,
-                         stacked(x, scan_axis(site, "scan_output_axes", i - n_states, x->rank + 1), steps));
+            infer_result(
+                site->inference,
+                stacked(x, scan_axis(site, "scan_output_axes", i - n_states, x->rank + 1), steps));
     }
 }
 

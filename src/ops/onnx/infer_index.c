@@ -21,7 +21,8 @@ static bool gather_content(const Site *site, int axis, const Content *indices, c
         int64_t index = 0, outer = i / inner / indices->count;
         if (sym_as_int(indices->items[i / inner % indices->count], &index) && index >= -size &&
             index < size)
-            content->items[i] = from.items[(outer * size + (index + size) % size) * inner + i % inner];
+            content->items[i] =
+                from.items[(outer * size + (index + size) % size) * inner + i % inner];
     }
     return true;
 }
@@ -56,8 +57,8 @@ static void infer_gather_quantized(Site *site) {
         shape = gathered(x, indices,
                          infer_axis(site->inference, site_int(site, "gather_axis", 0), x->rank));
     if (shape.rank > 0 && x->dtype == DTYPE_UINT8) /* each byte packs several elements */
-        shape.sizes[shape.rank - 1] = sym_mul(
-            shape.sizes[shape.rank - 1], sym_floor_div(sym_int(8), site_scalar(site, "bits")));
+        shape.sizes[shape.rank - 1] = sym_mul(shape.sizes[shape.rank - 1],
+                                              sym_floor_div(sym_int(8), site_scalar(site, "bits")));
     site_give_as(site, site_input(site, 2)->dtype, shape);
 }
 
@@ -80,7 +81,7 @@ static void infer_gather_nd(Site *site) {
         !sym_as_int(indices->sizes[indices->rank - 1], &depth))
         return;
     if (batch < 0 || batch >= indices->rank || depth < 0 || depth > x->rank - batch) {
-        infer_invalid(site->inference, "its indices reach past the dims of its data");
+        infer_invalid(site->inference, "has indices that reach past the dims of its data");
         return;
     }
     Type shape = shape_of_rank(0);

@@ -81,7 +81,8 @@ static bool read_term(Site *site, const char *term, const Type *x, Letters *lett
             continue;
         }
         if (!g_ascii_isalpha(*letter))
-            return infer_invalid(site->inference, "its equation has more than letters and '...'");
+            return infer_invalid(site->inference,
+                                 "has more than letters and '...' in its equation");
         Sym *size = &letters->sizes[(int)*letter], own = x->sizes[dim++];
         *size = letters->counts[(int)*letter]++ ? site_broadcast_sizes(site, *size, own) : own;
     }
@@ -114,7 +115,7 @@ static void infer_einsum(Site *site) {
         *arrow = '\0';
     g_auto(GStrv) terms = g_strsplit(text->str, ",", -1);
     if (*terms && g_strv_length(terms) != site->inputs->len) {
-        infer_invalid(site->inference, "its equation needs one term for each operand");
+        infer_invalid(site->inference, "needs a term in its equation for each operand");
         return;
     }
     Letters letters = {.ellipsis = shape_of_rank(0)};
@@ -125,7 +126,8 @@ static void infer_einsum(Site *site) {
 }
 
 static void infer_recurrent(Site *site) {
-    const Type *x = site_input(site, 0), *weight = site_input(site, 1), *state = site_input(site, 5);
+    const Type *x = site_input(site, 0), *weight = site_input(site, 1),
+               *state = site_input(site, 5);
     bool batch_first = site_int(site, "layout", 0), has_x = site_has_rank(site, x, 3, 3);
     Sym steps = has_x ? x->sizes[batch_first] : NULL, batch = has_x ? x->sizes[!batch_first] : NULL;
     Sym directions = sym_int(site_text_is(site, "direction", "bidirectional") ? 2 : 1);

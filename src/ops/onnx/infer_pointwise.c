@@ -35,6 +35,8 @@ static void infer_cast(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     shape.dtype = site_is(site, "CastLike") ? site_input(site, 1)->dtype
                                             : onnx_dtype(site_int(site, "to", 0));
+    if (!shape.dtype && !site_is(site, "CastLike") && site->opset >= 6)
+        infer_invalid(site->inference, "has a 'to' that is no dtype of ONNX");
     Content content;
     bool known = !site_is(site, "BitCast") && site_content(site, 0, &content);
     for (int i = 0; known && i < content.count; i++)
@@ -92,7 +94,8 @@ static void infer_where(Site *site) {
     Type shape = broadcast_inputs(site);
     Content choice, yes, no;
     bool known = follows_values(site, 0) && content_broadcast(site, 0, &shape, &choice) &&
-                 content_broadcast(site, 1, &shape, &yes) && content_broadcast(site, 2, &shape, &no);
+                 content_broadcast(site, 1, &shape, &yes) &&
+                 content_broadcast(site, 2, &shape, &no);
     for (int i = 0; known && i < choice.count; i++)
         if (!sym_is(choice.items[i], 1) && yes.items[i] != no.items[i])
             yes.items[i] = sym_is(choice.items[i], 0) ? no.items[i] : NULL;

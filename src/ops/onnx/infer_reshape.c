@@ -39,7 +39,8 @@ static void infer_reshape(Site *site) {
         Sym size = sizes.items[i];
         copied[i] = zero_copies && sym_is(size, 0);
         if (copied[i] && x->rank >= 0 && i >= x->rank)
-            infer_invalid(site->inference, "a 0 copies dim %d, which its operand lacks", i);
+            infer_invalid(site->inference, "has a 0 that copies dim %d, which its operand lacks",
+                          i);
         else if (copied[i])
             shape.sizes[i] = x->rank < 0 ? NULL : x->sizes[i];
         else if (sym_is(size, -1) && open < 0)
@@ -58,8 +59,8 @@ static void infer_flatten(Site *site) {
         return;
     }
     int axis = site_int(site, "axis", 1) == x->rank ? x->rank : site_axis(site, 1, x->rank);
-    give_reshaped(site, SHAPE(sym_product(axis, x->sizes),
-                              sym_product(x->rank - axis, x->sizes + axis)));
+    give_reshaped(site,
+                  SHAPE(sym_product(axis, x->sizes), sym_product(x->rank - axis, x->sizes + axis)));
 }
 
 static void infer_squeeze(Site *site) {
@@ -118,7 +119,8 @@ static void infer_transpose(Site *site) {
     for (int i = 0; i < x->rank; i++)
         axes[i] = i < count ? (int)CLAMP(listed[i], -1, MAX_RANK) : x->rank - 1 - i;
     if ((count >= 0 && count != x->rank) || !order_is_permutation(x->rank, axes)) {
-        infer_invalid(site->inference, "'perm' is no order of its operand's %d dims", x->rank);
+        infer_invalid(site->inference, "has a 'perm' that is no order of its operand's %d dims",
+                      x->rank);
         return;
     }
     Type shape = shape_of_rank(x->rank);
@@ -150,7 +152,7 @@ static void infer_tile(Site *site) {
     Type shape = shape_of_rank(x->rank);
     if (x->rank >= 0 && site_list(site, "repeats", &repeats)) {
         if (repeats.count != x->rank)
-            infer_invalid(site->inference, "it needs one repeat for each of %d dims", x->rank);
+            infer_invalid(site->inference, "needs one repeat for each of %d dims", x->rank);
         for (int i = 0; i < MIN(x->rank, repeats.count); i++)
             shape.sizes[i] = sym_mul(x->sizes[i], repeats.items[i]);
     }

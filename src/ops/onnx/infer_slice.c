@@ -8,7 +8,7 @@ static bool listed_axes(Site *site, int rank, int count, int *axes) {
     if (listed == LIST_UNKNOWN)
         return false;
     if (count > rank || (listed >= 0 && listed != count))
-        return infer_invalid(site->inference, "its lists do not fit its axes");
+        return infer_invalid(site->inference, "has lists that do not fit its axes");
     if (listed == LIST_ABSENT)
         order_contiguous(count, axes);
     return true;
@@ -33,7 +33,7 @@ static Sym clamp_index(Site *site, Sym index, Sym size, int low) {
 static Sym slice_size(Site *site, Sym size, Sym *start, Sym end, Sym step) {
     int direction = sym_is(step, 0) ? 0 : site_sign(site, step);
     if (sym_is(step, 0))
-        infer_invalid(site->inference, "a step is 0");
+        infer_invalid(site->inference, "has a step of 0");
     /* Runtimes disagree on these two going backwards. */
     if (direction == 0 || (direction < 0 && (sym_is(end, INT64_MAX) || sym_is(end, INT32_MAX))))
         return NULL;
@@ -97,7 +97,7 @@ static void infer_split(Site *site) {
     if (!site_has_rank(site, x, 1, MAX_RANK))
         return;
     if (has_parts && parts.count != count) {
-        infer_invalid(site->inference, "it has %d results and %d sizes", count, parts.count);
+        infer_invalid(site->inference, "has %d results and %d sizes", count, parts.count);
         return;
     }
     int axis = site_axis(site, 0, x->rank);
@@ -182,7 +182,7 @@ static void infer_pad(Site *site) {
         listed_axes(site, x->rank, pads.count / 2, axes)) {
         int count = pads.count / 2;
         if (pads.count % 2 || (!site_arg(site, "axes") && count != x->rank))
-            infer_invalid(site->inference, "it needs two pads for each axis");
+            infer_invalid(site->inference, "needs two pads for each axis");
         shape = shape_like(x);
         for (int i = 0; i < count; i++)
             shape.sizes[axes[i]] =

@@ -23,7 +23,7 @@ static bool read_per_dim(Site *site, const char *name, int count, Sym fallback, 
     }
     return site_list(site, name, list) &&
            (list->count == count ||
-            infer_invalid(site->inference, "'%s' needs %d numbers here", name, count));
+            infer_invalid(site->inference, "needs %d numbers in '%s'", count, name));
 }
 
 /* The kernel's sizes are those of `weight`, if it is given and no attribute `name` is. */
@@ -38,17 +38,17 @@ static bool read_windows(Site *site, int count, const char *name, const Type *we
         return false;
     bool is_unpadded = site_text_is(site, "auto_pad", "VALID");
     windows->count = count;
-    windows->pads_to_same =
-        site_text_is(site, "auto_pad", "SAME_UPPER") || site_text_is(site, "auto_pad", "SAME_LOWER");
+    windows->pads_to_same = site_text_is(site, "auto_pad", "SAME_UPPER") ||
+                            site_text_is(site, "auto_pad", "SAME_LOWER");
     for (int i = 0; i < count; i++) {
         Sym size = kernel.items[i];
         if (!size && weight && weight->rank == count + 2)
             size = weight->sizes[i + 2];
         if (!infer_require(site->inference, sym_lt(zero, strides.items[i]), "a positive stride"))
             return false;
-        windows->dims[i] =
-            (Window){sym_add(sym_mul(dilations.items[i], sym_sub(size, one)), one), strides.items[i],
-                     is_unpadded ? zero : pads.items[i], is_unpadded ? zero : pads.items[count + i]};
+        windows->dims[i] = (Window){sym_add(sym_mul(dilations.items[i], sym_sub(size, one)), one),
+                                    strides.items[i], is_unpadded ? zero : pads.items[i],
+                                    is_unpadded ? zero : pads.items[count + i]};
     }
     return true;
 }
@@ -187,7 +187,8 @@ static void infer_col2im(Site *site) {
     Content image, block;
     if (!site_has_rank(site, x, 3, 3) || !site_list(site, "image_shape", &image))
         return;
-    Sym cells = site_list(site, "block_shape", &block) ? sym_product(block.count, block.items) : NULL;
+    Sym cells =
+        site_list(site, "block_shape", &block) ? sym_product(block.count, block.items) : NULL;
     Type shape = SHAPE(x->sizes[0], sym_floor_div(x->sizes[1], cells));
     for (int i = 0; i < image.count; i++)
         shape_push(&shape, image.items[i]);
@@ -228,7 +229,8 @@ static void infer_stft(Site *site) {
 }
 
 const Rule onnx_window_rules[] = {
-    {"Conv ConvInteger DeformConv QLinearConv ms.FusedConv ms.QLinearConv", infer_conv, TRAIT_IMAGE},
+    {"Conv ConvInteger DeformConv QLinearConv ms.FusedConv ms.QLinearConv", infer_conv,
+     TRAIT_IMAGE},
     {"ms.NhwcConv", infer_conv},
     {"AveragePool LpPool MaxPool ms.QLinearAveragePool", infer_pool, TRAIT_IMAGE},
     {"ms.NhwcMaxPool", infer_pool},

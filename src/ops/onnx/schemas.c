@@ -96,6 +96,12 @@ static Param parse_attribute(const char *word) {
     param.keyword_only = true;
     if (parts[2])
         param.default_value = (param.is_list ? parse_list : parse_literal)(param.type, parts[2]);
+    /* Files hold a dtype's code, and people would rather type its name. */
+    static const char *const dtypes[] = {"to", "dtype", "output_dtype", "output_datatype", NULL};
+    if (param.type == PARAM_INT && g_strv_contains(dtypes, param.name)) {
+        param.type = PARAM_DTYPE;
+        param.takes_number = true;
+    }
     return param;
 }
 

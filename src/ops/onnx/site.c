@@ -133,7 +133,7 @@ int site_axes(Site *site, const char *name, int rank, int *out) {
     for (int i = 0; i < count; i++) {
         int axis = infer_axis(site->inference, axes[i], rank);
         if (seen[axis] || site->inference->status == INFER_INVALID) {
-            infer_invalid(site->inference, "'%s' names an axis twice", name);
+            infer_invalid(site->inference, "names an axis twice in '%s'", name);
             return LIST_UNKNOWN;
         }
         seen[axis] = true;
@@ -195,7 +195,7 @@ void site_broadcast(Site *site, Type *shape, const Type *other) {
 bool site_has_rank(Site *site, const Type *type, int min, int max) {
     if (type->rank < 0 || (type->rank >= min && type->rank <= max))
         return type->rank >= 0;
-    return infer_invalid(site->inference, "it takes no operand of rank %d there", type->rank);
+    return infer_invalid(site->inference, "takes no operand of rank %d there", type->rank);
 }
 
 Type shape_of_rank(int rank) {
@@ -242,7 +242,7 @@ void site_give_content(Site *site, Type shape, const Content *content) {
         Sym size = shape.sizes[i];
         shape.sizes[i] = size && !size->is_real ? range_simplify(site->ranges, size) : NULL;
         if (sym_as_int(shape.sizes[i], NULL) && shape.sizes[i]->number < 0) {
-            infer_invalid(site->inference, "dim %d of its result would be negative", i);
+            infer_invalid(site->inference, "would give dim %d a negative size", i);
             shape.sizes[i] = NULL;
         }
     }

@@ -208,3 +208,17 @@ def test_a_new_weight_joins_the_external_ones(tmp_path):
     assert (tmp_path / "m.onnx.data").read_bytes() == values.tobytes()
     assert (tmp_path / "m.onnx.1.data").read_bytes() == values.T.tobytes()
     assert_same(inline, path)
+
+
+def test_hand_edits_of_the_interface(tmp_path):
+    path = save("g (float[4] x) => (float[4] y) { r = Relu(x) y = Neg(r) }", tmp_path / "m.onnx")
+    steps = ["insert y onnx.Cast to=float16", "add-output r", "rename x image", "rename r inner"]
+    (tmp_path / "recipe").write_text("\n".join(steps))
+    run("run", path, "--recipe", tmp_path / "recipe", "-o", path)
+    onnx.checker.check_model(path, full_check=True)
+    outputs = evaluate(path)
+    assert {name: values.dtype.name for name, values in outputs.items()} == {
+        "y": "float16",
+        "inner": "float32",
+    }
+    assert onnx.load(path).graph.input[0].name == "image"
