@@ -51,15 +51,16 @@ static void copy_axes(const Axis *axes, int count, const char *from, char *to) {
         copy_axes(axes, count - 1, from + i * outer->from, to + i * outer->to);
 }
 
-void gather(const Geometry *geometry, size_t element_size, const void *from, void *to) {
+void gather(const Geometry *part, const int64_t *whole, size_t element_size, const void *from,
+            void *to) {
     Axis axes[MAX_RANK] = {{1, 0, element_size}, {1}};
     int count = 0;
     size_t step = element_size;
-    for (int dim = geometry->rank - 1; dim >= 0; dim--) {
-        size_t size = (size_t)geometry->sizes[dim];
-        if (size > 1)
-            axes[count++] = (Axis){size, (size_t)geometry->strides[dim] * element_size, step};
-        step *= size;
+    for (int dim = part->rank - 1; dim >= 0; dim--) {
+        size_t size = (size_t)part->sizes[dim];
+        if (whole[dim] > 1)
+            axes[count++] = (Axis){size, (size_t)part->strides[dim] * element_size, step};
+        step *= (size_t)whole[dim];
     }
     /* The plane pairs the innermost dim of the result with the innermost other dim of the source.
      */

@@ -4,5 +4,7 @@
 #include "shape/layout.h"
 #include <stddef.h>
 
-/* No size is 0, and `from` holds every element that the strides reach. */
-void gather(const Geometry *geometry, size_t element_size, const void *from, void *to);
+/* `part` is a block of a tensor with the sizes `whole`, and `to` is where its first element goes in
+ * that tensor. No size is 0, and `from` holds every element that the strides reach. */
+void gather(const Geometry *part, const int64_t *whole, size_t element_size, const void *from,
+            void *to);

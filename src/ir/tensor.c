@@ -4,7 +4,7 @@
 #include "ir/progress.h"
 #include <sys/mman.h>
 
-enum { SCAN_BYTES = 4 << 20, FEW_ELEMENTS = 4096, HUGE_PAGE = 2 << 20 };
+enum { SCAN_BYTES = 4 << 20, MIN_SLAB = 64, FEW_ELEMENTS = 4096, HUGE_PAGE = 2 << 20 };
 
 /* Where a tensor's elements are in its storage. All but `bits` count elements. */
 typedef struct {
@@ -95,14 +95,45 @@ static char *read_run(const Extent *extent, const Storage *storage, uint64_t fir
                                                                      : NULL;
 }
 
+/* The dim that is outermost in the storage. The tensor is not contiguous, so there is one. */
+static int outermost_dim(const Geometry *geometry) {
+    int outermost = -1;
+    for (int dim = 0; dim < geometry->rank; dim++)
+        if (geometry->sizes[dim] > 1 &&
+            (outermost < 0 || geometry->strides[dim] > geometry->strides[outermost]))
+            outermost = dim;
+    return MAX(outermost, 0);
+}
+
+/* Reads a slab of that dim at a time, so that the source is never in memory beside its copy. */
+static char *repack(const Extent *extent, const Storage *storage, GError **error) {
+    const int64_t *sizes = extent->geometry.sizes;
+    int dim = outermost_dim(&extent->geometry);
+    uint64_t width = extent->bits / 8, size = (uint64_t)sizes[dim],
+             stride = (uint64_t)extent->geometry.strides[dim];
+    uint64_t slice_span = extent->span - (size - 1) * stride, step = width;
+    uint64_t slab = MIN(MAX(SCAN_BYTES / MAX(stride * width, 1), MIN_SLAB), size);
+    for (int inner = dim + 1; inner < extent->geometry.rank; inner++)
+        step *= (uint64_t)sizes[inner];
+    g_autofree char *packed = allocate(bytes_for(extent, extent->count), error);
+    g_autofree char *stored =
+        packed ? allocate(((slab - 1) * stride + slice_span) * width, error) : NULL;
+    Geometry part = extent->geometry;
+    for (uint64_t first = 0; stored && first < size; first += slab) {
+        uint64_t count = MIN(slab, size - first);
+        part.sizes[dim] = (int64_t)count;
+        if (!progress_report("Repacking", first, size, error) ||
+            !storage_read(storage, (extent->offset + first * stride) * width,
+                          ((count - 1) * stride + slice_span) * width, stored, error))
+            return NULL;
+        gather(&part, sizes, width, stored, packed + first * step);
+    }
+    return stored ? g_steal_pointer(&packed) : NULL;
+}
+
 static char *pack(const Extent *extent, const Storage *storage, GError **error) {
-    g_autofree char *stored = read_run(extent, storage, 0, extent->span, error);
-    if (!stored || extent->contiguous)
-        return g_steal_pointer(&stored);
-    char *packed = allocate(bytes_for(extent, extent->count), error);
-    if (packed)
-        gather(&extent->geometry, extent->bits / 8, stored, packed);
-    return packed;
+    return extent->contiguous ? read_run(extent, storage, 0, extent->span, error)
+                              : repack(extent, storage, error);
 }
 
 GBytes *tensor_pack(const Type *type, const Storage *storage, GError **error) {

@@ -43,6 +43,27 @@ TEST(any_strides_read_in_logical_order) {
     }
 }
 
+TEST(a_large_transpose_is_repacked_slab_by_slab) {
+    enum { ROWS = 1100, COLUMNS = 1003 };
+    g_autoptr(Model) model = model_new("", "text");
+    int32_t *stored = g_new(int32_t, ROWS * COLUMNS);
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        stored[i] = i % ROWS * COLUMNS + i / ROWS;
+    Storage *storage =
+        storage_in_memory(model, g_bytes_new_take(stored, sizeof *stored * ROWS * COLUMNS));
+    Type type = {TYPE_TENSOR,
+                 DTYPE_INT32,
+                 2,
+                 {sym_int(ROWS), sym_int(COLUMNS)},
+                 {sym_int(1), sym_int(ROWS)}};
+    g_autoptr(GBytes) packed = tensor_pack(&type, storage, NULL);
+    const int32_t *elements = g_bytes_get_data(packed, NULL);
+    int misplaced = 0;
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        misplaced += elements[i] != i;
+    assert_int_equal(misplaced, 0);
+}
+
 TEST(strides_outside_the_storage_are_refused) {
     g_autoptr(Model) model = model_new("", "text");
     const Storage *storage = storage_in_memory(model, g_bytes_new("0123456789abcdef", 16));
@@ -104,6 +125,7 @@ TEST(names_become_inert) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_strides_read_in_logical_order),
+        cmocka_unit_test(a_large_transpose_is_repacked_slab_by_slab),
         cmocka_unit_test(strides_outside_the_storage_are_refused),
         cmocka_unit_test(small_floats_decode),
         cmocka_unit_test(halves_encode_to_nearest),
