@@ -40,6 +40,11 @@ class Guarded(nn.Module):
         return (x.relu() + y).view(2, -1)
 
 
+class Counted(nn.Module):
+    def forward(self, x, count):
+        return x.relu() * count, count + 1
+
+
 class Outer(nn.Module):
     def __init__(self):
         super().__init__()
@@ -81,6 +86,11 @@ def mutation(m, x):
     m.calls.add_(1)
     x.mul_(2)
     return x.relu() + m.calls
+
+
+def effect(_, x):
+    torch.ops.aten._print("called")
+    return x.relu()
 
 
 def odd_weights():
@@ -134,4 +144,6 @@ def export_all():
         "weights": export(odd_weights(), (x,)),
         "mutation": mutating,
         "mutation_core": mutating.run_decompositions(),
+        "token": export(Fn(effect), (x,)).run_decompositions(),
+        "dynamic_int": export(Counted(), (x, 5), dynamic_shapes=(None, Dim.DYNAMIC)),
     }

@@ -13,7 +13,7 @@ from harness import FIXTURES, ask, run
 from pt2_archive import lua_pass
 
 NAMES = """while_loop map cond modes keywords derived guarded unbacked arguments preserved weights
-mutation mutation_core""".split()
+mutation mutation_core token dynamic_int""".split()
 
 
 @pytest.fixture(scope="module")
