@@ -44,9 +44,9 @@ def apply(path, specs, out):
     return any(result["changed"] for result in results)
 
 
-def variants(path, folder, alone=True):
-    """The files that the passes make of this one: all in a row, and each by itself."""
-    for number, specs in enumerate([PASSES, *([name] for name in PASSES if alone)]):
+def variants(path, folder):
+    """The files that the passes make of this one: all in a row, and if THOROUGH each by itself."""
+    for number, specs in enumerate([PASSES, *([name] for name in PASSES if THOROUGH)]):
         out = folder / f"{number}-{specs[-1]}.pt2"
         if apply(path, specs, out):
             yield out
@@ -80,10 +80,10 @@ def observe(path, inputs):
     return seen, sharing(tensors)
 
 
-def check_variants(path, inputs, alone=True):
+def check_variants(path, inputs):
     wanted, wanted_sharing = observe(path, inputs)
     count = 0
-    for out in variants(path, path.parent, alone):
+    for out in variants(path, path.parent):
         got, got_sharing = observe(out, inputs)
         torch.testing.assert_close(got, wanted, msg=lambda text, name=out.name: f"{name}: {text}")
         assert got_sharing <= wanted_sharing, out.name
@@ -97,7 +97,7 @@ def operators(path):
 
 @pytest.mark.parametrize("path", corpus(), ids=lambda path: path.stem)
 def test_corpus_computes_the_same(path, tmp_path):
-    changed = list(variants(path, tmp_path, alone=THOROUGH))
+    changed = list(variants(path, tmp_path))
     assert changed or THOROUGH
     for out in changed:
         if "fed_nchw" not in path.name or operators(out) != operators(path):
@@ -119,7 +119,7 @@ def test_tricky_models_compute_the_same(name, core, tmp_path):
 def test_random_programs_compute_the_same(seed, tmp_path):
     torch.manual_seed(seed)
     module, inputs = random_program(seed)
-    assert check_variants(export(tmp_path, module, copy.deepcopy(inputs)), inputs, THOROUGH) > 0
+    assert check_variants(export(tmp_path, module, copy.deepcopy(inputs)), inputs) > 0
 
 
 def test_the_empty_pass_removes_a_layer_and_its_weights(tmp_path):
@@ -151,8 +151,8 @@ def test_only_odd_weights_are_repacked(tmp_path):
     assert new["nhwc"].stride() == old["nhwc"].stride()
 
 
-def shader_attributes(path):
-    calls = [n for n in same_outputs.load_program(path).graph.nodes if "CUSTOM" in str(n.target)]
+def shader_attributes(program):
+    calls = [n for n in program.graph.nodes if "CUSTOM" in str(n.target)]
     return [json.loads(bytes(call.args[3])) for call in calls]
 
 
@@ -170,9 +170,10 @@ def test_every_sampling_mode_at_other_sizes(tmp_path):
     (result,) = ask("run", path, "-p", "grid-sampler-to-nhwc pad_channels=true", "-o", out)
     assert any("3-D" in note for note in result["notes"])
     assert any("no shader was given" in note for note in result["notes"])
-    assert [a["workgroup_sizes"] for a in shader_attributes(out)] == [[1, 3, 4]] * 18
+    program = same_outputs.load_program(out)
+    assert [a["workgroup_sizes"] for a in shader_attributes(program)] == [[1, 3, 4]] * 18
     other = torch.randn(3, 3, 8, 6), torch.randn(3, 11, 7, 2)
-    got = same_outputs.load_program(out).module()(*other)
+    got = program.module()(*other)
     torch.testing.assert_close(got, forward(None, *other))
 
 
@@ -194,7 +195,7 @@ def test_the_shader_is_embedded(content, language, code, tmp_path):
     shader.write_bytes(content)
     spec = f"grid-sampler-to-nhwc shader={shader} pad_channels=true"
     run("run", FIXTURES / "pt2/grid_c3.pt2", "-p", spec, "-o", out)
-    (attributes,) = shader_attributes(out)
+    (attributes,) = shader_attributes(same_outputs.load_program(out))
     assert (attributes["shader_language"], attributes["shader_code"]) == (language, code)
     assert attributes["input_0_vkformat"] == "VK_FORMAT_R32G32B32A32_SFLOAT"
     assert attributes["input_0_sampler"]["min_filter"] == "VK_FILTER_NEAREST"
