@@ -13,7 +13,7 @@ from torch import Tensor, nn
 BATCH, BANDS, FRAMES, CHANNELS, KEYWORDS = 4, 16, 24, 8, 12
 
 
-class Frontend(nn.Module):
+class Frontend(nn.Module):  # type: ignore[misc]
     """Evens out the spectrogram."""
 
     gain: Tensor
@@ -26,7 +26,7 @@ class Frontend(nn.Module):
         return spectrogram * self.gain
 
 
-class Block(nn.Module):
+class Block(nn.Module):  # type: ignore[misc]
     """Mixes the channels, which it wants last."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class Block(nn.Module):
         return torch.relu(x)
 
 
-class Head(nn.Module):
+class Head(nn.Module):  # type: ignore[misc]
     """Pools over time. A streaming model would repeat some frames of context; this has none."""
 
     def __init__(self, context: int) -> None:
@@ -57,7 +57,7 @@ class Head(nn.Module):
         return scores
 
 
-class KeywordSpotter(nn.Module):
+class KeywordSpotter(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.frontend = Frontend()

@@ -29,7 +29,8 @@ static const Type *opaque_type(const char *label) {
 
 static const Type *literal_type(Reader *reader, Graph *graph, const char *json) {
     Reader inner = *reader;
-    g_autoptr(Pull) pull = inner.pull = pull_from_text(json, (Span){0, (uint32_t)strlen(json)});
+    g_autoptr(Pull) pull = pull_from_text(json, (Span){0, (uint32_t)strlen(json)});
+    inner.pull = pull;
     Arg literal = pt2_read_arg(&inner, graph);
     switch (literal.kind) {
     case ARG_INT:

@@ -91,8 +91,13 @@ def test_rewritten_programs_compute_the_same(zoo, edit, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_types_are_those_that_pytorch_loads(zoo, name):
     rows = {row["name"]: row for row in ask("tensors", zoo[name]) if row["graph"] == "model"}
-    for node in torch.export.load(zoo[name]).graph.nodes:
-        if isinstance(value := node.meta.get("val"), torch.Tensor):
+    program = torch.export.load(zoo[name])
+    for node in program.graph.nodes:
+        value = node.meta.get("val")
+        if (
+            isinstance(value, torch.Tensor)
+            and node.name not in program.graph_signature.input_tokens
+        ):
             assert f"torch.{rows[node.name]['dtype']}" == str(value.dtype)
             static = [size if isinstance(size, int) else "dynamic" for size in value.shape]
             assert [
