@@ -123,7 +123,7 @@ Storage *external_storage(OnnxFile *file, TensorRecord *record, uint64_t size) {
     Wire *wire = file->wire;
     Model *model = file->model;
     Span rest = record->span, location = {0};
-    uint64_t offset = 0;
+    uint64_t offset = 0, length = 0;
     Field entry;
     while (wire_next_of(wire, &rest, TENSOR_EXTERNAL_DATA, &entry)) {
         Span key = wire_find(wire, entry.payload, ENTRY_KEY).payload;
@@ -133,8 +133,10 @@ Storage *external_storage(OnnxFile *file, TensorRecord *record, uint64_t size) {
         else if (wire_text_is(wire, key, "offset"))
             offset = read_count(wire, value);
         else if (wire_text_is(wire, key, "length"))
-            size = read_count(wire, value);
+            length = read_count(wire, value);
     }
+    /* ONNX Runtime takes a length of 0 for one that is left out. */
+    size = length ? length : size;
     if (span_size(location) == 0)
         wire_fail(wire, "a tensor's external data has no location");
     DataFile *data = wire->error ? NULL : find_data_file(file, wire_text(wire, location));
@@ -226,6 +228,9 @@ bool data_writer_takes(const DataWriter *writer, const Storage *storage) {
     if (!record)
         return g_hash_table_size(writer->file->data_files) > 0 &&
                storage->size >= MIN_EXTERNAL_SIZE;
+    if (record->is_sparse)
+        return data_writer_takes(writer, record->values) ||
+               data_writer_takes(writer, record->indices);
     if (!record->data_file || record->data_file->trouble)
         return false;
     return !writer->in_place || !is_still_there(record->data_file);

@@ -6,19 +6,20 @@
 #include "ir/edit.h"
 #include "ir/progress.h"
 
-typedef enum { NODES, DENSE, SPARSE, INPUTS, OUTPUTS, INFOS, N_PARTS } Part;
+typedef enum { NODES, DENSE, SPARSE, INPUTS, OUTPUTS, INFOS, DEFAULTS, N_PARTS } Part;
 
 static const uint32_t graph_fields[N_PARTS] = {
     GRAPH_NODE,  GRAPH_INITIALIZER, GRAPH_SPARSE_INITIALIZER,
     GRAPH_INPUT, GRAPH_OUTPUT,      GRAPH_VALUE_INFO};
 static const uint32_t function_fields[N_PARTS] = {
-    FUNCTION_NODE, 0, 0, FUNCTION_INPUT, FUNCTION_OUTPUT, FUNCTION_VALUE_INFO};
+    FUNCTION_NODE, 0, 0, FUNCTION_INPUT, FUNCTION_OUTPUT, FUNCTION_VALUE_INFO, FUNCTION_DEFAULT};
 
 typedef struct {
     OnnxFile *file;
     Wire *wire;
     Graph *graph;
     GraphRecord *record;
+    guint n_repeated; /* initializers whose name an earlier one has */
 } GraphReader;
 
 static ValueRecord *record_of(Value *value) {
@@ -49,8 +50,19 @@ static Value *add_placeholder(GraphReader *reader, ValueKind kind, const char *n
 
 static void read_weight(GraphReader *reader, Span span, Storage *storage) {
     const char *name = onnx_tensor_name(reader->wire, storage);
-    Value *value =
-        add_placeholder(reader, VALUE_CONSTANT, name, onnx_stored_type(storage), storage);
+    Value *value = graph_find_value(reader->graph, name);
+    /* The checker refuses such a file, but ONNX Runtime runs it. */
+    if (value) {
+        if (reader->n_repeated++ == 0)
+            model_note(reader->file->model,
+                       "graph '%s' has several initializers of one name, such as '%s'; the last "
+                       "is shown and saved",
+                       reader->graph->name, name);
+        value->type = onnx_stored_type(storage);
+        value->storage = storage;
+    } else {
+        value = add_placeholder(reader, VALUE_CONSTANT, name, onnx_stored_type(storage), storage);
+    }
     if (value)
         record_of(value)->initializer = span;
 }
@@ -137,6 +149,17 @@ static void read_placeholders(GraphReader *reader, GArray *const *parts) {
     }
 }
 
+static void read_defaults(GraphReader *reader, const GArray *spans) {
+    GraphRecord *record = reader->record;
+    record->defaults = MODEL_NEW(reader->file->model, Default, spans->len);
+    for (; record->n_defaults < spans->len; record->n_defaults++) {
+        Span span = g_array_index(spans, Span, record->n_defaults);
+        Field tensor = wire_find(reader->wire, span, ATTRIBUTE_T);
+        record->defaults[record->n_defaults] =
+            (Default){span, tensor.number ? onnx_read_tensor(reader->file, tensor.payload) : NULL};
+    }
+}
+
 void onnx_read_graph(OnnxFile *file, Graph *graph, Span span, bool is_function) {
     GraphReader reader = {file, file->wire, graph, MODEL_NEW(file->model, GraphRecord, 1)};
     *reader.record = (GraphRecord){span, is_function};
@@ -152,6 +175,7 @@ void onnx_read_graph(OnnxFile *file, Graph *graph, Span span, bool is_function) 
             if (field.number == numbers[part] && field.type == PB_WT_STRING)
                 g_array_append_val(parts[part], field.payload);
 
+    read_defaults(&reader, parts[DEFAULTS]);
     read_placeholders(&reader, parts);
     read_nodes(&reader, parts[NODES]);
     onnx_place_strays(graph);

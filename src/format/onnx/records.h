@@ -34,11 +34,18 @@ typedef struct {
     Typing typing;
 } OutputRecord;
 
+/* The value that a function's attribute has when a call leaves it out. */
+typedef struct {
+    Span attribute;
+    const Storage *tensor; /* NULL if it is of another kind */
+} Default;
+
 typedef struct {
     Span span;
     bool is_function;
-    guint n_outputs;
+    guint n_outputs, n_defaults;
     OutputRecord *outputs;
+    Default *defaults;
 } GraphRecord;
 
 typedef struct {
@@ -61,5 +68,6 @@ typedef struct {
     Span span;
     bool is_sparse;
     const Type *type;
-    DataFile *data_file; /* NULL unless it is external */
+    DataFile *data_file;             /* NULL unless it is external */
+    const Storage *values, *indices; /* if it is sparse */
 } TensorRecord;

@@ -124,11 +124,13 @@ Storage *onnx_read_tensor(OnnxFile *file, Span span) {
 }
 
 Storage *onnx_read_sparse_tensor(OnnxFile *file, Span span) {
-    Span values = wire_find(file->wire, span, SPARSE_VALUES).payload;
-    Dtype dtype = onnx_dtype((int64_t)wire_find(file->wire, values, TENSOR_DATA_TYPE).integer);
+    Storage *values = onnx_read_tensor(file, wire_find(file->wire, span, SPARSE_VALUES).payload);
+    Dtype dtype = onnx_stored_type(values)->dtype;
     uint64_t size = 0;
     TensorRecord *record = MODEL_NEW(file->model, TensorRecord, 1);
     *record = (TensorRecord){span, true, read_shape(file->wire, span, SPARSE_DIMS, dtype, &size)};
+    record->values = values;
+    record->indices = onnx_read_tensor(file, wire_find(file->wire, span, SPARSE_INDICES).payload);
     Storage *storage = storage_unreadable(file->model, "it is stored sparse");
     storage->origin = record;
     return storage;
@@ -174,13 +176,15 @@ static void fill_tensor(Message *message, uint32_t number, void *data) {
         message_add_int(message, number, LOCATION_EXTERNAL);
 }
 
-static void fill_sparse_values(Message *message, uint32_t number, void *data) {
-    const TensorDraft *draft = data;
-    const TensorRecord *record = draft->storage->origin;
-    Span values = wire_find(draft->wire, record->span, number).payload;
-    message_add_message(
-        message, number,
-        message_patch(draft->wire, values, FIELD_BIT(TENSOR_NAME), fill_tensor, data));
+static Message *rewrite_tensor(TensorDraft *draft);
+
+static void fill_sparse_part(Message *message, uint32_t number, void *data) {
+    TensorDraft part = *(const TensorDraft *)data;
+    const TensorRecord *record = part.storage->origin;
+    part.name = number == SPARSE_VALUES ? part.name : NULL;
+    part.storage = number == SPARSE_VALUES ? record->values : record->indices;
+    part.type = onnx_stored_type(part.storage);
+    message_add_message(message, number, rewrite_tensor(&part));
 }
 
 static bool is_plainly_laid_out(const Type *type) {
@@ -200,9 +204,12 @@ static Message *rewrite_tensor(TensorDraft *draft) {
     const TensorRecord *record = draft->storage->origin;
     bool renamed =
         draft->name && !g_str_equal(draft->name, onnx_tensor_name(draft->wire, draft->storage));
-    if (record->is_sparse)
-        return message_patch(draft->wire, record->span, renamed ? FIELD_BIT(SPARSE_VALUES) : 0,
-                             fill_sparse_values, draft);
+    if (record->is_sparse) {
+        bool changes = renamed || data_writer_takes(draft->data, draft->storage);
+        uint32_t parts = FIELD_BIT(SPARSE_VALUES) | FIELD_BIT(SPARSE_INDICES);
+        return message_patch(draft->wire, record->span, changes ? parts : 0, fill_sparse_part,
+                             draft);
+    }
     uint32_t replaced = renamed ? FIELD_BIT(TENSOR_NAME) : 0;
     if (!type_same_shape(draft->type, record->type, NULL))
         replaced |= FIELD_BIT(TENSOR_DIMS);

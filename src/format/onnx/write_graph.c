@@ -192,6 +192,29 @@ static void fill_graph(Message *message, uint32_t number, void *data) {
         add_initializers(draft, message, number);
 }
 
+typedef struct {
+    Writer *writer;
+    const Storage *tensor;
+} DefaultDraft;
+
+static void fill_default(Message *message, uint32_t number, void *data) {
+    const DefaultDraft *draft = data;
+    message_add_message(message, number,
+                        onnx_write_tensor(draft->writer->file, draft->writer->data, NULL,
+                                          onnx_stored_type(draft->tensor), draft->tensor));
+}
+
+/* A tensor among them may have external data, which moves. */
+static void add_defaults(const GraphDraft *draft, Message *message) {
+    for (guint i = 0; i < draft->record->n_defaults; i++) {
+        Default read = draft->record->defaults[i];
+        message_add_message(message, FUNCTION_DEFAULT,
+                            message_patch(draft->wire, read.attribute,
+                                          read.tensor ? FIELD_BIT(ATTRIBUTE_T) : 0, fill_default,
+                                          &(DefaultDraft){draft->writer, read.tensor}));
+    }
+}
+
 static void fill_function(Message *message, uint32_t number, void *data) {
     const GraphDraft *draft = data;
     if (number == FUNCTION_NODE)
@@ -200,6 +223,8 @@ static void fill_function(Message *message, uint32_t number, void *data) {
         add_outputs(draft, message, number);
     else if (number == FUNCTION_VALUE_INFO)
         add_value_infos(draft, message, number);
+    else if (number == FUNCTION_DEFAULT)
+        add_defaults(draft, message);
     else if (number == FUNCTION_OPSET_IMPORT)
         onnx_write_imports(draft->writer, message, number, draft->record->span,
                            draft->graph->program);
@@ -219,6 +244,7 @@ Message *onnx_write_graph(Writer *writer, const Graph *graph) {
         return message_patch(draft.wire, record->span,
                              FIELD_BIT(FUNCTION_INPUT) | FIELD_BIT(FUNCTION_OUTPUT) |
                                  FIELD_BIT(FUNCTION_NODE) | FIELD_BIT(FUNCTION_OPSET_IMPORT) |
+                                 FIELD_BIT(FUNCTION_DEFAULT) |
                                  (writer->pristine ? 0 : FIELD_BIT(FUNCTION_VALUE_INFO)),
                              fill_function, &draft);
     uint32_t replaced = FIELD_BIT(GRAPH_NODE) | FIELD_BIT(GRAPH_INITIALIZER) |

@@ -5,7 +5,7 @@ import onnx
 import pytest
 from harness import ask, run
 from onnx import TensorProto, helper, numpy_helper
-from onnx_support import assert_same, dtype_name, parse, save
+from onnx_support import assert_same, dtype_name, evaluate, parse, save
 
 WITH_DEAD_NODE = "g (float[2] x) => (float[2] y) { dead = Neg(x) y = LeakyRelu<alpha = 0.1>(x) }"
 UNKNOWN_FIELD = b"\xfa\x07\x03abc"
@@ -110,3 +110,39 @@ def test_external_data_in_attributes_and_bodies_comes_along(tmp_path):
     run("run", path, "-o", copy)
     assert (copy.parent / "b.onnx.data").read_bytes() == (tmp_path / "weights").read_bytes()
     assert onnx.load(copy) == onnx.load(path)
+
+
+def stored_outside(folder, name, values, length=None):
+    tensor = numpy_helper.from_array(values, name)
+    (folder / name).write_bytes(tensor.raw_data)
+    onnx.external_data_helper.set_external_data(tensor, name, length=length)
+    tensor.ClearField("raw_data")
+    return tensor
+
+
+def test_external_data_of_sparse_tensors_and_of_defaults_comes_along(tmp_path):
+    def sparse(name):
+        values = stored_outside(tmp_path, name, numpy.array([5], "float32"))
+        indices = numpy_helper.from_array(numpy.array([1], "int64"))
+        return helper.make_sparse_tensor(values, indices, [2])
+
+    model = parse("""g (float[2] x) => (float[2] y) { f = local.F(x) y = Sum(f, s, k, w) }
+        <domain: "local", opset_import: ["" : 18]>
+        F (a) => (b) { c = Constant<value: tensor = @v>() b = Mul(a, c) }""")
+    pair = numpy.array([2, 3], "float32")
+    default = helper.make_attribute("v", stored_outside(tmp_path, "v", pair))
+    model.functions[0].attribute_proto.append(default)
+    model.graph.node.insert(0, helper.make_node("Constant", [], ["k"], sparse_value=sparse("k")))
+    model.graph.sparse_initializer.append(sparse("s"))
+    model.graph.initializer.append(stored_outside(tmp_path, "w", pair, length=0))
+    path, copy = save(model, tmp_path / "a.onnx"), tmp_path / "elsewhere" / "b.onnx"
+    copy.parent.mkdir()
+    run("run", path, "-o", copy)
+    numpy.testing.assert_equal(evaluate(copy), evaluate(path))
+
+
+def test_of_two_initializers_with_one_name_the_one_that_runs_is_kept(tmp_path):
+    text = "g (float[1] x) => (float[1] y) <float[1] w = {1}, float[1] w = {2}> { y = Add(x, w) }"
+    path, copy = save(text, tmp_path / "a.onnx"), tmp_path / "b.onnx"
+    assert "several initializers" in run("run", path, "-o", copy).stderr
+    assert_same(path, copy)
