@@ -63,10 +63,9 @@ static void set(void *object, const char *name, const char *value) {
     agsafeset(object, (char *)name, (char *)value, "");
 }
 
+/* The string is left for agclose to free, as agstrfree takes other arguments from Graphviz 13. */
 static void set_html(Agraph_t *graph, void *object, const char *markup) {
-    char *html = agstrdup_html(graph, (char *)markup);
-    set(object, "label", html);
-    agstrfree(graph, html);
+    set(object, "label", agstrdup_html(graph, (char *)markup));
 }
 
 /* Graphviz reads entities, and backslash escapes such as \N, in labels of both kinds. */
