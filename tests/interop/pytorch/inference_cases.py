@@ -179,7 +179,7 @@ def factories(t, pick, a, b, c, d, e):
     yield "tril", t(a, b, c)
     yield "triu", t(a, b), 1
     yield "rot90", t(a, b, c), pick([0, 1, 2, -1]), [2, 1]
-    for op in ("uniform", "normal_functional", "exponential", "normal.Tensor_float", "zero"):
+    for op in ("normal_functional", "exponential", "normal.Tensor_float", "zero"):
         yield op, t(a, b, c)
 
 

@@ -213,13 +213,15 @@ def assert_agreement(verdicts):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_static_sizes(family, tmp_path):
-    calls = []
+    calls, drawn = [], set()
     for seed in range(ROUNDS):
         rng = random.Random(seed)
         sizes = [rng.choice([1, 2, 3, 4, 5]) for _ in range(5)]
         for call in draw(family, seed, sizes):
+            drawn.add(call[0])
             if results := results_of(*call):
                 calls.append((*call, [({}, results)]))
+    assert drawn == {call[0] for call in calls}, "PyTorch rejected every call of an operator"
     assert_agreement(compare(calls, tmp_path / "static.dsg"))
 
 

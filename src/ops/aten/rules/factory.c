@@ -134,7 +134,7 @@ const Rule factory_rules[] = {
     {"randint", infer_sized, DTYPE_INT64},
     {"full", infer_full},
     {"new_empty new_zeros new_ones new_full new_empty_strided", infer_new},
-    {"empty_like zeros_like ones_like full_like rand_like randn_like randint_like uniform "
+    {"empty_like zeros_like ones_like full_like rand_like randn_like randint_like "
      "normal_functional exponential",
      infer_like},
     {"bernoulli normal.Tensor_float", infer_fresh_like},
