@@ -1,4 +1,5 @@
 #include "format/text/read.h"
+#include "ir/type_limits.h"
 #include "format/text/text.h"
 
 typedef struct {
@@ -124,8 +125,13 @@ static bool read_shape(Scanner *scanner, Type *type) {
 static const Type *read_tensor(Scanner *scanner, Dtype dtype) {
     Draft draft = {.type = {.kind = TYPE_TENSOR, .dtype = dtype}};
     draft.strides = (SymList){draft.type.strides, 0, MAX_RANK};
+    const char *shape = scan_mark(scanner);
     if (!read_shape(scanner, &draft.type))
         return NULL;
+    if (type_why_impossible(&draft.type)) {
+        scan_fail(scanner, shape, "this tensor has %s", type_why_impossible(&draft.type));
+        return NULL;
+    }
     const char *mark = scan_mark(scanner);
     if (scan_accept(scanner, "{") && !scan_items(scanner, "}", read_brace_item, &draft))
         return NULL;

@@ -1,0 +1,148 @@
+/* The table of targets, and those that only have to put files in place. */
+#include "format/format.h"
+#include "format/text/text.h"
+#include "parts.h"
+
+#include <string.h>
+
+#define PTD_OWNER "pte/external_weights.pte"
+#define PTD "pte/external_weights.ptd"
+#define XNNPACK_OWNER "pte/resnet_int8.xnnpack.pte"
+#define ONNX_DATA "resnet.external.onnx.data"
+
+/* Of an XNNPACK delegate's header, which says where its graph ends and its constants start. */
+enum { XNNPACK_MAGIC = 4, XNNPACK_DATA_START = 18 };
+
+static bool exercise_as(const char *name, GBytes *file, Effort effort) {
+    g_autofree char *path = scratch_write(name, file);
+    return exercise_file(path, file, effort);
+}
+
+static void put_fixture(const char *name, const char *fixture) {
+    g_autoptr(GBytes) bytes = fixture_bytes(fixture);
+    g_free(scratch_write(name, bytes));
+}
+
+static void add_fixtures(GPtrArray *seeds, const char *folder, const char *ending) {
+    g_autoptr(GPtrArray) names = fixture_names(folder, ending);
+    for (guint i = 0; i < names->len; i++)
+        g_ptr_array_add(seeds, fixture_bytes(names->pdata[i]));
+}
+
+static bool pte_target(GBytes *input, Effort effort) {
+    put_fixture("model.ptd", PTD);
+    return exercise_as("model.pte", input, effort);
+}
+
+static void pte_seed(GPtrArray *seeds) {
+    add_fixtures(seeds, "pte", ".pte");
+    add_fixtures(seeds, "device", ".pte");
+}
+
+/* A bad data file or delegate does not keep a .pte from opening: it leaves a note. */
+static bool exercise_if_part_is_read(GBytes *pte, GBytes *part, Effort effort) {
+    g_autofree char *path = scratch_write("model.pte", pte);
+    g_autoptr(Model) model = format_open(path, NULL);
+    if (!model || (model->notes->len > 0 && effort == EFFORT_SAMPLE))
+        return false;
+    return exercise_file(path, part, effort) && model->notes->len == 0;
+}
+
+static bool ptd_target(GBytes *input, Effort effort) {
+    g_autoptr(GBytes) pte = fixture_bytes(PTD_OWNER);
+    g_free(scratch_write("model.ptd", input));
+    return exercise_if_part_is_read(pte, input, effort);
+}
+
+static void ptd_seed(GPtrArray *seeds) {
+    add_fixtures(seeds, "pte", ".ptd");
+}
+
+/* The header and graph of the fixture's delegate. */
+static uint8_t *find_delegate(uint8_t *pte, gsize size, gsize *length) {
+    uint8_t *magic = memmem(pte, size, "XH00", 4);
+    if (!magic)
+        g_error(XNNPACK_OWNER " has no delegate");
+    uint32_t end;
+    memcpy(&end, magic - XNNPACK_MAGIC + XNNPACK_DATA_START, sizeof end);
+    *length = GUINT32_FROM_LE(end);
+    return magic - XNNPACK_MAGIC;
+}
+
+static bool xnnpack_target(GBytes *input, Effort effort) {
+    gsize size, room, length;
+    uint8_t *pte = g_bytes_unref_to_data(fixture_bytes(XNNPACK_OWNER), &size);
+    uint8_t *delegate = find_delegate(pte, size, &room);
+    const uint8_t *data = g_bytes_get_data(input, &length);
+    memset(delegate, 0, room);
+    if (length > 0)
+        memcpy(delegate, data, MIN(length, room));
+    g_autoptr(GBytes) file = g_bytes_new_take(pte, size);
+    return exercise_if_part_is_read(file, input, effort);
+}
+
+static void xnnpack_seed(GPtrArray *seeds) {
+    gsize size, length;
+    g_autofree uint8_t *pte = g_bytes_unref_to_data(fixture_bytes(XNNPACK_OWNER), &size);
+    const uint8_t *delegate = find_delegate(pte, size, &length);
+    g_ptr_array_add(seeds, g_bytes_new(delegate, length));
+}
+
+static bool onnx_target(GBytes *input, Effort effort) {
+    gsize size;
+    const void *data = g_bytes_get_data(input, &size);
+    if (size > 0 && memmem(data, size, ONNX_DATA, strlen(ONNX_DATA)))
+        put_fixture(ONNX_DATA, "onnx/" ONNX_DATA);
+    return exercise_as("model.onnx", input, effort);
+}
+
+static void onnx_seed(GPtrArray *seeds) {
+    add_fixtures(seeds, "onnx", ".onnx");
+}
+
+static bool text_target(GBytes *input, Effort effort) {
+    return exercise_as("model.dsg", input, effort);
+}
+
+static void add_as_text(GPtrArray *seeds, const char *folder, const char *ending) {
+    enum { LONGEST = 6 << 10 };
+    g_autoptr(GPtrArray) names = fixture_names(folder, ending);
+    g_autofree char *path = scratch_path("seed");
+    for (guint i = 0; i < names->len; i++) {
+        put_fixture("seed", names->pdata[i]);
+        g_autoptr(Model) model = format_open(path, NULL);
+        g_autofree char *text = text_print(model);
+        if (strlen(text) <= LONGEST)
+            g_ptr_array_add(seeds, text_to_bytes(text));
+    }
+}
+
+static void text_seed(GPtrArray *seeds) {
+    add_fixtures(seeds, "text", ".dsg");
+    add_as_text(seeds, "pt2", ".pt2");
+    add_as_text(seeds, "pte", ".pte");
+    add_as_text(seeds, "onnx", ".onnx");
+}
+
+const Target fuzz_targets[] = {
+    {"pt2", pt2_target, pt2_seed},
+    {"pte", pte_target, pte_seed},
+    {"ptd", ptd_target, ptd_seed},
+    {"xnnpack", xnnpack_target, xnnpack_seed},
+    {"onnx", onnx_target, onnx_seed},
+    {"sym", sym_target, sym_seed},
+    {"text", text_target, text_seed},
+    {"commands", commands_target, commands_seed},
+    {NULL},
+};
+
+bool fuzz_run(const Target *target, GBytes *input, Effort effort) {
+    scratch_clear();
+    return target->run(input, effort);
+}
+
+GPtrArray *fuzz_seeds(const Target *target) {
+    GPtrArray *seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    target->seed(seeds);
+    return seeds;
+}
