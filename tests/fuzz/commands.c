@@ -109,7 +109,7 @@ static void replay(const Session *session) {
     require_same_text(fresh->model, edited, "its recipe");
 }
 
-bool commands_target(GBytes *input, G_GNUC_UNUSED Effort effort) {
+bool fuzz_commands(GBytes *input, G_GNUC_UNUSED Effort effort) {
     g_autofree char *text = bytes_to_text(input);
     if (!*text)
         return false;
@@ -134,7 +134,7 @@ bool commands_target(GBytes *input, G_GNUC_UNUSED Effort effort) {
     return any_succeeded;
 }
 
-void commands_seed(GPtrArray *seeds) {
+void seed_commands(GPtrArray *seeds) {
     for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
         g_autofree char *text = g_strdup_printf("%zu\n%s\n", i, subjects[i].script);
         g_ptr_array_add(seeds, text_to_bytes(text));

@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 
-#define REQUIRE(condition, ...) ((condition) ? (void)0 : g_error(__VA_ARGS__))
+#define REQUIRE(condition, ...) do { if (!(condition)) g_error(__VA_ARGS__); } while (0)
 
 /* files.c. The caller frees what these return. */
 
@@ -29,9 +29,9 @@ void require_same_text(const Model *model, const char *wanted, const char *after
 
 /* A target that needs more than a few lines has a file of its own. */
 
-bool pt2_target(GBytes *input, Effort effort);
-void pt2_seed(GPtrArray *seeds);
-bool sym_target(GBytes *input, Effort effort);
-void sym_seed(GPtrArray *seeds);
-bool commands_target(GBytes *input, Effort effort);
-void commands_seed(GPtrArray *seeds);
+bool fuzz_pt2(GBytes *input, Effort effort);
+void seed_pt2(GPtrArray *seeds);
+bool fuzz_sym(GBytes *input, Effort effort);
+void seed_sym(GPtrArray *seeds);
+bool fuzz_commands(GBytes *input, Effort effort);
+void seed_commands(GPtrArray *seeds);

@@ -38,7 +38,7 @@ static char *zip_bundle(const char *data, gsize size) {
     return path;
 }
 
-bool pt2_target(GBytes *input, Effort effort) {
+bool fuzz_pt2(GBytes *input, Effort effort) {
     gsize size;
     const char *data = g_bytes_get_data(input, &size);
     bool is_bundle = size >= MARK_LENGTH && memcmp(data, "PK", 2) != 0;
@@ -79,7 +79,7 @@ static void seed_from(GPtrArray *seeds, const char *folder, gsize largest_raw) {
     }
 }
 
-void pt2_seed(GPtrArray *seeds) {
+void seed_pt2(GPtrArray *seeds) {
     seed_from(seeds, "pt2", LARGEST_RAW_SEED);
     seed_from(seeds, "device", 0);
 }

@@ -33,7 +33,7 @@ static void check_bounds(Sym sym) {
         REQUIRE(simpler == value, "simplifying turns %" PRId64 " into %" PRId64, value, simpler);
 }
 
-bool sym_target(GBytes *input, Effort effort) {
+bool fuzz_sym(GBytes *input, Effort effort) {
     g_autofree char *text = bytes_to_text(input);
     Sym sym = sym_parse(text, NULL);
     if (!sym)
@@ -50,7 +50,7 @@ bool sym_target(GBytes *input, Effort effort) {
     return true;
 }
 
-void sym_seed(GPtrArray *seeds) {
+void seed_sym(GPtrArray *seeds) {
     static const char *const texts[] = {
         "1 + (s0 - 1)//2",
         "min(s0*s1, 64) % 3 - max(2, u0**2)",

@@ -29,12 +29,12 @@ static void add_fixtures(GPtrArray *seeds, const char *folder, const char *endin
         g_ptr_array_add(seeds, fixture_bytes(names->pdata[i]));
 }
 
-static bool pte_target(GBytes *input, Effort effort) {
+static bool fuzz_pte(GBytes *input, Effort effort) {
     put_fixture("model.ptd", PTD);
     return exercise_as("model.pte", input, effort);
 }
 
-static void pte_seed(GPtrArray *seeds) {
+static void seed_pte(GPtrArray *seeds) {
     add_fixtures(seeds, "pte", ".pte");
     add_fixtures(seeds, "device", ".pte");
 }
@@ -48,13 +48,13 @@ static bool exercise_if_part_is_read(GBytes *pte, GBytes *part, Effort effort) {
     return exercise_file(path, part, effort) && model->notes->len == 0;
 }
 
-static bool ptd_target(GBytes *input, Effort effort) {
+static bool fuzz_ptd(GBytes *input, Effort effort) {
     g_autoptr(GBytes) pte = fixture_bytes(PTD_OWNER);
     g_free(scratch_write("model.ptd", input));
     return exercise_if_part_is_read(pte, input, effort);
 }
 
-static void ptd_seed(GPtrArray *seeds) {
+static void seed_ptd(GPtrArray *seeds) {
     add_fixtures(seeds, "pte", ".ptd");
 }
 
@@ -69,7 +69,7 @@ static uint8_t *find_delegate(uint8_t *pte, gsize size, gsize *length) {
     return magic - XNNPACK_MAGIC;
 }
 
-static bool xnnpack_target(GBytes *input, Effort effort) {
+static bool fuzz_xnnpack(GBytes *input, Effort effort) {
     gsize size, room, length;
     uint8_t *pte = g_bytes_unref_to_data(fixture_bytes(XNNPACK_OWNER), &size);
     uint8_t *delegate = find_delegate(pte, size, &room);
@@ -81,14 +81,14 @@ static bool xnnpack_target(GBytes *input, Effort effort) {
     return exercise_if_part_is_read(file, input, effort);
 }
 
-static void xnnpack_seed(GPtrArray *seeds) {
+static void seed_xnnpack(GPtrArray *seeds) {
     gsize size, length;
     g_autofree uint8_t *pte = g_bytes_unref_to_data(fixture_bytes(XNNPACK_OWNER), &size);
     const uint8_t *delegate = find_delegate(pte, size, &length);
     g_ptr_array_add(seeds, g_bytes_new(delegate, length));
 }
 
-static bool onnx_target(GBytes *input, Effort effort) {
+static bool fuzz_onnx(GBytes *input, Effort effort) {
     gsize size;
     const void *data = g_bytes_get_data(input, &size);
     if (size > 0 && memmem(data, size, ONNX_DATA, strlen(ONNX_DATA)))
@@ -96,11 +96,11 @@ static bool onnx_target(GBytes *input, Effort effort) {
     return exercise_as("model.onnx", input, effort);
 }
 
-static void onnx_seed(GPtrArray *seeds) {
+static void seed_onnx(GPtrArray *seeds) {
     add_fixtures(seeds, "onnx", ".onnx");
 }
 
-static bool text_target(GBytes *input, Effort effort) {
+static bool fuzz_text(GBytes *input, Effort effort) {
     return exercise_as("model.dsg", input, effort);
 }
 
@@ -117,7 +117,7 @@ static void add_as_text(GPtrArray *seeds, const char *folder, const char *ending
     }
 }
 
-static void text_seed(GPtrArray *seeds) {
+static void seed_text(GPtrArray *seeds) {
     add_fixtures(seeds, "text", ".dsg");
     add_as_text(seeds, "pt2", ".pt2");
     add_as_text(seeds, "pte", ".pte");
@@ -125,14 +125,14 @@ static void text_seed(GPtrArray *seeds) {
 }
 
 const Target fuzz_targets[] = {
-    {"pt2", pt2_target, pt2_seed},
-    {"pte", pte_target, pte_seed},
-    {"ptd", ptd_target, ptd_seed},
-    {"xnnpack", xnnpack_target, xnnpack_seed},
-    {"onnx", onnx_target, onnx_seed},
-    {"sym", sym_target, sym_seed},
-    {"text", text_target, text_seed},
-    {"commands", commands_target, commands_seed},
+    {"pt2", fuzz_pt2, seed_pt2},
+    {"pte", fuzz_pte, seed_pte},
+    {"ptd", fuzz_ptd, seed_ptd},
+    {"xnnpack", fuzz_xnnpack, seed_xnnpack},
+    {"onnx", fuzz_onnx, seed_onnx},
+    {"sym", fuzz_sym, seed_sym},
+    {"text", fuzz_text, seed_text},
+    {"commands", fuzz_commands, seed_commands},
     {NULL},
 };
 
