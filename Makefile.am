@@ -48,6 +48,7 @@ libdimscope_a_SOURCES = \
 	src/ir/storage.c src/ir/storage.h \
 	src/ir/tensor.c src/ir/tensor.h \
 	src/ir/type.c src/ir/type.h \
+	src/ir/type_limits.c src/ir/type_limits.h \
 	src/ir/type_print.c \
 	src/ir/verify.c src/ir/verify.h \
 	src/ops/build.c src/ops/build.h \

@@ -21,8 +21,16 @@ static void remove_scratch(void) {
     g_rmdir(scratch);
 }
 
+/* GLib's own way to stop is SIGTRAP, at which libFuzzer would not keep the input. */
+static void abort_at_warning(const char *domain, GLogLevelFlags level, const char *message,
+                             void *data) {
+    g_log_default_handler(domain, level, message, data);
+    if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING))
+        abort();
+}
+
 void fuzz_start(void) {
-    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    g_log_set_default_handler(abort_at_warning, NULL);
     scratch = g_dir_make_tmp("dimscope-fuzz-XXXXXX", NULL);
     REQUIRE(scratch, "cannot make a temporary folder");
     atexit(remove_scratch);
@@ -36,8 +44,10 @@ char *scratch_write(const char *name, GBytes *bytes) {
     char *path = scratch_path(name);
     gsize size;
     const char *data = g_bytes_get_data(bytes, &size);
-    REQUIRE(g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL),
-            "cannot write %s", path);
+    g_unlink(path);
+    REQUIRE(
+        g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL),
+        "cannot write %s", path);
     return path;
 }
 

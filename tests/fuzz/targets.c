@@ -110,7 +110,9 @@ static void add_as_text(GPtrArray *seeds, const char *folder, const char *ending
     g_autofree char *path = scratch_path("seed");
     for (guint i = 0; i < names->len; i++) {
         put_fixture("seed", names->pdata[i]);
-        g_autoptr(Model) model = format_open(path, NULL);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Model) model = format_open(path, &error);
+        REQUIRE(model, "%s: %s", (char *)names->pdata[i], error->message);
         g_autofree char *text = text_print(model);
         if (strlen(text) <= LONGEST)
             g_ptr_array_add(seeds, text_to_bytes(text));

@@ -2,6 +2,7 @@
 
 #include "format/onnx/proto.h"
 #include "ir/edit.h"
+#include "ir/type_limits.h"
 #include "ops/onnx/signature.h"
 
 #define RANGE_KEY "dimscope.range."
@@ -43,7 +44,10 @@ static const Type *read_tensor_type(Wire *wire, Span span) {
             return type_tensor(dtype, RANK_UNKNOWN, NULL);
         sizes[rank++] = read_dim(wire, dim.payload);
     }
-    return type_tensor(dtype, rank, sizes);
+    const Type *type = type_tensor(dtype, rank, sizes);
+    if (type_why_impossible(type))
+        wire_fail(wire, "a tensor has %s", type_why_impossible(type));
+    return type;
 }
 
 static const Type *opaque_type(const char *label) {

@@ -2,6 +2,7 @@
 #include "format/pt2/codes.h"
 #include "format/pt2/hints.h"
 #include "format/pt2/reader.h"
+#include "ir/type_limits.h"
 
 /* Symbol('s0', positive=True) and Symbol('s0') differ to sympy, so the writer needs the file's. */
 static void note_spellings(Reader *reader, const char *text, Sym sym) {
@@ -90,14 +91,6 @@ static int read_extents(Reader *reader, Sym *extents) {
     return count;
 }
 
-static bool count_overflows(const Type *type) {
-    int64_t count = 1, size;
-    for (int i = 0; i < type->rank; i++)
-        if (sym_as_int(type->sizes[i], &size) && __builtin_mul_overflow(count, size, &count))
-            return true;
-    return false;
-}
-
 const char *pt2_read_device(Reader *reader) {
     Pull *pull = reader->pull;
     const char *type = "cpu";
@@ -146,9 +139,9 @@ const Type *pt2_read_tensor_meta(Reader *reader, bool *requires_grad) {
     else if (n_strides != draft.rank)
         pull_fail(pull, "the tensor before byte %u has %d sizes but %d strides", pull_end(pull),
                   MAX(draft.rank, 0), MAX(n_strides, 0));
-    if (count_overflows(&draft))
-        pull_fail(pull, "the tensor before byte %u has more elements than the limit of 2^63",
-                  pull_end(pull));
+    if (type_why_impossible(&draft))
+        pull_fail(pull, "the tensor before byte %u has %s", pull_end(pull),
+                  type_why_impossible(&draft));
     if (g_strcmp0(draft.device, "cpu") == 0)
         draft.device = NULL;
     return type_intern(&draft);
