@@ -28,6 +28,14 @@ Value *sizing_expand(Node *before, Value *value, const Sym *sizes, GError **erro
                : NULL;
 }
 
+bool sizing_scale_counts(int rank, Sym *counts, const Sym *wanted, const Sym *had) {
+    for (int i = 0; i < rank; i++)
+        if (wanted[i] != had[i] &&
+            !(counts[i] = sym_exact_div(sym_mul(counts[i], wanted[i]), had[i])))
+            return false;
+    return true;
+}
+
 int sizing_dim_to_leave_open(const Node *node, const Sym *wanted) {
     int open = -1;
     for (int i = 0; i < node_result(node)->type->rank; i++) {

@@ -44,5 +44,7 @@ typedef struct {
 
 extern const SizingTable aten_sizing, onnx_sizing;
 
+/* For dialects: turns the counts with which a tile gives `had` into those that give `wanted`. */
+bool sizing_scale_counts(int rank, Sym *counts, const Sym *wanted, const Sym *had);
 /* For dialects: the dim of a reshape that can be written -1 to spare computing it, or -1. */
 int sizing_dim_to_leave_open(const Node *node, const Sym *wanted);

@@ -75,6 +75,37 @@ TEST(a_dim_is_followed_by_place_and_not_by_value) {
     assert_type(model, "z", "f32[4, batch, 3]");
 }
 
+TEST(stated_sizes_follow_through_splits_tiles_and_gathers) {
+    g_autoptr(Model) model = parse_model("input x: i64[2, 3]\n"
+                                         "parameter row: i64[3]\n"
+                                         "flat = aten.arange.default(6)\n"
+                                         "grid = aten.view.default(flat, [2, 3])\n"
+                                         "a = aten.add.Tensor(x, grid)\n"
+                                         "line = aten.view.default(a, [6])\n"
+                                         "rows = aten.repeat.default(row, [2])\n"
+                                         "b = aten.add.Tensor(line, rows)\n"
+                                         "table = aten.expand.default(row, [2, 3])\n"
+                                         "c = aten.gather.default(table, 1, x)\n"
+                                         "loose = aten.zeros.default([2])\n"
+                                         "output b, c, loose\n");
+    g_autoptr(PassResult) result = run_pass(model, "detect-dynamic-dims");
+    assert_type(model, "flat", "i64[3*batch]");
+    assert_type(model, "rows", "i64[3*batch]");
+    assert_type(model, "table", "i64[batch, 3]");
+    assert_contains(result->notes->pdata[1], "left the first size of loose");
+}
+
+TEST(a_state_is_followed_through_slice_and_squeeze) {
+    g_autoptr(Model) model = after("input x: f32[2, 6]\n"
+                                   "states = aten.zeros.default([4, 2, 6])\n"
+                                   "layer = aten.slice.Tensor(states, 0, 2, 3)\n"
+                                   "state = aten.squeeze.dims(layer, [0])\n"
+                                   "y = aten.add.Tensor(x, state)\n"
+                                   "output y\n",
+                                   "detect-dynamic-dims");
+    assert_type(model, "states", "f32[4, batch, 6]");
+}
+
 TEST(a_size_of_one_that_broadcasts_stays) {
     g_autoptr(Model) model = after("input x: f32[1, 3]\n"
                                    "bias = aten.ones.default([1, 3])\n"
@@ -166,6 +197,8 @@ int main(void) {
         cmocka_unit_test(the_vote_agrees_with_the_original),
         cmocka_unit_test(the_last_dim_can_be_ruled_out),
         cmocka_unit_test(a_dim_is_followed_by_place_and_not_by_value),
+        cmocka_unit_test(stated_sizes_follow_through_splits_tiles_and_gathers),
+        cmocka_unit_test(a_state_is_followed_through_slice_and_squeeze),
         cmocka_unit_test(a_size_of_one_that_broadcasts_stays),
         cmocka_unit_test(samples_share_symbols_where_dims_vary_together),
         cmocka_unit_test(an_unstated_range_is_fitted_to_the_graph),

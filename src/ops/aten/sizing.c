@@ -80,6 +80,16 @@ static bool set_changed(Node *node, const Slot *slot, const Sym *wanted, const S
     return set_items(node, slot->arg, rank, sizes, error);
 }
 
+/* Each count grows as its dim does. */
+static bool set_counts(Node *node, const Slot *slot, const Sym *wanted, const Sym *had,
+                       GError **error) {
+    Sym counts[MAX_RANK];
+    int count = arg_as_syms(node_arg(node, slot->arg), counts, MAX_RANK);
+    if (count != node_result(node)->type->rank || !sizing_scale_counts(count, counts, wanted, had))
+        return decline(error, "its argument %s does not fit its result", slot->arg);
+    return set_items(node, slot->arg, count, counts, error);
+}
+
 static bool set_length(Node *node, const Slot *slot, const Sym *wanted,
                        G_GNUC_UNUSED const Sym *had, GError **error) {
     return set_size(node, slot->arg, wanted[slot->kind == SIZING_PREFIX ? axis_of(node) : 0],
@@ -123,8 +133,8 @@ static const Slot slots[] = {
     {"aten.unflatten", SIZING_RESHAPE, "sizes", set_reshape},
     {"aten.expand", SIZING_EXPAND, "size", set_changed},
     {"aten.broadcast_to", SIZING_EXPAND, "size", set_changed},
-    {"aten.repeat", SIZING_EXPAND, "repeats", set_changed},
-    {"aten.tile", SIZING_EXPAND, "dims", set_changed},
+    {"aten.repeat", SIZING_EXPAND, "repeats", set_counts},
+    {"aten.tile", SIZING_EXPAND, "dims", set_counts},
     {"aten.arange", SIZING_FILL, "end", set_length},
     {"aten.slice", SIZING_PREFIX, "end", set_length},
     {"aten.narrow", SIZING_PREFIX, "length", set_length},

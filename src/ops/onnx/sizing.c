@@ -64,9 +64,11 @@ static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
         return decline(error, "its repeats are not known");
     Sym sizes[MAX_RANK];
     for (int i = 0; i < rank; i++)
-        sizes[i] = i == open                      ? sym_int(-1)
-                   : tiles && wanted[i] == had[i] ? sym_int(repeats[i])
-                                                  : wanted[i];
+        sizes[i] = tiles ? sym_int(repeats[i]) : wanted[i];
+    if (open >= 0)
+        sizes[open] = sym_int(-1);
+    if (tiles && !sizing_scale_counts(rank, sizes, wanted, had))
+        return decline(error, "its repeats do not fit its result");
     Arg shape;
     if (slot->kind == SIZING_PREFIX ? !build_size(node, wanted[classify(node).axis], &shape, error)
                                     : !build_shape(node, rank, sizes, &shape, error))

@@ -104,7 +104,8 @@ static bool declare(Program *program, const FreedDim *freed, GPtrArray *symbols,
 
 static bool carry_through(PassContext *context, Program *program, const GPtrArray *symbols,
                           GError **error) {
-    g_autoptr(GArray) resizes = size_plan(program, symbols, error);
+    g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+    g_autoptr(GArray) resizes = size_plan(program, symbols, suspects, error);
     g_autoptr(GPtrArray) maybe_dead = g_ptr_array_new();
     for (guint i = 0; resizes && i < resizes->len; i++)
         if (!carry_out(&g_array_index(resizes, Resize, i), maybe_dead, error))
@@ -114,6 +115,11 @@ static bool carry_through(PassContext *context, Program *program, const GPtrArra
             liveness_sweep(maybe_dead->pdata[i]);
     if (!resizes || !pass_settle(context, NULL, error))
         return false;
+    for (guint i = 0; i < suspects->len; i++)
+        pass_note(context,
+                  "left the first size of %s as it is: it equals the exported size, but no shape "
+                  "ties the two",
+                  node_name(suspects->pdata[i]));
     guint count = 0;
     for (guint i = 0; i < resizes->len; i++)
         count += g_array_index(resizes, Resize, i).kind != RESIZE_BODY_INPUT;

@@ -47,12 +47,18 @@ static void take(Flow *flow, GPtrArray *taken) {
 static bool take_exactly(Flow *flow, int64_t wanted, GPtrArray *taken) {
     while (wanted > 1) {
         Factor *factor = peek(flow, 0), *after = peek(flow, 1);
+        Sym outer_part;
         if (factor && wanted % factor->example == 0) {
             wanted /= factor->example;
             take(flow, taken);
         } else if (factor && !factor->size && factor->example % wanted == 0) {
             factor->example /= wanted;
             g_ptr_array_add(taken, (gpointer)sym_int(wanted));
+            return true;
+        } else if (factor && unknowns_split(flow->unknowns, factor->size, wanted, &outer_part,
+                                            &factor->size)) {
+            factor->example /= wanted;
+            g_ptr_array_add(taken, (gpointer)outer_part);
             return true;
         } else if (factor && !factor->size && after && (!after->size || after->example == 1)) {
             /* Regrouped with its neighbour, or stepping over a size of 1 to reach it. */

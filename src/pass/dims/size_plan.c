@@ -72,19 +72,38 @@ static bool is_sound(Walk *walk, const Inference *inference, bool at_every_size)
     for (guint i = 0; i < inference->assumptions->len; i++)
         if (!holds(walk, inference->assumptions->pdata[i], at_every_size))
             return false;
-    return gave_types(inference);
+    /* squeeze keeps a dim that it does not know to be 1. */
+    const Value *result = node_result(inference->node);
+    const Type *inferred = inference->types->len > 0 ? inference->types->pdata[0] : NULL;
+    return gave_types(inference) &&
+           (!result || !inferred || result->type->rank < 0 || inferred->rank == result->type->rank);
+}
+
+/* A slice of an open size, or a sum with one, could not be solved for: it is its number again. */
+static const Type *without_open_arithmetic(Walk *walk, const Type *type) {
+    Type draft = *type;
+    for (int i = 0; i < draft.rank; i++) {
+        Sym size = draft.sizes[i];
+        if (size && size->kind > SYM_MUL && !(unknowns_in(walk->unknowns, size) & HOLDS_DYNAMIC))
+            draft.sizes[i] = unknowns_resolve(walk->unknowns, size, RESOLVE_NUMBERS);
+    }
+    return type_intern(&draft);
 }
 
 static void take_results(Walk *walk, Node *node, const Inference *inference) {
     for (guint i = 0; i < inference->assumptions->len; i++) {
         Sym condition = inference->assumptions->pdata[i];
-        if (condition->kind == SYM_EQ)
+        /* A dynamic size that must not outgrow a stated one, as in gather, takes it along. */
+        if (condition->kind == SYM_EQ ||
+            (condition->kind == SYM_LE &&
+             unknowns_in(walk->unknowns, condition->args[0]) & HOLDS_DYNAMIC))
             unknowns_equate(walk->unknowns, condition->args[0], condition->args[1]);
     }
     for (guint i = 0;
          gave_types(inference) && i < inference->types->len && i < (guint)node->n_results; i++)
         if (unknowns_in_type(walk->unknowns, inference->types->pdata[i]))
-            set_planned(node->results[i], inference->types->pdata[i]);
+            set_planned(node->results[i],
+                        without_open_arithmetic(walk, inference->types->pdata[i]));
 }
 
 /* An open size of 1 that broadcasts has no need to follow; one that a `cat` meets has. */
@@ -119,6 +138,19 @@ static Sym echoed(Walk *walk, Sym planned, Sym old) {
     return follows ? planned : NULL;
 }
 
+/* The size of several copies of a dim, where their count is open; NULL if it is not copied. */
+static Sym tiled(Walk *walk, Sym given, Sym old) {
+    int64_t count;
+    if (!sym_as_int(sym_exact_div(old, unknowns_resolve(walk->unknowns, given, RESOLVE_ORIGINAL)),
+                    &count) ||
+        count < 2)
+        return NULL;
+    g_autoptr(GPtrArray) factors = g_ptr_array_new();
+    g_ptr_array_add(factors, (gpointer)unknowns_open(walk->unknowns, count));
+    g_ptr_array_add(factors, (gpointer)given);
+    return unknowns_merge(walk->unknowns, factors);
+}
+
 static Sym plan_dim(Walk *walk, Sizing sizing, const Resize *resize, int dim, Sym old) {
     const Type *operand = sizing.operand ? sizing.operand->type : NULL;
     int from = operand ? dim - (resize->rank - operand->rank) : -1;
@@ -134,6 +166,9 @@ static Sym plan_dim(Walk *walk, Sizing sizing, const Resize *resize, int dim, Sy
     bool broadcasts = sym_is(unknowns_resolve(walk->unknowns, given, RESOLVE_ONES), 1);
     if (sizing.kind != SIZING_ECHO && broadcasts)
         return opened(walk, old);
+    Sym copies = sizing.kind == SIZING_EXPAND ? tiled(walk, given, old) : NULL;
+    if (copies)
+        return copies;
     return unknowns_in(walk->unknowns, had) ? had : old;
 }
 
@@ -289,12 +324,23 @@ static bool walk_graph(Walk *walk, Graph *graph, GError **error) {
     return true;
 }
 
+/* No shape ties this size to the symbol, yet the model's source may have, as for a tensor that is
+ * filled by index. */
+static bool is_suspect(Walk *walk, const Resize *resize) {
+    Sym size = unknowns_resolve(walk->unknowns, resize->wanted[0], RESOLVE_SETTLED);
+    Sym number = unknowns_resolve(walk->unknowns, size, RESOLVE_FINAL);
+    return resize->kind == RESIZE_NODE && size != number && !sym_is(number, 1) &&
+           is_example_size(walk, number) && sizing_of(resize->node).kind == SIZING_FILL;
+}
+
 /* Keeps what has to change, in terms of the dynamic symbols alone. */
-static void finish(Walk *walk) {
+static void finish(Walk *walk, GPtrArray *suspects) {
     guint kept = 0;
     for (guint i = 0; i < walk->resizes->len; i++) {
         Resize resize = g_array_index(walk->resizes, Resize, i);
         bool differs = false, is_dynamic = false;
+        if (resize.rank > 0 && is_suspect(walk, &resize))
+            g_ptr_array_add(suspects, resize.node);
         for (int dim = 0; dim < resize.rank; dim++) {
             resize.wanted[dim] = range_simplify(
                 walk->ranges, unknowns_resolve(walk->unknowns, resize.wanted[dim], RESOLVE_FINAL));
@@ -309,14 +355,14 @@ static void finish(Walk *walk) {
     g_array_set_size(walk->resizes, kept);
 }
 
-GArray *size_plan(Program *program, const GPtrArray *symbols, GError **error) {
+GArray *size_plan(Program *program, const GPtrArray *symbols, GPtrArray *suspects, GError **error) {
     g_autoptr(Unknowns) unknowns = unknowns_new(program, symbols);
     g_autoptr(GArray) resizes = g_array_new(FALSE, FALSE, sizeof(Resize));
     Walk walk = {unknowns, program->ranges, symbols, resizes};
     guint mark = journal_begin(program->model);
     bool planned = walk_graph(&walk, program->graph, error);
     if (planned)
-        finish(&walk);
+        finish(&walk, suspects);
     journal_rollback(program->model, mark);
     return planned ? g_steal_pointer(&resizes) : NULL;
 }

@@ -17,5 +17,6 @@ typedef struct {
 } Resize;
 
 /* The inputs' types hold `symbols` already, and all other types are as they were. The model is
- * left as it is. Returns Resizes in execution order, or fails at a node that cannot follow. */
-GArray *size_plan(Program *program, const GPtrArray *symbols, GError **error);
+ * left as it is. Returns Resizes in execution order, or fails at a node that cannot follow.
+ * `suspects` gets the fills whose first size equals a symbol's example and stays a number. */
+GArray *size_plan(Program *program, const GPtrArray *symbols, GPtrArray *suspects, GError **error);

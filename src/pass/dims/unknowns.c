@@ -162,6 +162,19 @@ static bool settle(Unknowns *unknowns, Sym open, Sym value) {
     return true;
 }
 
+bool unknowns_split(Unknowns *unknowns, Sym size, int64_t number, Sym *outer, Sym *inner) {
+    Unknown *whole = is_open(unknowns, size) ? find(unknowns, size) : NULL;
+    if (!whole || whole->settled || whole->example->number % number != 0)
+        return false;
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    *outer = unknowns_open(unknowns, number);
+    *inner = unknowns_open(unknowns, whole->example->number / number);
+    g_ptr_array_add(parts, (gpointer)*outer);
+    g_ptr_array_add(parts, (gpointer)*inner);
+    whole->settled = unknowns_merge(unknowns, parts);
+    return true;
+}
+
 /* Two merged sizes whose factors pair off, by their examples, are equal factor by factor. */
 static bool equate_factors(Unknowns *unknowns, const GPtrArray *a, const GPtrArray *b) {
     if (!a || !b || a->len != b->len)

@@ -36,5 +36,8 @@ typedef enum {
 Sym unknowns_resolve(Unknowns *unknowns, Sym size, Resolution resolution);
 const Type *unknowns_resolve_type(Unknowns *unknowns, const Type *type, Resolution resolution);
 
+/* Settles an open size as two open ones, of which the outer has this number. False if `size` is
+ * no open size that divides so. */
+bool unknowns_split(Unknowns *unknowns, Sym size, int64_t number, Sym *outer, Sym *inner);
 /* Settles open sizes so that these two are equal, where that can be done. */
 void unknowns_equate(Unknowns *unknowns, Sym a, Sym b);
