@@ -206,7 +206,7 @@ Lowering *lowering_new(Model *model, GError **error) {
 
     lowering->values = g_array_new(false, true, sizeof(Lowered));
     lowering->hazards = g_hash_table_new_full(NULL, NULL, NULL, hazard_free);
-    lowering->operands = g_array_new(false, false, sizeof(Operand));
+    lowering->operands = g_array_sized_new(false, false, sizeof(Operand), 4);
     for (guint i = 0; i < model->programs->len; i++) {
         const Program *program = model_program(model, i);
         guint done = 0;

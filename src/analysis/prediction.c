@@ -224,6 +224,8 @@ static void follow_parts(Lowering *lowering, const Node *node) {
     Value *result = node_result(node);
     int order[MAX_RANK];
 
+    if (!result)
+        return;
     FOR_EACH_OPERAND(use, node) {
         const Type *type = traced_type(use->value, lowering);
 
