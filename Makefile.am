@@ -133,6 +133,7 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/window.c src/ops/aten/rules/window.h \
 	src/analysis/aliases.c src/analysis/aliases.h \
 	src/analysis/axes.c src/analysis/axes.h \
+	src/analysis/axis_origin.c src/analysis/axis_origin.h \
 	src/analysis/constants.c src/analysis/constants.h \
 	src/analysis/diff.c src/analysis/diff.h \
 	src/analysis/diff_models.c \
@@ -303,6 +304,7 @@ libdimscope_a_SOURCES = \
 	src/draw/grid.c src/draw/grid.h \
 	src/draw/job.c src/draw/job.h \
 	src/draw/label.c src/draw/label.h \
+	src/draw/overview.c src/draw/overview.h \
 	src/draw/route.c src/draw/route.h \
 	src/draw/scene.c src/draw/scene.h \
 	src/draw/scope.c src/draw/scope.h \
@@ -374,6 +376,7 @@ libdimscope_a_SOURCES = \
 	src/ui/pipeline.c \
 	src/ui/places.c src/ui/places.h \
 	src/ui/prompt.c src/ui/prompt.h \
+	src/ui/prompt_history.c src/ui/prompt_history.h \
 	src/ui/review.c src/ui/review.h \
 	src/ui/row.c src/ui/row.h \
 	src/ui/screen.c \

@@ -1,5 +1,7 @@
 #include "analysis/outline.h"
 
+#include "analysis/statistics.h"
+
 const Module outline_weights = {"weights", NULL, NULL, 1};
 
 struct Outline {
@@ -43,14 +45,15 @@ typedef struct {
 } Walk;
 
 static void count_weight(Walk *walk, Node *node, Value *value) {
-    uint64_t bytes;
-    if (!value_is_weight(value) || !type_bytes(value->type, value_ranges(value), &bytes))
+    if (!value_is_weight(value))
         return;
-    const Node *seen = g_hash_table_lookup(walk->last_seen, value);
+    uint64_t bytes;
+    void *owner = statistics_weight_bytes(value, &bytes);
+    const Node *seen = g_hash_table_lookup(walk->last_seen, owner);
     for (int depth = 1; depth <= walk->depth; depth++)
         if (!seen || seen->order < walk->open[depth]->first->order)
             walk->open[depth]->weight_bytes += bytes;
-    g_hash_table_insert(walk->last_seen, value, node);
+    g_hash_table_insert(walk->last_seen, owner, node);
 }
 
 Outline *outline_new(const Graph *graph) {

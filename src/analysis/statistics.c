@@ -87,3 +87,13 @@ GArray *statistics_of_operators(const Graph *graph) {
     g_array_sort(counts, compare_counts);
     return counts;
 }
+
+void *statistics_weight_bytes(const Value *weight, uint64_t *bytes) {
+    if (weight->storage && !weight->storage->unreadable && weight->type->offset) {
+        *bytes = weight->storage->size;
+        return weight->storage;
+    }
+    if (!type_bytes(weight->type, value_ranges(weight), bytes))
+        *bytes = 0;
+    return (void *)weight;
+}

@@ -24,3 +24,6 @@ typedef struct {
 
 /* Of the graph's own operators, the most frequent first. The caller unrefs the array. */
 GArray *statistics_of_operators(const Graph *graph);
+
+/* The bytes that a weight takes, or 0. Returns what holds them, which tied weights share. */
+void *statistics_weight_bytes(const Value *weight, uint64_t *bytes);

@@ -1,3 +1,4 @@
+#include "analysis/statistics.h"
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "cli/table.h"
@@ -30,13 +31,10 @@ static guint count_operators(const Graph *graph) {
 
 /* Weights that share bytes count them once. */
 static void count_weight(Summary *summary, const Value *weight, GHashTable *storages) {
-    uint64_t bytes = 0;
+    uint64_t bytes;
     summary->n_weights++;
-    if (weight->storage && !weight->storage->unreadable && weight->type->offset)
-        bytes = g_hash_table_add(storages, weight->storage) ? weight->storage->size : 0;
-    else
-        type_bytes(weight->type, value_ranges(weight), &bytes);
-    summary->weight_bytes += bytes;
+    if (g_hash_table_add(storages, statistics_weight_bytes(weight, &bytes)))
+        summary->weight_bytes += bytes;
 }
 
 static void count_operator(Summary *summary, const Node *node, GHashTable *places) {

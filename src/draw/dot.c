@@ -106,7 +106,8 @@ static void label_box(Sheet *sheet, Agnode_t *node, const Box *box) {
             part->kind == PART_TYPE || part->kind == PART_DYNAMIC_TYPE || part->kind == PART_LAYOUT;
         if (is_on_edge && box->has_edge_out)
             continue;
-        PartLook look = part_looks[part->kind];
+        /* Asserts have long names, and say little. */
+        PartLook look = part_looks[box->is_check ? PART_NOTE : part->kind];
         if (part->change != CHANGE_NONE)
             look.prefix = label_sign(part->change);
         append_row(html, look, part->text);
@@ -130,6 +131,11 @@ static Agnode_t *add_box(Sheet *sheet, Agraph_t *parent, const char *id, const B
     set(node, "fillcolor", look->fill);
     set(node, "color", look->line);
     set(node, "style", look->style);
+    if (box->kind == BOX_OPERATOR) {
+        g_autoptr(GString) op = g_string_new(NULL);
+        append_escaped(op, box->op);
+        set(node, "tooltip", op->str);
+    }
     if (box->kind == BOX_FOLD) {
         set(node, "shape", "box3d");
         set(node, "margin", "0.15,0.1");

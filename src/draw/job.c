@@ -9,6 +9,9 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+/* By the clock, a child may take this many times its deadline. */
+enum { WAITING_FACTOR = 5 };
+
 struct Job {
     pid_t child; /* 0 once it has been reaped */
     int descriptor;
@@ -19,6 +22,10 @@ struct Job {
 /* Runs first among the exit handlers, and keeps the parent's from running in the child. */
 static void leave_at_once(void) {
     _exit(EXIT_FAILURE);
+}
+
+static void set_timer(int which, int ms) {
+    setitimer(which, &(struct itimerval){.it_value = {ms / 1000, ms % 1000 * 1000L}}, NULL);
 }
 
 /* The child must not touch the terminal, nor run the handlers that restore it. */
@@ -35,8 +42,8 @@ static void isolate(int deadline_ms) {
     for (int descriptor = STDIN_FILENO; nowhere >= 0 && descriptor <= STDERR_FILENO; descriptor++)
         dup2(nowhere, descriptor);
     /* The child keeps its own deadline, so it ends even if the parent is killed. */
-    struct itimerval timer = {.it_value = {deadline_ms / 1000, deadline_ms % 1000 * 1000L}};
-    setitimer(ITIMER_REAL, &timer, NULL);
+    set_timer(ITIMER_PROF, deadline_ms);
+    set_timer(ITIMER_REAL, deadline_ms * WAITING_FACTOR);
 }
 
 Job *job_start(JobWork work, const void *data, int deadline_ms, GError **error) {
@@ -105,7 +112,8 @@ GBytes *job_finish(Job *job, GError **error) {
             return NULL;
         poll(&(struct pollfd){job->descriptor, POLLIN, 0}, 1, 100);
     }
-    if (WIFSIGNALED(job->status) && WTERMSIG(job->status) == SIGALRM)
+    if (WIFSIGNALED(job->status) &&
+        (WTERMSIG(job->status) == SIGPROF || WTERMSIG(job->status) == SIGALRM))
         decline(error, "Graphviz took too long over this drawing: draw a smaller part");
     else if (WIFSIGNALED(job->status))
         fail(error, "Graphviz crashed on this drawing (%s): draw a smaller part",

@@ -10,6 +10,7 @@ typedef struct Job Job;
 /* Runs in the child, on a copy of the parent's memory. What it writes is the result. */
 typedef bool (*JobWork)(const void *data, FILE *out);
 
+/* The deadline is in CPU time, so that a busy machine draws the same picture as an idle one. */
 Job *job_start(JobWork work, const void *data, int deadline_ms, GError **error);
 /* Ends the child, if it still runs. */
 void job_free(Job *job);

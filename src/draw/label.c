@@ -25,6 +25,10 @@ void label_add(Box *box, PartKind kind, const char *format, ...) {
     g_array_append_val(box->parts, part);
 }
 
+static Part *last_part(const Box *box) {
+    return &g_array_index(box->parts, Part, box->parts->len - 1);
+}
+
 const char *label_sign(ChangeKind change) {
     static const char *const signs[] = {[CHANGE_NONE] = "",
                                         [CHANGE_ADDED] = "+ ",
@@ -38,15 +42,15 @@ static bool has_odd_layout(const Value *value) {
     return layout != LAYOUT_UNKNOWN && layout != LAYOUT_CONTIGUOUS;
 }
 
-/* `0,1,2,3`, `0,2,3,1 channels_last` or `broadcast`; empty if it is not known. */
+/* `0,1 contiguous`, `0,2,3,1 channels_last` or `broadcast`; empty if it is not known. */
 static char *order_text(const Value *value) {
     GString *text = g_string_new(NULL);
     int order[MAX_RANK];
     if (type_dim_order(value->type, value_ranges(value), order))
         order_append(text, value->type->rank, order);
-    if (has_odd_layout(value))
-        g_string_append_printf(text, "%s%s", text->len ? " " : "",
-                               layout_name(type_layout(value->type, value_ranges(value))));
+    Layout layout = type_layout(value->type, value_ranges(value));
+    if (layout != LAYOUT_UNKNOWN && value->type->rank > 0)
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", layout_name(layout));
     return g_string_free(text, FALSE);
 }
 
@@ -88,6 +92,7 @@ static void add_title(Box *box, const Node *node) {
     } else if (node->kind == NODE_PLACEHOLDER) {
         label_add(box, PART_TITLE, "%s", name);
         label_add(box, PART_NAME, "%s", op);
+        last_part(box)->minor = true;
     } else if (is_named_after_operator(node)) {
         label_add(box, PART_TITLE, "%s", name);
     } else {
@@ -130,6 +135,8 @@ static void add_differences(Box *box, const GPtrArray *differences, Side side) {
             label_add(box, PART_CHANGED, "%s", text);
         else
             label_add(box, PART_CHANGED, "%s=%s", difference->label, text);
+        last_part(box)->minor =
+            difference->aspect == ASPECT_OPERAND || (!text && side == SIDE_BEFORE);
     }
     if (count > MAX_DIFFERENCES)
         label_add(box, PART_CHANGED, "and %u more", count - MAX_DIFFERENCES);
@@ -137,6 +144,8 @@ static void add_differences(Box *box, const GPtrArray *differences, Side side) {
 
 void label_node(Box *box, const DiffEntry *mark, Side side) {
     const Node *node = box->node;
+    box->op = shortened(node->op);
+    box->is_check = node->kind == NODE_OPERATOR && node->n_results == 0;
     add_title(box, node);
     g_array_index(box->parts, Part, 0).change = box->change;
     add_results(box, node, mark);
@@ -153,6 +162,10 @@ void label_fold(Box *box, const Node *first, guint n_operators, uint64_t weight_
         label_add(box, PART_TITLE, "%s", box->module->path);
         if (box->module->class_name)
             label_add(box, PART_NAME, "%s", box->module->class_name);
+    } else if (!first) {
+        label_add(box, PART_TITLE, "other operators");
+        if (box->node->module)
+            label_add(box, PART_NAME, "of %s", box->node->module->path);
     } else {
         label_add(box, PART_TITLE, "%s", node_name(first));
         label_add(box, PART_NAME, "to %s", node_name(box->node));
@@ -170,12 +183,14 @@ void label_weight(Box *box, const Value *value, const DiffEntry *mark) {
     } else {
         label_add(box, PART_WEIGHT, "%s %s", value->name, type);
     }
-    g_array_index(box->parts, Part, box->parts->len - 1).change = mark ? mark->kind : CHANGE_NONE;
+    last_part(box)->change = mark ? mark->kind : CHANGE_NONE;
+    last_part(box)->minor = !mark || (mark->kind == box->change && mark->kind != CHANGE_MODIFIED);
 }
 
 void label_stub(Box *box, const Value *value) {
     g_autofree char *type = type_to_string(value->type);
     label_add(box, PART_STUB, "%s %s", value->name, type);
+    last_part(box)->minor = true;
 }
 
 static void add_edge_line(Edge *edge, const char *text) {

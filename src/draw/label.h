@@ -6,6 +6,7 @@
 void label_add(Box *box, PartKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* `mark` may be NULL. */
 void label_node(Box *box, const DiffEntry *mark, Side side);
+/* `first` is NULL but for a run of operators. */
 void label_fold(Box *box, const Node *first, guint n_operators, uint64_t weight_bytes);
 /* Name an operand that has no edge. */
 void label_weight(Box *box, const Value *value, const DiffEntry *mark);

@@ -123,6 +123,11 @@ const Module *folding_module_of(const Folding *folding, const Node *node) {
     return outermost;
 }
 
+const void *folding_key_of(const Folding *folding, const Node *node) {
+    const Module *module = folding_module_of(folding, node);
+    return module || !folding->bundles ? module : g_hash_table_lookup(folding->bundles, node);
+}
+
 static Draft *draft_at(const Builder *builder, guint index) {
     return &g_array_index(builder->drafts, Draft, index);
 }
@@ -180,7 +185,7 @@ static const void *fold_key(const Builder *builder, const Node *node) {
         return NULL;
     if (builder->style->run_length > 1)
         return node->graph;
-    return folding_module_of(&builder->style->folding, node);
+    return folding_key_of(&builder->style->folding, node);
 }
 
 static guint add_box(Builder *builder, const Node *node) {
@@ -289,7 +294,8 @@ static void describe_box(Builder *builder, guint index) {
     if (box->kind == BOX_FOLD) {
         if (builder->style->run_length <= 1)
             box->module = folding_module_of(&builder->style->folding, box->node);
-        label_fold(box, draft->first, draft->n_nodes, draft->weight_bytes);
+        label_fold(box, builder->style->run_length > 1 ? draft->first : NULL, draft->n_nodes,
+                   draft->weight_bytes);
         if (node_result(box->node))
             label_result(box, node_result(box->node));
     } else {
@@ -428,6 +434,7 @@ void scene_free(Scene *scene) {
         for (guint j = 0; j < parts->len; j++)
             g_free(g_array_index(parts, Part, j).text);
         g_array_unref(parts);
+        g_free(scene_box(scene, i)->op);
     }
     for (guint i = 0; i < scene->edges->len; i++)
         g_string_free(scene_edge(scene, i)->label, TRUE);

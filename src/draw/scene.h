@@ -26,6 +26,7 @@ typedef struct {
     PartKind kind;
     char *text;
     ChangeKind change; /* of a title or a weight */
+    bool minor;        /* it may be left out where rows are scarce */
 } Part;
 
 typedef enum {
@@ -42,6 +43,8 @@ typedef struct {
     ChangeKind change;
     Node *node;           /* the last that it stands for */
     const Module *module; /* that is folded into it, or NULL */
+    char *op;             /* in full; NULL for a fold */
+    bool is_check;        /* an operator without results */
     GArray *parts;
     int cluster;                      /* -1 for none */
     guint hidden_above, hidden_below; /* operands and uses that the scene leaves out */
@@ -75,6 +78,8 @@ typedef struct {
 typedef struct {
     int depth;           /* those this deep or deeper; 0 for none */
     GHashTable *toggled; /* a set of modules that are the other way round; may be NULL */
+    GHashTable
+        *bundles; /* from an operator in no closed module to the first of its box; may be NULL */
 } Folding;
 
 /* An operator's module, or NULL. One that has none, and only prepares a weight, goes with its user.
@@ -82,6 +87,8 @@ typedef struct {
 const Module *scene_module_of(const Node *node);
 /* The outermost closed module around a node, or NULL. */
 const Module *folding_module_of(const Folding *folding, const Node *node);
+/* What a node has in common with the others in its box: that module, its bundle, or NULL. */
+const void *folding_key_of(const Folding *folding, const Node *node);
 
 typedef struct {
     Folding folding;

@@ -60,15 +60,30 @@ void scope_neighbours(const Node *node, bool focus, guint limit, GPtrArray *neig
     }
 }
 
+static bool has_own_box(const Node *node) {
+    const Value *result = node_result(node);
+    return !result || !scene_inlines(result) || result->n_uses == 0;
+}
+
 static bool continues_fold(const Node *node, const Module *module) {
     return node && node->kind == NODE_OPERATOR &&
            (node->module ? module_is_within(node->module, module) : !node->operands);
 }
 
-/* Adds a node, with the rest of the closed module that it is in. */
+static void add_bundle(NodeSet *set, Node *first, const Folding *folding) {
+    for (Node *node = first; node && g_hash_table_lookup(folding->bundles, node) == first;
+         node = node->next)
+        if (!folding_module_of(folding, node) && has_own_box(node))
+            node_set_add(set, node);
+}
+
+/* Adds a node, with the rest of the closed module or the bundle that it is in. */
 static void add_unit(NodeSet *set, Node *node, const Folding *folding) {
     node_set_add(set, node);
     const Module *module = folding_module_of(folding, node);
+    Node *bundle = folding->bundles ? g_hash_table_lookup(folding->bundles, node) : NULL;
+    if (!module && bundle && bundle->live)
+        add_bundle(set, bundle, folding);
     if (!module)
         return;
     for (Node *other = node->previous; continues_fold(other, module); other = other->previous)
@@ -82,7 +97,7 @@ static void add_unit(NodeSet *set, Node *node, const Folding *folding) {
 /* Returns false if it had to stop at `max_units`. */
 static bool add_neighbourhood(NodeSet *set, const Scope *scope, guint max_units) {
     g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
-    g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) folds = g_hash_table_new(NULL, NULL);
     add_unit(set, scope->around, &scope->folding);
     guint n_units = 1, done = 0;
     for (int distance = 0; distance < scope->radius && done < set->nodes->len; distance++) {
@@ -94,8 +109,8 @@ static bool add_neighbourhood(NodeSet *set, const Scope *scope, guint max_units)
         for (guint i = 0; i < neighbours->len; i++) {
             if (g_hash_table_contains(set->members, neighbours->pdata[i]))
                 continue;
-            const Module *module = folding_module_of(&scope->folding, neighbours->pdata[i]);
-            bool is_new_box = !module || g_hash_table_add(modules, (void *)module);
+            const void *fold = folding_key_of(&scope->folding, neighbours->pdata[i]);
+            bool is_new_box = !fold || g_hash_table_add(folds, (void *)fold);
             if (is_new_box && n_units++ == max_units)
                 return false;
             add_unit(set, neighbours->pdata[i], &scope->folding);
@@ -110,11 +125,6 @@ static Scene *neighbourhood_scene(const Scope *scope, guint max_boxes, char **no
         *note = g_strdup_printf("only the nearest %u boxes are drawn", max_boxes);
     SceneStyle style = {.folding = scope->folding, .focus = scope->around};
     return scene_new(node_set_sorted(set), &style);
-}
-
-static bool has_own_box(const Node *node) {
-    const Value *result = node_result(node);
-    return !result || !scene_inlines(result) || result->n_uses == 0;
 }
 
 static void add_graph(NodeSet *set, const Graph *graph, const SceneStyle *style) {

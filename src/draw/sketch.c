@@ -121,9 +121,12 @@ static void size_box(const Sketch *sketch, Slot *slot, int limit) {
 
     /* route.c needs three columns for each edge that comes in. */
     int entries = 3 * (int)slot->sources->len - 1 + sketch_badge_width(box->hidden_above);
-    slot->runs = wrap_box(box, sketch->style, MAX(limit, entries), &slot->width, &slot->height);
+    int beside_text = sketch->style.tight ? sketch_badge_width(box->hidden_below) : 0;
+    limit = MAX(MAX(limit - beside_text, MIN_TEXT_WIDTH), entries);
+    slot->runs = wrap_box(box, sketch->style, limit, &slot->width, &slot->height);
+    slot->width += beside_text;
     slot->width = MAX(MAX(slot->width, entries), 1 + sketch_badge_width(box->hidden_below)) + 4;
-    slot->height += 2;
+    slot->height += sketch->style.tight ? 1 : 2;
 }
 
 /* Narrows the boxes of a rank until they fit side by side. */
@@ -177,7 +180,8 @@ void sketch_free(Sketch *sketch) {
     g_free(sketch);
 }
 
-bool sketch_fits(const Sketch *sketch, int rows) {
+CellSize sketch_size(const Sketch *sketch) {
+    CellSize size = {0, 0};
     for (guint i = 0; i < sketch->ranks->len; i++) {
         const GPtrArray *rank = sketch->ranks->pdata[i];
         int width = -1, height = 0;
@@ -186,11 +190,10 @@ bool sketch_fits(const Sketch *sketch, int rows) {
             width += slot->width + 1;
             height = MAX(height, slot->height);
         }
-        rows -= height + (rank->len > 1 || !sketch->style.compact);
-        if (width > sketch->style.width || rows < 0)
-            return false;
+        size.columns = MAX(size.columns, width);
+        size.rows += height + (i > 0 && (rank->len > 1 || !sketch->style.compact));
     }
-    return true;
+    return size;
 }
 
 static Agraph_t *graph_of_sizes(const Sketch *sketch, Agnode_t **nodes) {

@@ -11,6 +11,7 @@ typedef struct {
     int width;    /* to keep within, where that can be done */
     bool compact; /* save rows */
     bool ascii;
+    bool tight; /* save more: no minor parts, and the last row of text is the bottom border */
 } GridStyle;
 
 typedef struct {
@@ -43,8 +44,12 @@ void sketch_free(Sketch *sketch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sketch, sketch_free)
 Slot *sketch_slot(const Sketch *sketch, guint index);
 
-/* Whether its picture is likely to need no panning in this many rows. */
-bool sketch_fits(const Sketch *sketch, int rows);
+typedef struct {
+    int columns, rows;
+} CellSize;
+
+/* About how large its picture will be. */
+CellSize sketch_size(const Sketch *sketch);
 
 Job *sketch_start_layout(const Sketch *sketch, GError **error);
 /* Waits for that job. Then each rank is in order from left to right, and each slot has an `x`. */

@@ -171,7 +171,7 @@ static void put_part(Page *page, const Box *box, const Part *part, PartKind prev
         put_operand(page, part->kind, ascii ? "< " : "◂ ", text);
         break;
     case PART_CHANGED:
-        put_wrapped(page, part->kind, ascii ? "* " : "» ", text, false);
+        put_wrapped(page, part->kind, ascii ? "* " : "» ", text, page->style.tight);
         break;
     default:
         put_wrapped(page, part->kind, "", text, false);
@@ -186,7 +186,7 @@ GArray *wrap_box(const Box *box, GridStyle style, int limit, int *width, int *he
     bool alike = true;
     for (guint i = 0; i < box->parts->len; i++) {
         const Part *part = &g_array_index(box->parts, Part, i);
-        if (part->kind != PART_WEIGHT)
+        if (part->kind != PART_WEIGHT || (style.tight && part->minor))
             continue;
         alike &= n_weights++ == 0 || part->change == change;
         change = part->change;
@@ -196,7 +196,7 @@ GArray *wrap_box(const Box *box, GridStyle style, int limit, int *width, int *he
     PartKind previous = PART_TITLE;
     for (guint i = 0; i < box->parts->len; i++) {
         const Part *part = &g_array_index(box->parts, Part, i);
-        if (part->kind == PART_WEIGHT && counts_weights)
+        if ((part->kind == PART_WEIGHT && counts_weights) || (style.tight && part->minor))
             continue;
         put_part(&page, box, part, previous);
         previous = part->kind;

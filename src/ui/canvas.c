@@ -68,18 +68,19 @@ static gboolean on_readable(int descriptor, G_GNUC_UNUSED GIOCondition condition
     return G_SOURCE_REMOVE;
 }
 
-static GridStyle style_for(Surface surface) {
-    return (GridStyle){surface.width, surface.height < COMPACT_BELOW_ROWS, !glyphs_are_unicode()};
+static GridStyle style_for(const Canvas *canvas, Surface surface) {
+    return (GridStyle){surface.width, surface.height < COMPACT_BELOW_ROWS || canvas->tight,
+                       !glyphs_are_unicode(), canvas->tight};
 }
 
 bool canvas_suits(const Canvas *canvas, Surface surface) {
-    GridStyle style = style_for(surface);
+    GridStyle style = style_for(canvas, surface);
     return style.width == canvas->style.width && style.compact == canvas->style.compact;
 }
 
-bool canvas_has_room(const Scene *scene, Surface surface) {
-    g_autoptr(Sketch) sketch = sketch_new(scene, style_for(surface));
-    return sketch_fits(sketch, surface.height);
+CellSize canvas_estimate(const Canvas *canvas, const Scene *scene, Surface surface) {
+    g_autoptr(Sketch) sketch = sketch_new(scene, style_for(canvas, surface));
+    return sketch_size(sketch);
 }
 
 void canvas_show(Canvas *canvas, Scene **scenes, int count, Surface surface) {
@@ -88,7 +89,7 @@ void canvas_show(Canvas *canvas, Scene **scenes, int count, Surface surface) {
     layouts->canvas = canvas;
     layouts->count = count;
     memcpy(layouts->scenes, scenes, sizeof(Scene *) * (size_t)count);
-    canvas->style = style_for(surface);
+    canvas->style = style_for(canvas, surface);
     for (int i = 0; i < count; i++) {
         g_autoptr(GError) error = NULL;
         layouts->sketches[i] = sketch_new(scenes[i], canvas->style);

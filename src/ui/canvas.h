@@ -15,6 +15,7 @@ typedef struct {
     Pane panes[SIDE_COUNT];
     bool fresh;    /* new pictures came; whoever draws scrolls them and clears this */
     char *problem; /* why there are none, or NULL */
+    bool tight;    /* as in GridStyle, for the next pictures */
     GridStyle style;
     struct Layouts *shown, *pending;
 } Canvas;
@@ -22,8 +23,8 @@ typedef struct {
 void canvas_clear(Canvas *canvas);
 /* False if pictures for a pane this large would be made differently from the last ones. */
 bool canvas_suits(const Canvas *canvas, Surface surface);
-/* Whether all of the scene is likely to be in sight on such a pane. */
-bool canvas_has_room(const Scene *scene, Surface surface);
+/* About how large the scene's picture would be on such a pane. */
+CellSize canvas_estimate(const Canvas *canvas, const Scene *scene, Surface surface);
 /* Takes over the scenes, and gives up on any that are still being laid out. */
 void canvas_show(Canvas *canvas, Scene **scenes, int count, Surface surface);
 

@@ -5,6 +5,7 @@
 #include "draw/export.h"
 #include "ui/canvas.h"
 #include "ui/drawings.h"
+#include "ui/shell.h"
 
 enum { MAX_RADIUS = 6, MAX_UNASKED_RADIUS = 3, MAX_REMARKS = 4 };
 
@@ -16,6 +17,7 @@ typedef struct {
     int radius;
     bool radius_is_set; /* by the user; else it is as large as fits */
     bool stale;
+    int height; /* of the view, for which the radius and the style were chosen */
     Canvas canvas;
     bool as_text;
     char **lines; /* of the text; NULL until they are needed */
@@ -149,20 +151,30 @@ static void draw_heading(const Review *review, Side side, Surface surface) {
     line_draw(left, surface, 1, 0);
 }
 
+static CellSize larger_side(const Canvas *canvas, Scene *const *scenes, Surface pane) {
+    CellSize before = canvas_estimate(canvas, scenes[SIDE_BEFORE], pane);
+    CellSize after = canvas_estimate(canvas, scenes[SIDE_AFTER], pane);
+    return (CellSize){MAX(before.columns, after.columns), MAX(before.rows, after.rows)};
+}
+
 static void ask_for_pictures(Review *review, Surface pane) {
     Scene *scenes[SIDE_COUNT];
+    Canvas *canvas = &review->canvas;
+    CellSize size;
+    canvas->tight = false;
     if (!review->radius_is_set)
         review->radius = MAX_UNASKED_RADIUS;
     for (;; review->radius--) {
         contrast_scenes(review->diff, current_change(review), review->radius, scenes);
+        size = larger_side(canvas, scenes, pane);
         if (review->radius_is_set || review->radius == 1 ||
-            (canvas_has_room(scenes[SIDE_BEFORE], pane) &&
-             canvas_has_room(scenes[SIDE_AFTER], pane)))
+            (size.columns <= pane.width && size.rows <= pane.height))
             break;
         scene_free(scenes[SIDE_BEFORE]);
         scene_free(scenes[SIDE_AFTER]);
     }
-    canvas_show(&review->canvas, scenes, SIDE_COUNT, pane);
+    canvas->tight = !review->radius_is_set && size.rows > pane.height;
+    canvas_show(canvas, scenes, SIDE_COUNT, pane);
     review->stale = false;
 }
 
@@ -219,10 +231,13 @@ static void draw(View *view, Surface surface) {
         draw_text(review, surface);
         return;
     }
+    review->stale |= review->height != surface.height;
+    review->height = surface.height;
     g_autoptr(GPtrArray) remarks =
         remarks_of(review, (guint)CLAMP(surface.height / 10, 1, MAX_REMARKS));
     int rows = MAX(0, surface.height - (int)remarks->len);
-    Surface body = surface_part(surface, 0, 0, surface.width, rows);
+    int uncovered = MAX(0, surface.height - screen_message_rows(view->ui));
+    Surface body = surface_part(surface, 0, 0, surface.width, MIN(rows, uncovered));
     draw_pictures(review, body);
     for (guint i = 0; i < remarks->len; i++) {
         line_cut(remarks->pdata[i], surface.width - 1);
@@ -376,6 +391,11 @@ View *diff_view_open(Ui *ui, Diff *diff, Model *other) {
 
 bool view_shows_changes(const View *view) {
     return view->type == &change_view_type || view->type == &diff_view_type;
+}
+
+void change_view_leave(View *view) {
+    if (view->type == &change_view_type && !view->ui->review && !open_in_listing(view, NULL))
+        view_close(view);
 }
 
 void change_view_advance(View *view, int direction) {

@@ -9,6 +9,8 @@ View *diff_view_open(Ui *ui, Diff *diff, Model *other);
 
 /* Whether it is the view of a step or of two files, which the rest take. */
 bool view_shows_changes(const View *view);
+/* Closes it if it is the view of a finished step, with the selection at the change. */
+void change_view_leave(View *view);
 void change_view_advance(View *view, int direction);
 void change_view_toggle_text(View *view);
 void change_view_widen(View *view, int steps);

@@ -174,7 +174,7 @@ static void add_type(GPtrArray *lines, const Ui *ui, const Value *value) {
         return;
     }
     line_add(line, STYLE_PLAIN, type_is_tensor(type) ? dtype_short_name(type->dtype) : "");
-    row_add_shape(line, type);
+    row_add_shape_and_content(line, type);
     line_add(line, STYLE_FAINT, value->derived ? "  derived  " : "  stored  ");
     row_add_layout(line, value);
     if (type_is_tensor(type) && type->rank > 0)
@@ -205,7 +205,8 @@ static void add_finding(GPtrArray *lines, const Ui *ui, const Node *node) {
 
 static void add_beside(GPtrArray *lines, GPtrArray *left, const GPtrArray *right, int width) {
     int split = 0;
-    for (guint i = 0; i < right->len; i++)
+    /* The last line, of users, is cut rather than crowd out the arguments. */
+    for (guint i = 0; i + 1 < right->len; i++)
         split = MAX(split, ((const Line *)right->pdata[i])->width);
     split = width - CLAMP(split, width / 2, width * 3 / 5);
     for (guint i = 0; i < MAX(left->len, right->len); i++) {

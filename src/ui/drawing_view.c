@@ -1,9 +1,10 @@
 #include "ui/drawing_view.h"
 
+#include "draw/overview.h"
 #include "format/text/text.h"
 #include "ui/canvas.h"
 
-enum { MAX_BOXES = 60, MAX_RADIUS = 30, ROWS_PER_STEP = 11, MAX_OVERVIEW_DEPTH = 8 };
+enum { MAX_BOXES = 60, MAX_RADIUS = 30, ROWS_PER_STEP = 11 };
 
 typedef struct {
     Scope scope; /* of the picture last asked for; a radius of 0 is not yet chosen */
@@ -220,13 +221,25 @@ static void toggle_module(Drawing *drawing, const Module *module) {
     drawing->stale = true;
 }
 
+static gboolean is_in_bundle(G_GNUC_UNUSED void *node, void *bundle, void *wanted) {
+    return bundle == wanted;
+}
+
+static void open_bundle(Drawing *drawing, void *bundle) {
+    g_hash_table_foreach_remove(drawing->scope.folding.bundles, is_in_bundle, bundle);
+    drawing->stale = true;
+}
+
 static bool open_selection(View *view, GError **error) {
     Drawing *drawing = view->state;
     const Node *node = view->session->selected;
     const Module *module = folding_module_of(&drawing->scope.folding, node);
+    void *bundle = g_hash_table_lookup(drawing->scope.folding.bundles, node);
     int box = selected_box(view);
     if (module && (box < 0 || scene_box(grid_of(view)->scene, box)->module || !node->n_bodies))
         toggle_module(drawing, module);
+    else if (bundle)
+        open_bundle(drawing, bundle);
     else if (node->n_bodies > 0)
         session_jump(view->session, node->bodies[0]->output);
     else if (node->kind == NODE_OUTPUT && node->graph->owner)
@@ -258,40 +271,18 @@ bool drawing_view_fold(View *view, GError **error) {
     return true;
 }
 
-static guint largest_module_at(const Graph *graph, int depth) {
-    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
-    guint largest = 0;
-    FOR_EACH_NODE(node, graph) {
-        const Module *module = folding_module_of(&(Folding){depth}, node);
-        if (!module)
-            continue;
-        guint size = GPOINTER_TO_UINT(g_hash_table_lookup(sizes, module)) + 1;
-        g_hash_table_insert(sizes, (void *)module, GUINT_TO_POINTER(size));
-        largest = MAX(largest, size);
-    }
-    return largest;
-}
-
-/* Many models are one wrapper inside another: the first depth at which no box is most of it. */
-static int overview_depth(const Graph *graph) {
-    guint n_operators = 0;
-    FOR_EACH_NODE(node, graph)
-        n_operators += node->kind == NODE_OPERATOR;
-    int depth = 1;
-    while (depth < MAX_OVERVIEW_DEPTH && largest_module_at(graph, depth) > n_operators * 2 / 3)
-        depth++;
-    return depth;
-}
-
 void drawing_view_toggle_overview(View *view) {
     Drawing *drawing = view->state;
     drawing->overview = !drawing->overview;
     if (drawing->overview)
         drawing->near_radius = drawing->scope.radius;
     drawing->scope.radius = drawing->overview ? MAX_BOXES : drawing->near_radius;
-    drawing->scope.folding.depth =
-        drawing->overview ? overview_depth(view->session->selected->graph) : 0;
-    g_hash_table_remove_all(drawing->scope.folding.toggled);
+    Folding *folding = &drawing->scope.folding;
+    folding->depth = 0;
+    g_hash_table_remove_all(folding->toggled);
+    g_hash_table_remove_all(folding->bundles);
+    if (drawing->overview)
+        overview_fold(folding, view->session->selected->graph);
     drawing->stale = true;
     drawing->holds_place = false;
 }
@@ -349,6 +340,7 @@ static void close_view(View *view) {
     Drawing *drawing = view->state;
     canvas_clear(&drawing->canvas);
     g_hash_table_unref(drawing->scope.folding.toggled);
+    g_hash_table_unref(drawing->scope.folding.bundles);
     g_free(drawing->note);
     g_free(drawing);
 }
@@ -388,6 +380,7 @@ View *drawing_view_open(Ui *ui) {
     Drawing *drawing = g_new0(Drawing, 1);
     drawing->scope.model = ui_session(ui)->model;
     drawing->scope.folding.toggled = g_hash_table_new(NULL, NULL);
+    drawing->scope.folding.bundles = g_hash_table_new(NULL, NULL);
     drawing->stale = true;
     return view_push(ui, &drawing_view_type, drawing);
 }

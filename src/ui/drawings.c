@@ -22,10 +22,12 @@ static bool run_draw(const Invocation *call, GError **error) {
     Ui *ui = ui_of(call, error);
     if (!ui)
         return false;
+    bool in_drawing = view_top(ui)->type == &drawing_view_type;
+    change_view_leave(view_top(ui));
     View *view = view_find(ui, &drawing_view_type);
     if (!view)
         drawing_view_open(ui);
-    else if (view == view_top(ui))
+    else if (in_drawing)
         view_close(view);
     else
         view_raise(view);

@@ -4,6 +4,7 @@
 #include "ui/pager.h"
 #include "ui/shell.h"
 #include "ui/survey.h"
+#include <string.h>
 
 static const Finding *finding_at(const View *view, Row row) {
     const GPtrArray *findings = view->state;
@@ -23,8 +24,6 @@ static void render(View *view, Row row, Line *line) {
     line_add_cell(line, STYLE_OPERATOR, finding->rule, 20);
     line_add_cell(line, STYLE_NAME, node->instruction ? node->instruction : node_name(node), 12);
     line_add(line, STYLE_PLAIN, finding->message);
-    if (view->list->scroll_x == 0)
-        line_cut(line, view->list->area.width - 1);
 }
 
 static void add_paragraph(GPtrArray *lines, const char *label, const char *text, int width) {
@@ -49,10 +48,9 @@ static void describe(View *view, Row row, GPtrArray *lines, int width) {
         g_autofree char *key = keys_describe(view->ui, "fix");
         line_addf(lines_add(lines), STYLE_KEY, "%s runs :pass %s", key, finding->fix_pass);
     }
-    if (finding->origin) {
-        g_autofree char *origin = origin_describe(finding->origin);
+    g_autofree char *origin = finding->origin ? origin_describe(finding->origin) : NULL;
+    if (origin && !strstr(finding->message, origin))
         add_paragraph(lines, "The layout began at ", origin, width);
-    }
 }
 
 static void moved(View *view, Row row) {

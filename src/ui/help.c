@@ -94,6 +94,7 @@ static void add_jobs(Page *page, const Ui *ui) {
     static const char *const jobs[][3] = {
         {"Why is a tensor permuted?", "origin", "traces the one under the cursor"},
         {"What will fail on the device?", "findings", "lists the findings, with fixes"},
+        {"Find a tensor or instruction", "goto NAME", "as in :goto 0:5520"},
         {"Take any batch size", "pass detect-dynamic-dims", ""},
         {"Change the graph", "passes", "picks a pass; :write saves"},
         {"Export a picture", "dot FILE.svg [MODULE]", ""},

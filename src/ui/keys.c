@@ -42,7 +42,7 @@ char *keys_describe(const Ui *ui, const char *command) {
     return key ? keys_spell(key) : g_strconcat(":", command, NULL);
 }
 
-static void add_hint(const Ui *ui, Line *line, const Hint *hint) {
+void keys_add_hint(const Ui *ui, Line *line, const Hint *hint) {
     for (size_t i = 0; i < G_N_ELEMENTS(hint->commands) && hint->commands[i]; i++) {
         g_autofree char *key = keys_describe(ui, hint->commands[i]);
         line_addf(line, STYLE_KEY, "%s%s", i ? "," : " ", key);
@@ -52,10 +52,10 @@ static void add_hint(const Ui *ui, Line *line, const Hint *hint) {
 
 void keys_add_hints(const Ui *ui, Line *line, const Hint *hints, int width) {
     g_autoptr(Line) help = line_new();
-    add_hint(ui, help, &(Hint){"help", {"help"}});
+    keys_add_hint(ui, help, &(Hint){"help", {"help"}});
     for (const Hint *hint = hints; hint && hint->label; hint++) {
         g_autoptr(Line) one = line_new();
-        add_hint(ui, one, hint);
+        keys_add_hint(ui, one, hint);
         if (line->width + one->width + help->width <= width)
             line_append(line, one);
     }

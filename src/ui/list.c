@@ -132,6 +132,7 @@ static void draw_row(List *list, Row row, int y) {
     g_autoptr(Line) line = line_new();
     Surface text = surface_part(list->area, 1, y, list->area.width, 1);
     list->type->render(list->view, row, line);
+    line_cut(line, list->scroll_x + text.width);
     if (y == list->cursor_y && !list->type->no_cursor && !is_label(list, row)) {
         line_pad(line, list->scroll_x + text.width + 1);
         memset(line->styles->data, STYLE_SELECTED, line->styles->len);

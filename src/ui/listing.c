@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { FEW_WEIGHTS = 8, CONTRACT_ROWS = 3, BYTES_COLUMN = 11, MOST_INDENT = 4 };
+enum { ROWS_BEFORE_START = 5, ROOMY_NAME = 15 };
 enum { LINE_RANGES = -1, LINE_MORE = -2, LINE_RULE = -3 };
 
 static FlatRow *flat_row(const Listing *listing, gint64 index) {
@@ -66,6 +67,24 @@ static bool is_label(View *view G_GNUC_UNUSED, Row row) {
     return !row.item;
 }
 
+static int widest_contract_words(const Listing *listing) {
+    int widest = 0;
+    for (guint i = 0; i < listing->contract_lines->len; i++) {
+        int index = g_array_index(listing->contract_lines, int, i);
+        if (index >= 0)
+            widest = MAX(widest, (int)strlen(g_array_index(listing->contract, TableRow, index).op));
+    }
+    return widest;
+}
+
+/* The contract's words take the room that they need from the name. */
+static Columns columns_for_contract(const Listing *listing, Columns columns) {
+    int needed = MAX(widest_contract_words(listing) - columns.op, 0);
+    columns.op += needed;
+    columns.name = MAX(columns.name - needed, 6);
+    return columns;
+}
+
 static void render_contract(View *view, int which, Line *line) {
     const Listing *listing = view->state;
     if (which == LINE_RANGES) {
@@ -79,17 +98,7 @@ static void render_contract(View *view, int which, Line *line) {
         while (line->width < view->list->area.width - 2)
             line_add(line, STYLE_FAINT, glyph_lines(LINE_LEFT));
     } else {
-        /* Its words take the room that they need from the name. */
-        Columns columns = listing->fitted;
-        int needed = 0;
-        for (guint i = 0; i < listing->contract_lines->len; i++) {
-            int index = g_array_index(listing->contract_lines, int, i);
-            const char *words =
-                index < 0 ? "" : g_array_index(listing->contract, TableRow, index).op;
-            needed = MAX(needed, (int)strlen(words) - columns.op);
-        }
-        columns.op += needed;
-        columns.name = MAX(columns.name - needed, 6);
+        Columns columns = columns_for_contract(listing, listing->fitted);
         row_add(line, view->ui, &columns, &g_array_index(listing->contract, TableRow, which));
     }
 }
@@ -149,6 +158,10 @@ static void header(View *view, Line *line) {
     listing->fitted = view->list->scroll_x
                           ? listing->natural
                           : columns_fit(listing->natural, view->list->area.width - 1 - line->width);
+    /* The rows line up with the contract if their names can spare it. */
+    Columns aligned = columns_for_contract(listing, listing->fitted);
+    if (!listing->flat && aligned.name >= ROOMY_NAME)
+        listing->fitted = aligned;
     row_add_header(line, &listing->fitted);
 }
 
@@ -222,7 +235,7 @@ static void measure(Listing *listing) {
                             seen);
     }
     listing->natural.name += indent;
-    listing->natural.op = MAX(listing->natural.op, (int)strlen("bounded output"));
+    listing->natural.op = MAX(listing->natural.op, widest_contract_words(listing));
     listing->fitted = listing->natural;
 }
 
@@ -374,10 +387,10 @@ static const Hint hints[] = {
     {"pass", {"passes"}},
     {"draw", {"draw"}},
     {"search", {"search"}},
-    {"producer,user", {"producer", "user"}},
     {"undo", {"undo"}},
     {"quit", {"close"}},
     {"check", {"findings"}},
+    {"producer,user", {"producer", "user"}},
     {"origin", {"origin"}},
     {"filter", {"prompt filter"}},
     {"fold", {"fold"}},
@@ -404,6 +417,16 @@ static const ListType listing_list = {
     .moved = moved,   .empty = "Nothing in this graph passes the filter. :filter alone removes it.",
 };
 
+/* The first input, unless the contract would scroll away for it; else the first weight. */
+static void start_on_a_tensor(View *view, int weight_rows) {
+    List *list = view->list;
+    const Node *first = view->session->selected;
+    if (list->cursor.index <= 0 || first->kind != NODE_PLACEHOLDER)
+        return;
+    for (int i = 0; i < (weight_rows <= ROWS_BEFORE_START ? weight_rows : 1); i++)
+        list_move(list, MOVE_DOWN);
+}
+
 void listing_open(Ui *ui) {
     Listing *listing = g_new(Listing, 1);
     *listing = (Listing){ui->session->selected->graph,
@@ -418,6 +441,7 @@ void listing_open(Ui *ui) {
         weights += outline_module(node, 1) != NULL;
     folds_set_closed(&listing->folds, &outline_weights, weights > FEW_WEIGHTS);
     list_move(view->list, MOVE_FIRST);
+    start_on_a_tensor(view, weights > FEW_WEIGHTS ? 1 : (int)weights + 1);
 }
 
 Value *listing_selected_value(const Ui *ui) {

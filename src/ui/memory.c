@@ -3,15 +3,18 @@
 #include "ui/menu.h"
 #include "ui/shell.h"
 #include <inttypes.h>
+#include <string.h>
 
 enum { BAR = 20 };
 
-static void add_allocations(Menu *menu, const GArray *allocations) {
+static void add_allocations(Menu *menu, const Arena *arena, const GArray *allocations) {
+    g_autofree char *widest = g_strdup_printf("%" PRIu64, arena->size);
     for (guint i = 0; i < allocations->len; i++) {
         const Value *value = g_array_index(allocations, Allocation, i).value;
         Line *line = menu_add_row(menu, (TableRow){value->producer, value});
         line_add_bytes(line, STYLE_PLAIN, value->placement->size, 10);
-        line_addf(line, STYLE_FAINT, " @%-9" PRIu64, value->placement->offset);
+        line_addf(line, STYLE_FAINT, " @%-*" PRIu64 " ", (int)strlen(widest),
+                  value->placement->offset);
     }
 }
 
@@ -46,9 +49,9 @@ static bool fill(Menu *menu, GError **error) {
         menu_add_heading(menu, "Alive at the peak of arena %d: %s%s%s (%s)", arena->id,
                          peak->instruction ? peak->instruction : "", peak->instruction ? " " : "",
                          node_name(peak), node_short_op(peak));
-        add_allocations(menu, arena->at_peak);
+        add_allocations(menu, arena, arena->at_peak);
         menu_add_heading(menu, "All of arena %d, as they come alive", arena->id);
-        add_allocations(menu, arena->allocations);
+        add_allocations(menu, arena, arena->allocations);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "ui/prompt.h"
 
 #include "ui/listing.h"
+#include "ui/prompt_history.h"
 #include "ui/shell.h"
 #include <string.h>
 
@@ -12,9 +13,10 @@ struct Prompt {
     PromptKind kind;
     GString *text;
     size_t cursor;
-    GPtrArray *history[2]; /* by kind, oldest first */
-    guint recalled;        /* its length while no entry is recalled */
-    char *draft;           /* what was typed before that */
+    GPtrArray *history; /* as in prompt_history.h */
+    guint n_inherited;  /* of its lines, from earlier sessions */
+    guint recalled;     /* its length while no entry is recalled */
+    char *draft;        /* what was typed before that */
     /* While Tab goes round the candidates. */
     GPtrArray *candidates;
     size_t word_start;
@@ -28,10 +30,17 @@ struct Prompt {
 
 Prompt *prompt_new(Ui *ui) {
     Prompt *prompt = g_new(Prompt, 1);
-    *prompt = (Prompt){ui, .text = g_string_new(NULL)};
-    for (size_t i = 0; i < G_N_ELEMENTS(prompt->history); i++)
-        prompt->history[i] = g_ptr_array_new_with_free_func(g_free);
+    *prompt = (Prompt){ui, .text = g_string_new(NULL), .history = prompt_history_load()};
+    prompt->n_inherited = prompt->history->len;
     return prompt;
+}
+
+void prompt_keep_history(const Prompt *prompt) {
+    prompt_history_save(prompt->history, prompt->n_inherited);
+}
+
+static const char *sign(const Prompt *prompt) {
+    return prompt->kind == PROMPT_COMMAND ? ":" : "/";
 }
 
 static void close_prompt(Prompt *prompt) {
@@ -43,8 +52,7 @@ static void close_prompt(Prompt *prompt) {
 
 void prompt_free(Prompt *prompt) {
     close_prompt(prompt);
-    for (size_t i = 0; i < G_N_ELEMENTS(prompt->history); i++)
-        g_ptr_array_unref(prompt->history[i]);
+    g_ptr_array_unref(prompt->history);
     g_string_free(prompt->text, true);
     g_free(prompt);
 }
@@ -66,7 +74,7 @@ void prompt_open(Prompt *prompt, PromptKind kind, const char *text) {
     close_prompt(prompt);
     prompt->open = prompt->found = true;
     prompt->kind = kind;
-    prompt->recalled = prompt->history[kind]->len;
+    prompt->recalled = prompt->history->len;
     set_text(prompt, text);
     const View *view = view_top(prompt->ui);
     prompt->home = view->session->selected;
@@ -102,14 +110,27 @@ static void cancel(Prompt *prompt) {
     close_prompt(prompt);
 }
 
+/* Without the line that ends each session, which would always be the first to come back. */
+static void remember(Prompt *prompt) {
+    const Command *command =
+        prompt->kind == PROMPT_COMMAND ? shell_command(prompt->text->str) : NULL;
+    if (command && g_str_equal(command->name, "quit"))
+        return;
+    GPtrArray *history = prompt->history;
+    g_autofree char *entry = g_strconcat(sign(prompt), prompt->text->str, NULL);
+    if (!history->len || !g_str_equal(history->pdata[history->len - 1], entry))
+        g_ptr_array_add(history, g_steal_pointer(&entry));
+}
+
 static void submit(Prompt *prompt) {
     g_autofree char *text = g_strdup(prompt->text->str);
-    GPtrArray *history = prompt->history[prompt->kind];
     bool blank = text[strspn(text, " ")] == '\0';
-    if (!blank && (!history->len || strcmp(history->pdata[history->len - 1], text) != 0))
-        g_ptr_array_add(history, g_strdup(text));
+    if (!blank)
+        remember(prompt);
     if (prompt->kind == PROMPT_COMMAND) {
         close_prompt(prompt);
+        /* So that progress and questions do not appear over the prompt's help. */
+        screen_draw(prompt->ui, false);
         if (!blank)
             shell_execute(prompt->ui, text);
         return;
@@ -121,17 +142,17 @@ static void submit(Prompt *prompt) {
 
 /* Only entries that start with what was typed. */
 static void recall(Prompt *prompt, int direction) {
-    const GPtrArray *history = prompt->history[prompt->kind];
+    const GPtrArray *history = prompt->history;
     if (prompt->recalled == history->len) {
         g_free(prompt->draft);
         prompt->draft = g_strdup(prompt->text->str);
     }
     for (gint64 i = (gint64)prompt->recalled + direction; i >= 0 && i <= history->len;
          i += direction) {
-        const char *entry = i < history->len ? history->pdata[i] : prompt->draft;
-        if (g_str_has_prefix(entry, prompt->draft)) {
+        const char *entry = i < history->len ? history->pdata[i] : NULL;
+        if (!entry || (*entry == *sign(prompt) && g_str_has_prefix(entry + 1, prompt->draft))) {
             prompt->recalled = (guint)i;
-            set_text(prompt, entry);
+            set_text(prompt, entry ? entry + 1 : prompt->draft);
             return;
         }
     }
@@ -249,7 +270,7 @@ int prompt_draw(const Prompt *prompt, Surface surface) {
     g_autoptr(Line) line = line_new();
     g_autofree char *head = g_strndup(prompt->text->str, prompt->cursor);
     Style style = prompt->found ? STYLE_PLAIN : STYLE_ERROR;
-    line_add(line, STYLE_KEY, prompt->kind == PROMPT_COMMAND ? ":" : "/");
+    line_add(line, STYLE_KEY, sign(prompt));
     line_add(line, style, head);
     int cursor = line->width, hidden = MAX(cursor - (surface.width - 1), 0);
     line_add(line, style, prompt->text->str + prompt->cursor);

@@ -8,6 +8,8 @@ typedef enum { PROMPT_COMMAND, PROMPT_SEARCH } PromptKind;
 
 Prompt *prompt_new(Ui *ui);
 void prompt_free(Prompt *prompt);
+/* Saves what was typed for later sessions. */
+void prompt_keep_history(const Prompt *prompt);
 
 void prompt_open(Prompt *prompt, PromptKind kind, const char *text);
 bool prompt_is_open(const Prompt *prompt);

@@ -5,7 +5,7 @@
 #include "ui/survey.h"
 #include <string.h>
 
-enum { WIDEST_COLUMN = 56, MARKS = 2, GAP = 2, AXES = 5 };
+enum { WIDEST_COLUMN = 56, WIDEST_CONTENT = 22, MARKS = 2, GAP = 2, AXES = 5 };
 
 void row_add_shape(Line *line, const Type *type) {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -44,6 +44,24 @@ void row_add_layout(Line *line, const Value *value) {
         add_word(line, start, STYLE_LAYOUT, "empty");
 }
 
+static void add_content(Line *line, const Type *type) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    line_add(line, STYLE_FAINT, type->rank > 0 ? " = [" : " = ");
+    for (int i = 0; i < type->n_content; i++) {
+        g_string_truncate(text, 0);
+        sym_append(text, type->content[i]);
+        line_add(line, STYLE_FAINT, i ? ", " : "");
+        line_add(line, sym_is_dynamic(type->content[i]) ? STYLE_DYNAMIC : STYLE_FAINT, text->str);
+    }
+    line_add(line, STYLE_FAINT, type->rank > 0 ? "]" : "");
+}
+
+void row_add_shape_and_content(Line *line, const Type *type) {
+    row_add_shape(line, type);
+    if (type->n_content > 0 && type->rank <= 1)
+        add_content(line, type);
+}
+
 void row_add_range(Line *line, const Ranges *ranges, Sym symbol) {
     g_autoptr(GString) text = g_string_new(NULL);
     sym_append(text, symbol);
@@ -54,7 +72,7 @@ void row_add_range(Line *line, const Ranges *ranges, Sym symbol) {
 }
 
 Columns columns_new(void) {
-    return (Columns){8, 8, 4, 5, 5};
+    return (Columns){4, 6, 4, 5, 5};
 }
 
 static void widen(int *column, size_t width) {
@@ -72,6 +90,9 @@ void columns_measure(Columns *columns, const Node *node, const Value *value, GHa
     widen(&columns->dtype, strlen(dtype_short_name(value->type->dtype)));
     row_add_shape(line, value->type);
     widen(&columns->shape, (size_t)line->width);
+    line_clear(line);
+    row_add_shape_and_content(line, value->type);
+    widen(&columns->shape, (size_t)MIN(line->width, WIDEST_CONTENT));
     line_clear(line);
     row_add_layout(line, value);
     widen(&columns->order, (size_t)line->width + (value->type->rank > 2 ? AXES : 0));
@@ -131,7 +152,7 @@ static void add_type(Line *line, const Ui *ui, const Columns *columns, const Val
     line_add_cell(line, STYLE_PLAIN, type_is_tensor(type) ? dtype_short_name(type->dtype) : "",
                   columns->dtype);
     int end = line->width + columns->shape;
-    row_add_shape(line, type);
+    row_add_shape_and_content(line, type);
     line_cut(line, end);
     line_pad(line, end + GAP);
     row_add_layout(line, value);
@@ -146,16 +167,26 @@ static const char *edit_mark(const TableRow *row) {
     return row->node->edits || (row->value && row->value->edits) ? "~" : " ";
 }
 
+/* Where `block/Conv_output_0` would lose its start, its node's name `block/Conv` says more. */
+static const char *name_for_width(const TableRow *row, int width) {
+    const char *own = node_name(row->node);
+    if (row->name || !row->value)
+        return row->name ? row->name : own;
+    const char *name = row->value->name;
+    bool prefers_node = *own && row->node->n_results == 1 && g_str_has_prefix(name, own) &&
+                        (int)strlen(name) > width;
+    return prefers_node ? own : name;
+}
+
 void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *row) {
     const Value *value = row->value;
     bool weight = value && value_is_weight(value);
     int indent = MIN(row->indent, columns->name / 4);
-    const char *name = value ? value->name : node_name(row->node);
     row_add_marks(line, ui, row->node, edit_mark(row));
     const char *instruction = columns->instruction && !row->op ? row->node->instruction : NULL;
     line_addf(line, STYLE_FAINT, "%-*s", columns->instruction + indent,
               instruction ? instruction : "");
-    add_name(line, weight ? STYLE_WEIGHT : STYLE_NAME, row->name ? row->name : name,
+    add_name(line, weight ? STYLE_WEIGHT : STYLE_NAME, name_for_width(row, columns->name - indent),
              columns->name - indent);
     line_add_cell(line, row->node->kind == NODE_OPERATOR ? STYLE_OPERATOR : STYLE_PLAIN,
                   row->op ? row->op : node_short_op(row->node), columns->op);

@@ -29,6 +29,8 @@ void row_add_marks(Line *line, const Ui *ui, const void *node_or_module, const c
 
 /* Dynamic sizes and unusual layouts stand out. */
 void row_add_shape(Line *line, const Type *type);
+/* `[2] = [batch, 8]`, for a tensor that is known to hold sizes. */
+void row_add_shape_and_content(Line *line, const Type *type);
 void row_add_layout(Line *line, const Value *value);
 /* `batch=1..8`. */
 void row_add_range(Line *line, const Ranges *ranges, Sym symbol);

@@ -87,6 +87,11 @@ bool screen_message_fits(const Ui *ui) {
     return lines->len <= message_room();
 }
 
+int screen_message_rows(const Ui *ui) {
+    g_autoptr(GPtrArray) lines = wrap_message(ui);
+    return (int)MIN(lines->len, message_room());
+}
+
 static void add_message(const Ui *ui, GPtrArray *lines) {
     GPtrArray *wrapped = wrap_message(ui);
     if (wrapped->len > message_room()) {
@@ -128,6 +133,8 @@ void screen_draw(Ui *ui, bool show) {
         cursor = prompt_draw(ui->prompt, bottom);
     } else {
         g_autoptr(Line) hints = line_new();
+        if (ui->views->len == 1 && !ui->review && session_is_modified(ui->session))
+            keys_add_hint(ui, hints, &(Hint){"save", {"write"}});
         keys_add_hints(ui, hints, review_has_keys(ui) ? review_hints : view_top(ui)->type->hints,
                        screen.width);
         line_draw(hints, bottom, 0, 0);

@@ -36,10 +36,14 @@ static bool confirm(Session *session, const char *question) {
     while (!ui->in_background && !terminal_end_signal()) {
         Event event;
         screen_interject(STYLE_WARNING, text, true);
-        if (!terminal_read(&event))
+        if (!terminal_read(&event)) {
             terminal_wait();
-        else if (event.kind == EVENT_KEY)
+        } else if (event.kind == EVENT_KEY) {
+            /* The letters of a command that is typed in answer must not run as keys. */
+            if (g_str_equal(event.key, ":"))
+                terminal_unread(&event);
             return g_ascii_strcasecmp(event.key, "y") == 0;
+        }
     }
     return false;
 }

@@ -71,6 +71,8 @@ const char *keys_command(const Ui *ui, const char *key);
 char *keys_describe(const Ui *ui, const char *command);
 /* "Enter" for <Enter>, "Ctrl-R" for <C-r>. The caller frees both answers. */
 char *keys_spell(const char *key);
+void keys_add_hint(const Ui *ui, Line *line, const Hint *hint);
+/* As many as fit in `width`, and help. */
 void keys_add_hints(const Ui *ui, Line *line, const Hint *hints, int width);
 
 /* Draws everything; `show` also sends it to the terminal. */
@@ -80,6 +82,8 @@ void screen_draw(Ui *ui, bool show);
 void screen_interject(Style style, const char *text, bool with_cursor);
 /* Whether the message is short enough to sit below the view. */
 bool screen_message_fits(const Ui *ui);
+/* How many of the view's last rows it covers. */
+int screen_message_rows(const Ui *ui);
 
 /* Each file of commands. */
 void general_commands_register(void);

@@ -1,6 +1,8 @@
 /* The views that trace a property along the graph: a dynamic dim down, and a dim order back. */
+#include "analysis/axis_origin.h"
 #include "analysis/origin.h"
 #include "analysis/reach.h"
+#include "ops/roles.h"
 #include "ui/listing.h"
 #include "ui/menu.h"
 #include "ui/shell.h"
@@ -88,10 +90,12 @@ static bool fill_origin(Menu *menu, GError **error G_GNUC_UNUSED) {
     Value *value = menu->subject;
     if (!value->producer->live)
         return false;
-    g_autoptr(GPtrArray) trail = origin_trail(value);
+    bool strided = role_has_strides(value->producer->graph->program);
+    g_autoptr(GPtrArray) trail = strided ? origin_trail(value) : axis_origin_trail(value);
     const Value *origin = trail->pdata[trail->len - 1];
     g_autofree char *description = origin_describe(origin);
-    g_string_printf(menu->title, "where the dim order of %s began", value->name);
+    g_string_printf(menu->title, "where the %s order of %s began", strided ? "dim" : "axis",
+                    value->name);
     menu_add_heading(menu, "It began at %s", description);
     for (guint i = trail->len; i-- > 0;) {
         const Value *link = trail->pdata[i];
@@ -119,7 +123,10 @@ static bool run_origin(Ui *ui, const Invocation *call, GError **error) {
     value = value ? value : telling_operand(node);
     if (!value || !type_is_tensor(value->type))
         return fail(error, "%s gives no tensor, so it has no dim order", node_name(node));
-    if (type_layout(value->type, value_ranges(value)) == LAYOUT_UNKNOWN)
+    if (value->type->rank == RANK_UNKNOWN)
+        return fail(error, "%s has no known shape, so it has no order to trace", value->name);
+    if (role_has_strides(node->graph->program) &&
+        type_layout(value->type, value_ranges(value)) == LAYOUT_UNKNOWN)
         return fail(error, "%s has no known strides, so it has no dim order to trace", value->name);
     return menu_open(ui, &type, value, error);
 }

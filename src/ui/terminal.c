@@ -112,6 +112,25 @@ static void release(void) {
     (void)fclose(terminal.input);
 }
 
+/* TERM often names another terminal than the one at hand, as under tmux or SSH. A key that curses
+ * does not know would arrive as Esc, which closes a view, and then as letters. */
+static void define_common_keys(void) {
+    static const struct {
+        const char *sequence;
+        int code;
+    } keys[] = {
+        {"\033[A", KEY_UP},   {"\033[B", KEY_DOWN},   {"\033[C", KEY_RIGHT},  {"\033[D", KEY_LEFT},
+        {"\033OA", KEY_UP},   {"\033OB", KEY_DOWN},   {"\033OC", KEY_RIGHT},  {"\033OD", KEY_LEFT},
+        {"\033[H", KEY_HOME}, {"\033OH", KEY_HOME},   {"\033[1~", KEY_HOME},  {"\033[7~", KEY_HOME},
+        {"\033[F", KEY_END},  {"\033OF", KEY_END},    {"\033[4~", KEY_END},   {"\033[8~", KEY_END},
+        {"\033[3~", KEY_DC},  {"\033[5~", KEY_PPAGE}, {"\033[6~", KEY_NPAGE}, {"\033[Z", KEY_BTAB},
+        {"\033[2~", KEY_IC},  {"\033OP", KEY_F(1)},   {"\033[15~", KEY_F(5)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (key_defined(keys[i].sequence) == 0)
+            define_key(keys[i].sequence, keys[i].code);
+}
+
 bool terminal_start(GError **error) {
     (void)setlocale(LC_CTYPE, "");
     terminal.input = isatty(STDIN_FILENO) ? fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "r")
@@ -141,6 +160,7 @@ bool terminal_start(GError **error) {
         set_escdelay(ESCAPE_DELAY_MS);
     terminal.keyboard = newpad(1, 1);
     keypad(terminal.keyboard, true);
+    define_common_keys();
     nodelay(terminal.keyboard, true);
     style_start();
     terminal_set_mouse(g_strcmp0(g_getenv("DIMSCOPE_MOUSE"), "1") == 0);
@@ -272,6 +292,11 @@ bool terminal_read(Event *event) {
     *event = terminal.ahead;
     terminal.has_ahead = false;
     return true;
+}
+
+void terminal_unread(const Event *event) {
+    terminal.ahead = *event;
+    terminal.has_ahead = true;
 }
 
 static void poll_input(int timeout) {

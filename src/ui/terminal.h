@@ -20,6 +20,8 @@ int terminal_end_signal(void);
 
 /* The next event, if one is waiting. */
 bool terminal_read(Event *event);
+/* Puts back the event that was just read. */
+void terminal_unread(const Event *event);
 bool terminal_has_event(void);
 /* Sleeps until there may be an event, and dispatches nothing. */
 void terminal_wait(void);

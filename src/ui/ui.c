@@ -193,6 +193,8 @@ static void finish(Ui *ui) {
     review_forget(ui);
     survey_free(ui->survey);
     places_free(ui->places);
+    if (!terminal_end_signal())
+        prompt_keep_history(ui->prompt);
     prompt_free(ui->prompt);
     g_ptr_array_unref(ui->queue);
     g_ptr_array_unref(ui->log);

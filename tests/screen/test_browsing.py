@@ -5,6 +5,17 @@ import re
 from harness import FIXTURES
 from sample import at, on, row
 
+AXES = """dimscope 1
+program main onnx
+input x: f32[2, 3, 4]
+early = onnx.Sigmoid(x)
+moved = onnx.Transpose(early, perm=[0, 2, 1])
+act = onnx.Relu(moved)
+soft = onnx.Softmax(act)
+sizes = onnx.Shape(soft)
+output soft, sizes
+"""
+
 
 def test_the_first_screen_tells_the_contract(tui):
     screen = tui(FIXTURES / "pt2/resnet.pt2").wait(
@@ -122,3 +133,15 @@ def test_help_follows_the_key_map(tui, private_home):
     terminal.keys("?").wait("Common jobs", row("h", "producer"))
     terminal.type("/:write [\r").wait(":write [FILE]")
     terminal.command("help detect-dynamic-dims").wait("max=")
+
+
+def test_the_cursor_starts_on_the_input(tui):
+    tui(FIXTURES / "pt2/resnet.pt2").wait(re.compile(r"^> +\w+ +input ", re.M), "static output")
+
+
+def test_without_strides_the_origin_is_what_moved_the_axes(tui, tmp_path):
+    (tmp_path / "axes.dsg").write_text(AXES)
+    terminal = tui("axes.dsg", "-c", "origin soft")
+    terminal.wait("axis order of soft", "It began at moved", row("act", "Relu"), absent=["Sigmoid"])
+    terminal.command("origin early").wait("It began at input x")
+    terminal.command("goto sizes").wait(row("sizes", "Shape", "[3] = [2, 4, 3]"))

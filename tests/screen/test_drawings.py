@@ -102,7 +102,7 @@ def test_ascii_and_every_size(tui):
     terminal = tui(EMPTY, "-c", "pass replace-empty-with-full", env={"LC_ALL": "C"})
     assert terminal.wait(": - slice_1", "| + full").isascii()
     for size in (1, 1), (3, 2), (20, 5):
-        terminal.resize(*size).keys("j", "t", "t", "v", "j", "v")
+        terminal.resize(*size).keys("j", "t", "t", "v", "j", "v", "c")
     terminal.resize(160, 50).wait(": - slice_1", "| + full")
 
 
@@ -159,3 +159,24 @@ def test_compare_hands_python_the_model_as_opened_even_after_a_save(tui, tmp_pat
     run("diff", EMPTY, tmp_path / "a.pt2")
     run("diff", tmp_path / "model.pt2", tmp_path / "b.pt2")
     run("diff", tmp_path / "a.pt2", tmp_path / "b.pt2", status=1)
+
+
+def test_a_tall_change_is_drawn_tightly_and_v_leads_on_to_the_listing(tui, tmp_path):
+    chain = [f"dead{i + 1} = aten.sin.default(dead{i})" for i in range(8)]
+    text = "\n".join(["dimscope 1", "input dead0: f32[2]", *chain, "output dead0", ""])
+    terminal = tui(fork(tmp_path, text=text), "-c", "pass dce")
+    terminal.wait("8 removed", *(f"└ - sin  dead{i} " for i in (1, 8)), absent=["more"])
+    terminal.keys("v").wait("drawing")
+    terminal.keys("v").wait("NAME")
+
+
+def test_the_overview_bundles_what_lies_between_modules(tui, tmp_path):
+    modules = ["first"] * 5 + [None] * 8 + ["last"] * 5
+    lines = [
+        f"v{i + 1} = aten.sin.default(v{i})" + (f" @module({module})" if module else "")
+        for i, module in enumerate(modules)
+    ]
+    text = "\n".join(["dimscope 1", "input v0: f32[2]", *lines, "output v18", ""])
+    terminal = tui(fork(tmp_path, text=text), "-c", "goto v6", "-c", "overview", size=(80, 40))
+    terminal.wait(selected("other operators"), "8 ops", "▸ first", "▸ last", "output")
+    terminal.keys("Enter").wait(selected("sin  v6"), "v7", absent=["other operators"])

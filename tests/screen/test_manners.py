@@ -162,3 +162,25 @@ def test_a_bad_file_leaves_its_message_on_a_restored_terminal(tui):
     assert terminal.wait_for_exit() == 2
     eventually(lambda: "missing.pt2" in terminal.screen())
     assert is_restored(terminal)
+
+
+def test_the_prompt_recalls_an_earlier_session(net, tui):
+    net.command("goto wave").type("/spare\r").quit()
+    later = tui("net.dsg")
+    later.wait("? help")
+    later.keys(":", "Up").wait(":goto wave")
+    later.keys("C-g", "/", "Up").wait("/spare")
+
+
+def test_a_command_may_be_typed_in_answer_to_a_question(net):
+    net.command("pass dce").command("quit").wait("Quit anyway?")
+    net.command("quit!")
+    assert net.wait_for_exit() == 0
+
+
+def test_keys_work_whatever_terminal_is_named(tui, tmp_path):
+    (tmp_path / "net.dsg").write_text(NET)
+    terminal = tui("net.dsg", env={"TERM": "vt100"})
+    terminal.wait("? help")
+    terminal.keys("End").wait(at("output"))
+    terminal.type("\x1b[A").wait(at("spare"))
