@@ -8,16 +8,18 @@
 static yajl_gen generator;
 static int depth;
 
-/* JSON lets DEL and the C1 controls through, and a terminal acts on them. */
+/* JSON lets DEL, the C1 controls and direction overrides through, and a terminal acts on them. */
 static void print_inert(G_GNUC_UNUSED void *context, const char *text, size_t length) {
     for (size_t i = 0; i < length; i++) {
         guchar byte = (guchar)text[i];
-        if (byte == 0xc2 && i + 1 < length && (guchar)text[i + 1] < 0xa0)
-            printf("\\u%04x", (guchar)text[++i]);
-        else if (byte == 0x7f)
-            fputs("\\u007f", stdout);
-        else
+        gunichar letter =
+            byte < 0x7f ? byte : g_utf8_get_char_validated(text + i, (gssize)(length - i));
+        if (letter >= 0x7f && letter <= 0xffff && !g_unichar_isprint(letter)) {
+            printf("\\u%04x", letter);
+            i += (size_t)g_utf8_skip[byte] - 1;
+        } else {
             putchar_unlocked(byte);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 #include "ops/infer.h"
 
+#include "ir/type_limits.h"
 #include "ops/dialect.h"
 #include <inttypes.h>
 
@@ -11,6 +12,11 @@ Inference *infer_node(const Node *node) {
         dialect_of(node->graph->program)->infer(inference);
     else
         inference->status = INFER_NO_RULE;
+    for (guint i = 0; i < inference->types->len; i++) {
+        const char *why = type_why_impossible(inference->types->pdata[i]);
+        if (why)
+            infer_invalid(inference, "gives a tensor with %s", why);
+    }
     return inference;
 }
 
