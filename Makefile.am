@@ -33,6 +33,7 @@ libdimscope_a_SOURCES = \
 	src/ir/dtype_codec.c \
 	src/ir/edit.c src/ir/edit.h \
 	src/ir/error.c src/ir/error.h \
+	src/ir/file.c src/ir/file.h \
 	src/ir/gather.c src/ir/gather.h \
 	src/ir/graph.c src/ir/graph.h \
 	src/ir/internal.h \

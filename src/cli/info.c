@@ -7,20 +7,10 @@
 #include <string.h>
 
 typedef struct {
-    const char *op;
-    guint count;
-} OpCount;
-
-typedef struct {
-    GArray *ops; /* OpCount, the most frequent first */
+    GArray *ops; /* OperatorCount, the most frequent first */
     guint n_operators, n_weights, n_delegates, n_delegated, n_kernels;
     uint64_t weight_bytes;
 } Summary;
-
-static int compare_counts(gconstpointer left, gconstpointer right) {
-    const OpCount *a = left, *b = right;
-    return a->count != b->count ? (a->count < b->count ? 1 : -1) : strcmp(a->op, b->op);
-}
 
 static guint count_operators(const Graph *graph) {
     guint count = 0;
@@ -37,14 +27,7 @@ static void count_weight(Summary *summary, const Value *weight, GHashTable *stor
         summary->weight_bytes += bytes;
 }
 
-static void count_operator(Summary *summary, const Node *node, GHashTable *places) {
-    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, node->op));
-    if (place == 0) {
-        g_array_append_val(summary->ops, ((OpCount){node->op, 0}));
-        place = summary->ops->len;
-        g_hash_table_insert(places, (gpointer)node->op, GUINT_TO_POINTER(place));
-    }
-    g_array_index(summary->ops, OpCount, place - 1).count++;
+static void count_operator(Summary *summary, const Node *node) {
     summary->n_operators++;
     summary->n_delegates += runtime_is_delegate(node);
     summary->n_kernels +=
@@ -54,16 +37,14 @@ static void count_operator(Summary *summary, const Node *node, GHashTable *place
 }
 
 static Summary summarize(const Graph *graph) {
-    Summary summary = {g_array_new(FALSE, FALSE, sizeof(OpCount))};
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    Summary summary = {statistics_of_operators(graph)};
     g_autoptr(GHashTable) storages = g_hash_table_new(NULL, NULL);
     FOR_EACH_NODE(node, graph) {
         if (node->kind == NODE_OPERATOR)
-            count_operator(&summary, node, places);
+            count_operator(&summary, node);
         else if (node->kind == NODE_PLACEHOLDER && value_is_weight(node_result(node)))
             count_weight(&summary, node_result(node), storages);
     }
-    g_array_sort(summary.ops, compare_counts);
     return summary;
 }
 
@@ -136,8 +117,8 @@ static void json_graph(const Graph *graph, const Summary *summary) {
     json_interface(graph);
     json_begin_object("ops");
     for (guint i = 0; i < summary->ops->len; i++)
-        json_int(g_array_index(summary->ops, OpCount, i).op,
-                 g_array_index(summary->ops, OpCount, i).count);
+        json_int(g_array_index(summary->ops, OperatorCount, i).op,
+                 g_array_index(summary->ops, OperatorCount, i).count);
     json_end_object();
     json_int("weights", summary->n_weights);
     json_int("weight_bytes", (int64_t)summary->weight_bytes);
@@ -223,8 +204,8 @@ static void print_graph(const Graph *graph, const Summary *summary) {
             summary->n_delegates, plural(summary->n_delegates), summary->n_delegated,
             plural(summary->n_delegated), summary->n_kernels);
     for (guint i = 0; i < summary->ops->len; i++)
-        cli_line("  %6u  %s", g_array_index(summary->ops, OpCount, i).count,
-                 g_array_index(summary->ops, OpCount, i).op);
+        cli_line("  %6u  %s", g_array_index(summary->ops, OperatorCount, i).count,
+                 g_array_index(summary->ops, OperatorCount, i).op);
 }
 
 static ExitStatus run(char **operands, bool json, GError **error) {

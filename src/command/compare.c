@@ -1,6 +1,7 @@
 #include "command/compare.h"
 
 #include "format/format.h"
+#include "ir/file.h"
 #include "ir/journal.h"
 #include "ir/progress.h"
 #include <glib/gstdio.h>
@@ -120,7 +121,7 @@ bool compare_files(const Model *a, const Model *b, const CompareOptions *options
 static bool path_holds_original(const Model *model) {
     struct stat named, held;
     return stat(model->path, &named) == 0 && fstat(source_descriptor(model->source), &held) == 0 &&
-           named.st_dev == held.st_dev && named.st_ino == held.st_ino;
+           file_same_inode(&named, &held);
 }
 
 static bool save_original(Model *model, const char *path, GError **error) {

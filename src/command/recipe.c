@@ -3,12 +3,12 @@
 #include "command/command.h"
 #include "command/words.h"
 #include "format/output.h"
+#include "ir/file.h"
 #include "ir/progress.h"
 #include <string.h>
 
 #define HEADER "# dimscope recipe "
 #define STEP_COMMENT "# step "
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 enum { RECIPE_VERSION = 1, MAX_RECIPE_BYTES = 64 << 20 };
 
 bool recipe_save_from(const Session *session, guint first, const char *path, GError **error) {
@@ -42,8 +42,7 @@ static char **read_lines(const char *path, GError **error) {
         fail(error, "%s: it is not UTF-8 text, so it is no recipe; :recipe FILE saves one", path);
         return NULL;
     }
-    const char *start =
-        text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    const char *start = text + file_bom_length(text);
     char **lines = g_strsplit(start, strchr(start, '\n') ? "\n" : "\r", -1);
     for (char **line = lines; *line; line++)
         g_strstrip(*line);

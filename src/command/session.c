@@ -3,6 +3,7 @@
 #include "command/recipe.h"
 #include "command/session_files.h"
 #include "format/format.h"
+#include "ir/file.h"
 
 static void take_model(Session *session, Model *model) {
     session->model = model;
@@ -90,36 +91,35 @@ bool session_is_modified(const Session *session) {
            current_state(session) != session->files->on_disk;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 bool session_file_changed(const Session *session) {
-    const struct stat *seen = &session->files->seen;
     struct stat now;
     /* A file that is gone cannot be opened again, and the descriptor still has it whole. */
     if (!session->model->source || stat(session->model->path, &now) != 0)
         return false;
-    return !is_same_file(&now, seen) || now.st_size != seen->st_size ||
-           now.st_mtim.tv_sec != seen->st_mtim.tv_sec ||
-           now.st_mtim.tv_nsec != seen->st_mtim.tv_nsec;
+    return !file_same_version(&now, &session->files->seen);
 }
 
-static bool may_replace(Session *session, const char *path, bool is_open_file, GError **error) {
-    if (is_open_file ? !session_file_changed(session)
-                     : !g_file_test(path, G_FILE_TEST_EXISTS) ||
-                           g_strcmp0(path, session->files->last_saved) == 0)
-        return true;
-    const char *why = is_open_file ? "has changed since it was opened" : "exists";
+static bool ask_to_replace(Session *session, const char *path, const char *why, const char *command,
+                           GError **error) {
     return session_confirm(session, "%s %s. Replace it?", path, why) ||
-           fail(error, "%s %s, and was left as it is; :write! replaces it", path, why);
+           fail(error, "%s %s, and was left as it is; :%s! replaces it", path, why, command);
+}
+
+bool session_may_write(Session *session, const char *path, const char *command, GError **error) {
+    return !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           ask_to_replace(session, path, "exists", command, error);
+}
+
+static bool may_save(Session *session, const char *path, bool is_open_file, GError **error) {
+    if (is_open_file)
+        return !session_file_changed(session) ||
+               ask_to_replace(session, path, "has changed since it was opened", "write", error);
+    return g_strcmp0(path, session->files->last_saved) == 0 ||
+           session_may_write(session, path, "write", error);
 }
 
 bool session_is_open_file(const Session *session, const char *path) {
-    struct stat target, open_file;
-    return g_str_equal(path, session->model->path) ||
-           (stat(path, &target) == 0 && stat(session->model->path, &open_file) == 0 &&
-            is_same_file(&target, &open_file));
+    return g_str_equal(path, session->model->path) || file_is_same(path, session->model->path);
 }
 
 bool session_save(Session *session, const char *path, bool force, GError **error) {
@@ -128,15 +128,14 @@ bool session_save(Session *session, const char *path, bool force, GError **error
     path = path ? path : model->path;
     bool is_open_file = session_is_open_file(session, path);
     guint old_notes = model->notes->len;
-    if ((!force && !may_replace(session, path, is_open_file, error)) ||
+    if ((!force && !may_save(session, path, is_open_file, error)) ||
         !format_save(model, path, error))
         return false;
     /* Notes tell what the file lacks, such as the weights that a text graph leaves out. */
     for (guint i = old_notes; i < model->notes->len; i++)
         session_say(session, "%s: %s", path, (char *)model->notes->pdata[i]);
     g_ptr_array_set_size(model->notes, (int)old_notes);
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-    if (is_open_file || !g_str_has_suffix(lower, ".dsg") || g_str_equal(model->format, "text"))
+    if (is_open_file || !file_has_ending(path, ".dsg") || g_str_equal(model->format, "text"))
         files->saved = current_state(session);
     if (is_open_file) {
         files->on_disk = files->saved;

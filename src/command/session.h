@@ -37,6 +37,8 @@ void session_say(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Says what a pass did, and frees the result. False for NULL. */
 bool session_report(Session *session, PassResult *result);
 bool session_confirm(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Asks before `command` replaces a file. A refusal names the command's form with `!`. */
+bool session_may_write(Session *session, const char *path, const char *command, GError **error);
 /* Moves the selection as a jump. */
 void session_jump(Session *session, Node *node);
 /* Moves it to the nearest live node, if its own was erased. */

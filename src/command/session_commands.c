@@ -102,9 +102,8 @@ static bool save_recipe(const Invocation *call, GError **error) {
     guint count = history_position(session->model);
     if (session_is_open_file(session, path))
         return fail(error, "%s is the model itself; give the recipe another name", path);
-    if (!call->force && g_file_test(path, G_FILE_TEST_EXISTS) &&
-        !session_confirm(session, "%s exists. Replace it?", path))
-        return fail(error, "%s exists, and was left as it is; :recipe! replaces it", path);
+    if (!call->force && !session_may_write(session, path, "recipe", error))
+        return false;
     if (!recipe_save(session, path, error))
         return false;
     session_say(session, "saved %u step%s to %s", count, count == 1 ? "" : "s", path);

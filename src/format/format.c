@@ -6,6 +6,7 @@
 #include "format/pt2/pt2.h"
 #include "format/pte/pte.h"
 #include "format/text/text.h"
+#include "ir/file.h"
 #include "ir/verify.h"
 #include <string.h>
 
@@ -53,9 +54,8 @@ static const Format *format_by_content(Source *source, GError **error) {
 }
 
 static const Format *format_by_ending(const char *path) {
-    const char *ending = strrchr(path, '.');
-    for (int i = 0; ending && i < N_FORMATS; i++)
-        if (g_ascii_strcasecmp(ending, formats[i].ending) == 0)
+    for (int i = 0; i < N_FORMATS; i++)
+        if (file_has_ending(path, formats[i].ending))
             return &formats[i];
     return NULL;
 }
@@ -106,11 +106,13 @@ static bool save_model(Model *model, const char *path, GError **error) {
         asked = own;
     if (asked == &formats[TEXT])
         return save_text(model, path, error);
-    if (asked != own)
-        return fail(error, "dimscope does not convert between formats; save this model as %s%s",
-                    own->save && own != &formats[TEXT] ? own->ending : "",
-                    own->save && own != &formats[TEXT] ? ", or as text in a .dsg"
-                                                       : "text in a .dsg");
+    if (asked != own) {
+        bool saves_as_own = own->save && own != &formats[TEXT];
+        return fail(
+            error,
+            "dimscope does not convert between formats; save this model as %s%stext in a .dsg",
+            saves_as_own ? own->ending : "", saves_as_own ? ", or as " : "");
+    }
     if (model->read_only || !own->save)
         return fail(error, "cannot save: %s",
                     model->read_only ? model->read_only : "this format is only read");

@@ -1,5 +1,6 @@
 #include "ir/source.h"
 
+#include "ir/file.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -59,9 +60,7 @@ static bool report_changed(const Source *source, GError **error) {
 
 bool source_check_unchanged(const Source *source, GError **error) {
     struct stat now;
-    bool same = fstat(source->descriptor, &now) == 0 && now.st_size == source->opened.st_size &&
-                now.st_mtim.tv_sec == source->opened.st_mtim.tv_sec &&
-                now.st_mtim.tv_nsec == source->opened.st_mtim.tv_nsec;
+    bool same = fstat(source->descriptor, &now) == 0 && file_same_version(&now, &source->opened);
     return same || report_changed(source, error);
 }
 

@@ -1,5 +1,6 @@
 #include "pass/registry.h"
 
+#include "ir/file.h"
 #include <string.h>
 
 /* A new pass is one file that defines NAME_pass, and one line here. */
@@ -64,8 +65,7 @@ static const Pass *find_listed(const char *name, GString *near) {
 }
 
 const Pass *pass_find(const char *name, GError **error) {
-    g_autofree char *lower = folded(name);
-    if (file_loader && g_str_has_suffix(lower, ".lua"))
+    if (file_loader && file_has_ending(name, ".lua"))
         return file_loader(name, error);
     g_autoptr(GString) near = g_string_new(NULL);
     const Pass *pass = find_listed(name, near);
@@ -76,8 +76,12 @@ const Pass *pass_find(const char *name, GError **error) {
     return pass;
 }
 
+const Pass *pass_find_listed(const char *name) {
+    return find_listed(name, NULL);
+}
+
 bool pass_register(const Pass *pass, GError **error) {
-    const Pass *other = find_listed(pass->name, NULL);
+    const Pass *other = pass_find_listed(pass->name);
     if (other)
         return fail(error, "the name '%s' is taken by %s", pass->name,
                     other->file ? other->file : "a built-in pass");

@@ -7,6 +7,8 @@
 GPtrArray *pass_list(void);
 /* A name that ends in .lua goes to the file loader. */
 const Pass *pass_find(const char *name, GError **error);
+/* Never runs a file, so it is the one for help and completion. NULL if there is no such pass. */
+const Pass *pass_find_listed(const char *name);
 
 /* The pass must last until it is unregistered. Fails if the name is taken. */
 bool pass_register(const Pass *pass, GError **error);

@@ -1,6 +1,7 @@
 /* The keys are those of backends/arm/vgf/shaders/grid_sampler.py in ExecuTorch 1.5. */
 #include "pass/shader_attributes.h"
 
+#include "ir/file.h"
 #include <string.h>
 #include <yajl/yajl_gen.h>
 
@@ -24,9 +25,8 @@ static char *as_base64(const char *text) {
 }
 
 static void read_code(PassContext *context, Shader *shader, const char *bytes, gsize length) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (!is_spirv(bytes, length) && g_utf8_validate_len(bytes, length, NULL)) {
-        const char *text = bytes + (g_str_has_prefix(bytes, byte_order_mark) ? 3 : 0);
+        const char *text = bytes + file_bom_length(bytes);
         shader->code = as_base64(text);
         if (!shader->code && (strstr(text, "#version") || strstr(text, "main"))) {
             g_autoptr(GString) source = g_string_new(text);

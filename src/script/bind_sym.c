@@ -78,13 +78,6 @@ static int size_to_string(lua_State *lua) {
     return script_push_owned(lua, sym_to_string(check_sym(lua, 1)));
 }
 
-static int concatenate(lua_State *lua) {
-    luaL_tolstring(lua, 1, NULL);
-    luaL_tolstring(lua, 2, NULL);
-    lua_concat(lua, 2);
-    return 1;
-}
-
 static int push_decided(lua_State *lua, Sym condition) {
     Truth truth = range_decide(graph_ranges(script_graph(lua)), condition);
     if (truth != TRUTH_MAYBE)
@@ -173,10 +166,13 @@ static void add_size_class(lua_State *lua) {
     static Operation operations[] = {{"__add", sym_add}, {"__sub", sym_sub},
                                      {"__mul", sym_mul}, {"__idiv", sym_floor_div},
                                      {"__mod", sym_mod}, {"__pow", sym_pow}};
-    static const luaL_Reg events[] = {
-        {"__unm", negate},    {"__div", divide},         {"__lt", is_less},
-        {"__le", is_at_most}, {"__concat", concatenate}, {"__tostring", size_to_string},
-        {NULL, NULL}};
+    static const luaL_Reg events[] = {{"__unm", negate},
+                                      {"__div", divide},
+                                      {"__lt", is_less},
+                                      {"__le", is_at_most},
+                                      {"__concat", push_concatenation},
+                                      {"__tostring", size_to_string},
+                                      {NULL, NULL}};
     luaL_newmetatable(lua, sym_class);
     luaL_setfuncs(lua, events, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {

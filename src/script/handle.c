@@ -233,7 +233,7 @@ static int handle_to_string(lua_State *lua) {
     return 1;
 }
 
-static int concatenate(lua_State *lua) {
+int push_concatenation(lua_State *lua) {
     luaL_tolstring(lua, 1, NULL);
     luaL_tolstring(lua, 2, NULL);
     lua_concat(lua, 2);
@@ -274,7 +274,7 @@ void handles_open(lua_State *lua) {
     static const luaL_Reg events[] = {{"__index", get_field},
                                       {"__newindex", set_field},
                                       {"__tostring", handle_to_string},
-                                      {"__concat", concatenate},
+                                      {"__concat", push_concatenation},
                                       {NULL, NULL}};
     known_model = NULL;
     for (Class kind = 0; kind < CLASS_COUNT; kind++) {

@@ -38,3 +38,5 @@ int push_text(lua_State *lua, const char *text);
 /* true, false, or nil for "maybe". */
 int push_truth(lua_State *lua, Truth truth);
 int push_axes(lua_State *lua, int count, const int *axes);
+/* For `__concat`: the first two arguments, as text. */
+int push_concatenation(lua_State *lua);

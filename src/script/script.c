@@ -3,6 +3,7 @@
 
 #include "command/command.h"
 #include "command/keymap.h"
+#include "ir/file.h"
 #include "pass/registry.h"
 #include "script/extension.h"
 #include "script/output.h"
@@ -66,11 +67,6 @@ static const Pass *load_pass_file(const char *path, GError **error) {
     return NULL;
 }
 
-static bool is_script_name(const char *name) {
-    const char *ending = strrchr(name, '.');
-    return *name != '.' && ending && g_ascii_strcasecmp(ending, ".lua") == 0;
-}
-
 static int compare_paths(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
@@ -85,7 +81,7 @@ static void load_folder(const char *folder, GPtrArray *problems) {
     }
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name = g_dir_read_name(dir); name; name = g_dir_read_name(dir))
-        if (is_script_name(name))
+        if (*name != '.' && file_has_ending(name, ".lua"))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(paths, compare_paths);
     for (guint i = 0; i < paths->len; i++)

@@ -53,10 +53,6 @@ Sym sym_make(SymKind kind, int64_t number, const char *name, int n_args, const S
     return intern(&draft);
 }
 
-Sym sym_make_pair(SymKind kind, Sym a, Sym b) {
-    return sym_make(kind, 0, NULL, 2, (Sym[]){a, b});
-}
-
 Sym sym_int(int64_t number) {
     static Sym small[SMALL_INTS];
     if (number < 0 || number >= SMALL_INTS)

@@ -5,7 +5,6 @@
 
 /* The one node of this structure, which the caller has made canonical. NULL if an argument is. */
 Sym sym_make(SymKind kind, int64_t number, const char *name, int n_args, const Sym *args);
-Sym sym_make_pair(SymKind kind, Sym a, Sym b);
 
 /* A Sym read as a sum: its constant, and terms that each are a coefficient times factors. */
 int64_t sym_constant(Sym a);

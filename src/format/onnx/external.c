@@ -1,6 +1,7 @@
 #include "format/onnx/external.h"
 
 #include "format/onnx/proto.h"
+#include "ir/file.h"
 #include <sys/stat.h>
 
 enum {
@@ -19,15 +20,6 @@ struct DataFile {
     struct stat status;
     bool is_short; /* some weight lies past its end */
 };
-
-static bool same_inode(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static bool same_version(const struct stat *a, const struct stat *b) {
-    return same_inode(a, b) && a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
-           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
 
 static bool is_within(const char *path, const char *folder) {
     if (!folder || !g_str_has_prefix(path, folder))
@@ -106,7 +98,7 @@ static bool read_unopened(const Storage *storage, uint64_t offset, uint64_t leng
     struct stat now;
     if (!source)
         return false;
-    if (fstat(source_descriptor(source), &now) != 0 || !same_version(&now, &data->status))
+    if (fstat(source_descriptor(source), &now) != 0 || !file_same_version(&now, &data->status))
         return changed(data, error);
     return source_read(source, storage->start + offset, length, out, error);
 }
@@ -179,7 +171,7 @@ bool external_is_data_file(OnnxFile *file, const char *path) {
     g_hash_table_iter_init(&iterator, file->data_files);
     for (gpointer location, entry; g_hash_table_iter_next(&iterator, &location, &entry);) {
         const DataFile *data = entry;
-        if (g_str_equal(data->path, path) || (exists && same_inode(&status, &data->status)))
+        if (g_str_equal(data->path, path) || (exists && file_same_inode(&status, &data->status)))
             return true;
         /* The saved model goes on naming a file that is missing. */
         if (data->trouble && g_str_equal(name, location))
@@ -220,7 +212,7 @@ void data_writer_free(DataWriter *writer) {
 
 static bool is_still_there(const DataFile *data) {
     struct stat now;
-    return stat(data->path, &now) == 0 && same_version(&now, &data->status);
+    return stat(data->path, &now) == 0 && file_same_version(&now, &data->status);
 }
 
 bool data_writer_takes(const DataWriter *writer, const Storage *storage) {

@@ -104,7 +104,8 @@ static Arg read_list(OnnxFile *file, Graph *graph, int list_kind, Span span, con
     return list;
 }
 
-NamedArg onnx_read_attribute(OnnxFile *file, Graph *graph, Span span) {
+/* Bodies in it are made under `graph`. */
+static NamedArg read_attribute(OnnxFile *file, Graph *graph, Span span) {
     Wire *wire = file->wire;
     NamedArg named = {.name = "", .role = ROLE_KEYWORD};
     uint64_t stated = 0, implied = 0; /* the oldest files state no type */
@@ -215,7 +216,7 @@ void onnx_read_node(OnnxFile *file, Graph *graph, Span span) {
             const char *name = wire_text(wire, field.payload);
             node_add_result(node, name, *name ? NULL : type_none());
         } else if (field.number == CALL_ATTRIBUTE) {
-            NamedArg attribute = onnx_read_attribute(file, graph, field.payload);
+            NamedArg attribute = read_attribute(file, graph, field.payload);
             g_array_append_val(attributes, attribute);
         } else if (field.number == CALL_METADATA) {
             onnx_read_provenance(wire, field.payload, node);

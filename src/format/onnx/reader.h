@@ -7,8 +7,6 @@
 void onnx_read_graph(OnnxFile *file, Graph *graph, Span span, bool is_function);
 /* Appends a NodeProto to the graph. */
 void onnx_read_node(OnnxFile *file, Graph *graph, Span span);
-/* Bodies in it are made under `graph`. */
-NamedArg onnx_read_attribute(OnnxFile *file, Graph *graph, Span span);
 
 /* "onnx.Conv", "com.microsoft.Gelu", "local.Block:overload". The caller frees it. */
 char *onnx_read_op_name(Wire *wire, Span domain, Span name, Span overload);

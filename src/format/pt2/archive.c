@@ -1,6 +1,5 @@
 #include "format/pt2/archive.h"
 
-#include <string.h>
 #include <zip.h>
 
 /* Deflate cannot pack tighter than this. */

@@ -11,13 +11,16 @@ static void write_user_input(Writer *writer, const Value *value) {
     pt2_write_value(writer, value);
 }
 
+static const char *weight_kind(const Value *value) {
+    if (value->type->kind == TYPE_OPAQUE)
+        return value->target ? "custom_obj" : "token";
+    return value->kind == VALUE_CONSTANT ? "tensor_constant" : value_kind_name(value->kind);
+}
+
 static void write_weight(Writer *writer, const Value *value) {
     GString *out = writer->out;
     bool opaque = value->type->kind == TYPE_OPAQUE;
-    const char *kind = opaque ? (value->target ? "custom_obj" : "token")
-                       : value->kind == VALUE_PARAMETER ? "parameter"
-                       : value->kind == VALUE_BUFFER    ? "buffer"
-                                                        : "tensor_constant";
+    const char *kind = weight_kind(value);
     g_string_append_printf(out, "{\"%s\": {\"arg\": {\"name\": ", kind);
     emit_string(out, value->name);
     if (opaque && value->target)
@@ -52,7 +55,7 @@ static void write_output_spec(Writer *writer, const NamedArg *output) {
         return;
     }
     const Value *target = output->target;
-    const char *owner = !target                          ? NULL
+    const char *owner = !target                           ? NULL
                         : target->kind == VALUE_INPUT     ? "user_input"
                         : target->kind == VALUE_PARAMETER ? "parameter"
                                                           : "buffer";

@@ -3,12 +3,12 @@
 
 #include "format/text/text.h"
 #include "ir/edit.h"
+#include "ir/file.h"
 #include "ir/progress.h"
 #include "ir/verify.h"
 #include "ops/propagate.h"
 
 #define MAX_TEXT_BYTES (UINT64_C(1) << 30)
-static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 /* A graph that is being read. */
 typedef struct {
@@ -311,7 +311,7 @@ static bool read_lines(Model *model, char *text, size_t length, GError **error) 
         .guards = guards,
         .conditions = conditions,
     };
-    char *line = text + (g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
+    char *line = text + file_bom_length(text);
     for (guint number = 1;; number++) {
         char *newline = memchr(line, '\n', (size_t)(text + length - line));
         char *end = newline ? newline : text + length;
@@ -332,8 +332,7 @@ static bool read_lines(Model *model, char *text, size_t length, GError **error) 
 
 bool text_recognize(const uint8_t *head, size_t length) {
     g_autofree char *text = g_strndup((const char *)head, length);
-    Scanner scanner = {.at = text ? text : ""};
-    scan_accept(&scanner, byte_order_mark);
+    Scanner scanner = {.at = text ? text + file_bom_length(text) : ""};
     while (*scan_mark(&scanner) == '#')
         scanner.at += strcspn(scanner.at, "\n");
     return scan_accept_word(&scanner, "dimscope") && g_ascii_isdigit(scan_peek(&scanner));

@@ -116,13 +116,6 @@ char *scan_name(Scanner *scanner, const char *what) {
     return g_strndup(scanner->at - length, length);
 }
 
-char *scan_string(Scanner *scanner) {
-    if (scan_peek(scanner) == '"')
-        return scan_quoted(scanner);
-    scan_expected(scanner, "text in double quotes");
-    return NULL;
-}
-
 const char *scan_label(Scanner *scanner) {
     g_autofree char *text =
         scan_peek(scanner) == '"' ? scan_quoted(scanner) : scan_name(scanner, "a name");

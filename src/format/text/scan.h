@@ -26,9 +26,8 @@ bool scan_accept_pair(Scanner *scanner, const char *word, char next);
 bool scan_expect(Scanner *scanner, const char *punctuation);
 
 bool scan_is_at_name(Scanner *scanner);
-/* A word, or anything in backquotes. The caller frees these. */
+/* A word, or anything in backquotes. The caller frees it. */
 char *scan_name(Scanner *scanner, const char *what);
-char *scan_string(Scanner *scanner);
 /* A name or a string, which lives as long as the model. */
 const char *scan_label(Scanner *scanner);
 

@@ -26,13 +26,17 @@ static GPtrArray *evaluate(Site *site, const Graph *graph, const GPtrArray *inpu
     int budget = MAX_VISITS;
     Frame *around = site->frame;
     g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
-    Frame frame = {.outer = is_call ? NULL : around,
-                   .call = is_call  ? site
-                           : around ? around->call
-                                    : NULL,
-                   .types = types,
-                   .depth = around ? around->depth + 1 : 0,
-                   .budget = around ? around->budget : &budget};
+    Frame frame = around ? (Frame){.outer = around,
+                                   .call = around->call,
+                                   .depth = around->depth + 1,
+                                   .budget = around->budget}
+                         : (Frame){.budget = &budget};
+    frame.types = types;
+    if (is_call) {
+        /* A function sees nothing of its caller's values. */
+        frame.outer = NULL;
+        frame.call = site;
+    }
     GPtrArray *outputs = g_ptr_array_new();
     guint position = 0;
     FOR_EACH_NODE(node, graph) {

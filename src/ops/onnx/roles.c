@@ -1,4 +1,3 @@
-#include "ops/onnx/content.h"
 #include "ops/onnx/rules.h"
 #include "ops/role_table.h"
 
