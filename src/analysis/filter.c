@@ -35,6 +35,10 @@ struct Filter {
     GArray *terms;
 };
 
+const char *const *filter_fields(void) {
+    return field_names;
+}
+
 static void term_clear(void *data) {
     g_ptr_array_unref(((Term *)data)->patterns);
 }

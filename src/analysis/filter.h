@@ -6,6 +6,9 @@
 
 typedef struct Filter Filter;
 
+/* The names of the fields, ending with NULL. */
+const char *const *filter_fields(void);
+
 Filter *filter_parse(const char *text, GError **error);
 void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)

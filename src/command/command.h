@@ -14,6 +14,7 @@ typedef enum {
     COMPLETE_RULE,
     COMPLETE_COMMAND,
     COMPLETE_MODULE,
+    COMPLETE_CONDITION, /* of a filter */
 } Completion;
 
 typedef struct Command Command;

@@ -1,13 +1,12 @@
 /* Tab completion, made from the table of commands. */
 #include "command/command.h"
 
+#include "analysis/filter.h"
 #include "check/check.h"
 #include "command/words.h"
 #include "ops/schema.h"
 #include "pass/registry.h"
 #include <string.h>
-
-enum { MAX_CANDIDATES = 500 };
 
 typedef struct {
     const Session *session;
@@ -16,8 +15,7 @@ typedef struct {
 } Search;
 
 static void offer(Search *search, const char *text) {
-    if (text && *text && g_str_has_prefix(text, search->prefix) &&
-        g_hash_table_size(search->found) < MAX_CANDIDATES)
+    if (text && *text && g_str_has_prefix(text, search->prefix))
         g_hash_table_add(search->found, words_quote(text));
 }
 
@@ -89,10 +87,43 @@ static void offer_arguments(Search *search, const char *node_word) {
         offer(search, node->args[i].name);
 }
 
-static void offer_modules(Search *search) {
+static void offer_modules(Search *search, const char *lead) {
     FOR_EACH_NODE(node, search->session->selected->graph)
         for (const Module *module = node->module; module; module = module->parent)
-            offer(search, module->path);
+            offer_joined(search, lead, module->path);
+}
+
+/* The fields of a filter, then the values that one has in this graph. */
+static void offer_conditions(Search *search) {
+    const char *equals = strchr(search->prefix, '=');
+    for (const char *const *field = filter_fields(); !equals && *field; field++)
+        offer_joined(search, *field, "=");
+    if (!equals)
+        return;
+    g_autofree char *lead = g_strndup(search->prefix, (gsize)(equals + 1 - search->prefix));
+    if (g_str_has_prefix(lead, "module"))
+        offer_modules(search, lead);
+    if (g_str_has_prefix(lead, "name"))
+        offer_names(search, lead);
+    FOR_EACH_NODE(node, search->session->selected->graph) {
+        const Value *value = node_result(node);
+        if (g_str_has_prefix(lead, "op") && node->kind == NODE_OPERATOR)
+            offer_joined(search, lead, node_short_op(node));
+        if (!value || !type_is_tensor(value->type))
+            continue;
+        if (g_str_has_prefix(lead, "dtype"))
+            offer_joined(search, lead, dtype_short_name(value->type->dtype));
+        if (g_str_has_prefix(lead, "layout") && type_has_strides(value->type))
+            offer_joined(search, lead, layout_name(type_layout(value->type, value_ranges(value))));
+    }
+}
+
+/* The words of a usage such as `[on|off]`. */
+static void offer_choices(Search *search, const char *usage) {
+    g_auto(GStrv) words = g_strsplit_set(usage ? usage : "", "[]|", -1);
+    for (char **word = words; *word; word++)
+        if (g_ascii_islower(**word) && !strchr(*word, ' '))
+            offer(search, *word);
 }
 
 static void offer_listed(Search *search, Completion kind) {
@@ -125,9 +156,13 @@ static void offer_for(Search *search, char **words, guint count) {
     else if (kind == COMPLETE_ARGUMENT)
         offer_arguments(search, words[count - 1]);
     else if (kind == COMPLETE_MODULE)
-        offer_modules(search);
+        offer_modules(search, "");
+    else if (kind == COMPLETE_CONDITION)
+        offer_conditions(search);
     else if (kind != COMPLETE_NOTHING)
         offer_listed(search, kind);
+    else if (command && count == 1)
+        offer_choices(search, command->usage);
 }
 
 static int compare_texts(gconstpointer a, gconstpointer b) {

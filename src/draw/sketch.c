@@ -5,6 +5,7 @@
 
 enum {
     MIN_TEXT_WIDTH = 13,
+    MIN_TIGHT_TEXT_WIDTH = 10,
     MAX_TEXT_WIDTH = 45,
     POINTS_PER_CELL = 9,
     DEADLINE_MS = 10000,
@@ -122,7 +123,7 @@ static void size_box(const Sketch *sketch, Slot *slot, int limit) {
     /* route.c needs three columns for each edge that comes in. */
     int entries = 3 * (int)slot->sources->len - 1 + sketch_badge_width(box->hidden_above);
     int beside_text = sketch->style.tight ? sketch_badge_width(box->hidden_below) : 0;
-    limit = MAX(MAX(limit - beside_text, MIN_TEXT_WIDTH), entries);
+    limit = MAX(MAX(limit - beside_text, MIN_TIGHT_TEXT_WIDTH), entries);
     slot->runs = wrap_box(box, sketch->style, limit, &slot->width, &slot->height);
     slot->width += beside_text;
     slot->width = MAX(MAX(slot->width, entries), 1 + sketch_badge_width(box->hidden_below)) + 4;

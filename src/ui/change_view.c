@@ -146,8 +146,11 @@ static void draw_heading(const Review *review, Side side, Surface surface) {
         command += is_pass ? strlen("pass ") : 0;
         line_addf(left, STYLE_PLAIN, " %.*s", (int)strcspn(command, is_pass ? " " : ""), command);
     }
-    line_cut(left, MAX(surface.width / 2, surface.width - right->width - 1));
-    line_draw(right, surface, surface.width - right->width - !side, 0);
+    if (right->width > surface.width * 3 / 5)
+        line_clear(right);
+    int start = surface.width - right->width - !side;
+    line_cut(left, start - 1);
+    line_draw(right, surface, start, 0);
     line_draw(left, surface, 1, 0);
 }
 

@@ -260,7 +260,7 @@ void listing_commands_register(void) {
          {"filter", "[CONDITION]...",
           "List only what matches, as in layout!=contiguous; by op, dtype, layout, symbol, module "
           "or name",
-          .raw = true}},
+          .raw = true, .complete = {COMPLETE_CONDITION, COMPLETE_CONDITION, COMPLETE_CONDITION}}},
         {run_sort,
          {"sort", "[bytes|name|op|graph]", "Sort the listing; alone, by bytes or back again",
           .max_args = 1}},

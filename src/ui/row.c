@@ -184,6 +184,7 @@ void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *r
     int indent = MIN(row->indent, columns->name / 4);
     row_add_marks(line, ui, row->node, edit_mark(row));
     const char *instruction = columns->instruction && !row->op ? row->node->instruction : NULL;
+    guint start = line->styles->len;
     line_addf(line, STYLE_FAINT, "%-*s", columns->instruction + indent,
               instruction ? instruction : "");
     add_name(line, weight ? STYLE_WEIGHT : STYLE_NAME, name_for_width(row, columns->name - indent),
@@ -192,6 +193,9 @@ void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *r
                   row->op ? row->op : node_short_op(row->node), columns->op);
     if (value)
         add_type(line, ui, columns, value);
+    /* Such as the statistics of a batch norm. */
+    if (value && value->n_uses == 0 && value != node_result(row->node))
+        memset(line->styles->data + start, STYLE_FAINT, line->styles->len - start);
     if (row->node->kind == NODE_OUTPUT && !value) {
         g_autoptr(GString) text = g_string_new(NULL);
         for (int i = 0; i < row->node->n_args && text->len < 200; i++) {
@@ -200,7 +204,7 @@ void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *r
         }
         line_add(line, STYLE_FAINT, text->str);
     }
-    if (row->node->n_bodies)
+    if (row->node->n_bodies && !row->op)
         line_addf(line, STYLE_MODULE, " %s %d graph%s", glyph(GLYPH_FOLD_CLOSED),
                   row->node->n_bodies, plural((guint)row->node->n_bodies));
 }

@@ -184,3 +184,10 @@ def test_keys_work_whatever_terminal_is_named(tui, tmp_path):
     terminal.wait("? help")
     terminal.keys("End").wait(at("output"))
     terminal.type("\x1b[A").wait(at("spare"))
+
+
+def test_tab_completes_conditions_choices_and_long_lists(net):
+    net.type("flay\tperm\t\r").wait("where layout=permuted")
+    net.type("flayout!=cont\t\r").wait("where layout!=contiguous")
+    net.type(":sort by\t\r").wait("by bytes")
+    net.type(":insert act aten.\t").wait(re.compile(r"^:insert act aten\.$", re.M), "and more")
