@@ -29,3 +29,24 @@ def models(pattern):
         corpus = pathlib.Path(os.environ["DIMSCOPE_CORPUS"])
         found |= {path.name: path for path in corpus.glob(pattern)}
     return [found[name] for name in sorted(found)]
+
+
+def each(flag, values):
+    """The words `-p a -p b`."""
+    return [word for value in values for word in (flag, value)]
+
+
+def apply_passes(path, specs, out):
+    """Saves the result, and says whether there is a change. A second run has to find nothing."""
+    results = ask("run", path, *each("-p", specs), "-o", out)
+    assert not ask("run", out, "-p", specs[-1])[0]["changed"], specs
+    return any(result["changed"] for result in results)
+
+
+def lua_pass(folder, body):
+    """Writes a pass whose `run` is this code, which has `graph` at hand."""
+    path = folder / "edit.lua"
+    path.write_text(
+        f'return {{ name = "edit", summary = "Edit", run = function(graph) {body} end }}'
+    )
+    return path

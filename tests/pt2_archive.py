@@ -35,12 +35,3 @@ def altered(source, path, change):
     change(parsed)
     contents[program_name(contents)] = json.dumps(parsed)
     return write(path, contents)
-
-
-def lua_pass(folder, body):
-    """Writes a pass whose `run` is this code, which has `graph` at hand."""
-    path = folder / "edit.lua"
-    path.write_text(
-        f'return {{ name = "edit", summary = "Edit", run = function(graph) {body} end }}'
-    )
-    return path

@@ -1,7 +1,7 @@
 """Hand edits and recipes, through -c with no screen."""
 
 import pytest
-from harness import FIXTURES, ask, run
+from harness import FIXTURES, ask, each, run
 
 GRAPH = """dimscope 1
 input x: f32[2, 3]
@@ -23,7 +23,7 @@ def graph(tmp_path):
 
 
 def edited(path, *commands, status=0):
-    return run(path, *[word for command in commands for word in ("-c", command)], status=status)
+    return run(path, *each("-c", commands), status=status)
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,14 @@ import zipfile
 
 import pt2_archive
 import pytest
-from harness import FIXTURES, ask, models, run
-from pt2_archive import lua_pass
+from harness import FIXTURES, ask, each, lua_pass, models, run
 
 PT2 = FIXTURES / "pt2"
 
 
 def saved(tmp_path, source, *passes):
     out = tmp_path / "out.pt2"
-    run("run", source, *(word for spec in passes for word in ("-p", spec)), "-o", out)
+    run("run", source, *each("-p", passes), "-o", out)
     return out
 
 

@@ -24,7 +24,7 @@ static void assert_refused(const char *text, const char *spec, const char *reaso
     assert_string_equal(now, before);
 }
 
-TEST(the_vote_agrees_with_the_original) {
+TEST(the_vote_agrees_with_the_table) {
     g_autoptr(GPtrArray) rows = read_table("batch_dims.tsv");
     assert_int_equal(rows->len, 400);
     for (guint i = 0; i < rows->len; i++) {
@@ -194,7 +194,7 @@ TEST(a_range_is_widened_only_as_far_as_the_graph_works) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_vote_agrees_with_the_original),
+        cmocka_unit_test(the_vote_agrees_with_the_table),
         cmocka_unit_test(the_last_dim_can_be_ruled_out),
         cmocka_unit_test(a_dim_is_followed_by_place_and_not_by_value),
         cmocka_unit_test(stated_sizes_follow_through_splits_tiles_and_gathers),

@@ -6,7 +6,7 @@
 #include "ops/aten/registry.h"
 #include "ops/aten/rules/rules.h"
 
-static const Rule *const families[] = {
+static const AtenRule *const families[] = {
     attention_rules, control_rules,   convolution_rules, copy_rules,      einsum_rules,
     factory_rules,   fft_rules,       index_rules,       join_rules,      loss_rules,
     matmul_rules,    norm_rules,      pad_rules,         pointwise_rules, pool_rules,
@@ -17,7 +17,7 @@ static const Rule *const families[] = {
 typedef struct {
     const AtenName *name;
     const Schema *schema;
-    const Rule *rule;
+    const AtenRule *rule;
     bool returns_self; /* in place, with its shape and strides kept */
     int first_out;     /* the first parameter that receives a result, or -1 */
     bool hides_dtype;  /* an out form that takes its dtype from its destination alone */
@@ -26,7 +26,7 @@ typedef struct {
 static GHashTable *index_rules_by_name(void) {
     GHashTable *rules = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-        for (const Rule *rule = families[i]; rule->operators; rule++) {
+        for (const AtenRule *rule = families[i]; rule->operators; rule++) {
             g_auto(GStrv) words = g_strsplit(rule->operators, " ", -1);
             for (char **word = words; *word; word++) {
                 char *key = g_strconcat(strchr(*word, ':') ? "" : "aten.", *word, NULL);
@@ -37,12 +37,12 @@ static GHashTable *index_rules_by_name(void) {
     return rules;
 }
 
-static const Rule *find_rule(const AtenName *name) {
+static const AtenRule *find_rule(const AtenName *name) {
     static GHashTable *rules;
     if (!rules)
         rules = index_rules_by_name();
     g_autofree char *exact = g_strconcat(name->base, ".", name->overload, NULL);
-    const Rule *rule = g_hash_table_lookup(rules, exact);
+    const AtenRule *rule = g_hash_table_lookup(rules, exact);
     return rule ? rule : g_hash_table_lookup(rules, name->base);
 }
 

@@ -23,11 +23,12 @@ typedef struct {
 } Op;
 
 typedef struct {
-    /* Bases, with spaces between: `add`, `view.dtype` for one overload, `prims:sum` outside aten. */
+    /* Bases, with spaces between: `add`, `view.dtype` for one overload, `prims:sum` outside aten.
+     */
     const char *operators;
     void (*infer)(Op *op);
     int variant;
-} Rule;
+} AtenRule;
 
 typedef struct {
     int count;

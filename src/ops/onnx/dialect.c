@@ -1,20 +1,20 @@
 #include "ops/dialect.h"
 #include "ops/onnx/rules.h"
 
-static void add_rules(GHashTable *rules, const Rule *rule) {
+static void add_rules(GHashTable *rules, const OnnxRule *rule) {
     for (; rule->ops; rule++) {
         g_auto(GStrv) names = g_strsplit(rule->ops, " ", -1);
         for (char **name = names; *name; name++) {
             char *op = g_str_has_prefix(*name, "ms.")
                            ? g_strconcat("com.microsoft.", *name + strlen("ms."), NULL)
                            : g_strconcat(ONNX_PREFIX, *name, NULL);
-            g_hash_table_insert(rules, op, (Rule *)rule);
+            g_hash_table_insert(rules, op, (OnnxRule *)rule);
         }
     }
 }
 
-const Rule *onnx_find_rule(const char *op) {
-    static const Rule *const tables[] = {
+const OnnxRule *onnx_find_rule(const char *op) {
+    static const OnnxRule *const tables[] = {
         onnx_pointwise_rules, onnx_source_rules,    onnx_reshape_rules, onnx_slice_rules,
         onnx_index_rules,     onnx_reduce_rules,    onnx_window_rules,  onnx_image_rules,
         onnx_linear_rules,    onnx_attention_rules, onnx_control_rules, onnx_sequence_rules};
@@ -90,7 +90,7 @@ static void complete_results(Site *site) {
 
 void onnx_infer_in(Inference *inference, Frame *frame) {
     g_auto(Site) site = site_open(inference, inference->node, frame);
-    const Rule *rule = site.schema ? onnx_find_rule(site.node->op) : NULL;
+    const OnnxRule *rule = site.schema ? onnx_find_rule(site.node->op) : NULL;
     const Program *function = site.schema ? NULL : onnx_callee(site.node);
     bool is_standard = rule && g_str_has_prefix(site.node->op, ONNX_PREFIX);
     if (function) {

@@ -33,7 +33,8 @@ static void give_attention(Site *site, Sym query_heads, Sym heads, guint past) {
 
 static void infer_attention(Site *site) {
     if (site_has_rank(site, site_input(site, 0), 3, 4))
-        give_attention(site, site_scalar(site, "q_num_heads"), site_scalar(site, "kv_num_heads"), 4);
+        give_attention(site, site_scalar(site, "q_num_heads"), site_scalar(site, "kv_num_heads"),
+                       4);
 }
 
 static void infer_multi_head(Site *site) {
@@ -41,8 +42,9 @@ static void infer_multi_head(Site *site) {
     Sym heads = site_scalar(site, "num_heads");
     bool shares_buffer = site_value(site, 8);
     if (query->rank == 5) /* packed with the keys and values */
-        site_give_as(site, query->dtype,
-                     SHAPE(query->sizes[0], query->sizes[1], sym_mul(query->sizes[2], query->sizes[4])));
+        site_give_as(
+            site, query->dtype,
+            SHAPE(query->sizes[0], query->sizes[1], sym_mul(query->sizes[2], query->sizes[4])));
     else if (query->rank == 3 && !site_value(site, 2))
         site_give_as(site, query->dtype, shape_like(query));
     else if (query->rank == 3 && !shares_buffer)
@@ -57,7 +59,8 @@ static void infer_group_query(Site *site) {
     Sym heads = site_scalar(site, "num_heads"), shared = site_scalar(site, "kv_num_heads");
     Sym packed = site_value(site, 1) ? heads : sym_add(heads, sym_mul(shared, sym_int(2)));
     Sym width = sym_floor_div(query->sizes[2], packed);
-    site_give_as(site, query->dtype, SHAPE(query->sizes[0], query->sizes[1], sym_mul(heads, width)));
+    site_give_as(site, query->dtype,
+                 SHAPE(query->sizes[0], query->sizes[1], sym_mul(heads, width)));
     for (int i = 1; i <= 2; i++)
         site_give_as(site, site_value(site, 3) ? site_input(site, 3)->dtype : query->dtype,
                      SHAPE(query->sizes[0], shared, site_data_size(site, i, 2), width));
@@ -98,7 +101,7 @@ static void infer_split_gelu(Site *site) {
                      SHAPE(x->sizes[0], x->sizes[1], sym_floor_div(x->sizes[2], sym_int(2))));
 }
 
-const Rule onnx_attention_rules[] = {
+const OnnxRule onnx_attention_rules[] = {
     {"Attention", infer_attention},
     {"ms.MultiHeadAttention", infer_multi_head},
     {"ms.GroupQueryAttention", infer_group_query},

@@ -168,7 +168,7 @@ void onnx_infer_body_inputs(const Node *owner, const Graph *body, GPtrArray *typ
     }
 }
 
-const Rule onnx_control_rules[] = {
+const OnnxRule onnx_control_rules[] = {
     {"If", infer_if},
     {"Loop", infer_loop},
     {"Scan", infer_scan},

@@ -56,8 +56,9 @@ static void infer_blocks(Site *site) {
         site_give(site, SHAPE(x->sizes[0], divided(site, x->sizes[1], area),
                               sym_mul(x->sizes[2], block), sym_mul(x->sizes[3], block)));
     else
-        site_give(site, SHAPE(x->sizes[0], sym_mul(x->sizes[1], area),
-                              divided(site, x->sizes[2], block), divided(site, x->sizes[3], block)));
+        site_give(site,
+                  SHAPE(x->sizes[0], sym_mul(x->sizes[1], area), divided(site, x->sizes[2], block),
+                        divided(site, x->sizes[3], block)));
 }
 
 static void infer_grid_sample(Site *site) {
@@ -65,7 +66,8 @@ static void infer_grid_sample(Site *site) {
     if (!site_has_rank(site, x, 3, MAX_RANK) || !site_has_rank(site, grid, x->rank, x->rank))
         return;
     infer_equal_sizes(site->inference, grid->sizes[x->rank - 1], sym_int(x->rank - 2));
-    Type shape = SHAPE(infer_equal_sizes(site->inference, x->sizes[0], grid->sizes[0]), x->sizes[1]);
+    Type shape =
+        SHAPE(infer_equal_sizes(site->inference, x->sizes[0], grid->sizes[0]), x->sizes[1]);
     shape_push_dims(&shape, grid, 1, grid->rank - 1);
     site_give_as(site, x->dtype, shape);
 }
@@ -75,8 +77,8 @@ static void infer_affine_grid(Site *site) {
     Content size;
     if (!site_list(site, "size", &size) || size.count < 4)
         return;
-    Type shape = SHAPE(
-        infer_equal_sizes(site->inference, size.items[0], theta->rank == 3 ? theta->sizes[0] : NULL));
+    Type shape = SHAPE(infer_equal_sizes(site->inference, size.items[0],
+                                         theta->rank == 3 ? theta->sizes[0] : NULL));
     for (int i = 2; i < size.count; i++)
         shape_push(&shape, size.items[i]);
     shape_push(&shape, sym_int(size.count - 2));
@@ -86,7 +88,8 @@ static void infer_affine_grid(Site *site) {
 static void infer_regions(Site *site) {
     const Type *x = site_input(site, 0), *regions = site_input(site, 1);
     Content pooled = {2, {site_scalar(site, "output_height"), site_scalar(site, "output_width")}};
-    if (site_is(site, "MaxRoiPool") && (!site_list(site, "pooled_shape", &pooled) || pooled.count != 2))
+    if (site_is(site, "MaxRoiPool") &&
+        (!site_list(site, "pooled_shape", &pooled) || pooled.count != 2))
         return;
     site_give(site, SHAPE(regions->rank == 2 ? regions->sizes[0] : NULL,
                           x->rank == 4 ? x->sizes[1] : NULL, pooled.items[0], pooled.items[1]));
@@ -97,7 +100,7 @@ static void infer_image_decoder(Site *site) {
                           sym_int(site_text_is(site, "pixel_format", "Grayscale") ? 1 : 3)));
 }
 
-const Rule onnx_image_rules[] = {
+const OnnxRule onnx_image_rules[] = {
     {"Resize Upsample", infer_resize},
     {"DepthToSpace SpaceToDepth", infer_blocks, TRAIT_IMAGE},
     {"GridSample ms.GridSample", infer_grid_sample, TRAIT_IMAGE},

@@ -175,7 +175,7 @@ static void infer_string_split(Site *site) {
     site_give(site, shape_like(site_input(site, 0)));
 }
 
-const Rule onnx_index_rules[] = {
+const OnnxRule onnx_index_rules[] = {
     {"Gather", infer_gather},
     {"ms.GatherBlockQuantized", infer_gather_quantized},
     {"GatherElements", infer_gather_elements},

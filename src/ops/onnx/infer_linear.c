@@ -146,7 +146,7 @@ static void infer_recurrent(Site *site) {
     site_give(site, last);
 }
 
-const Rule onnx_linear_rules[] = {
+const OnnxRule onnx_linear_rules[] = {
     {"MatMul MatMulInteger ms.DynamicQuantizeMatMul ms.FusedMatMul ms.GemmFastGelu "
      "ms.MatMulIntegerToFloat ms.TransposeMatMul",
      infer_matmul},

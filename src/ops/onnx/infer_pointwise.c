@@ -184,7 +184,7 @@ static void infer_skip_layer_norm(Site *site) {
     site_give_as(site, x->dtype, shape_like(x));
 }
 
-const Rule onnx_pointwise_rules[] = {
+const OnnxRule onnx_pointwise_rules[] = {
     {"Abs Ceil Floor Neg Not Reciprocal Relu Round Sqrt", infer_unary, TRAIT_ELEMENTWISE},
     {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Gelu HardSigmoid "
      "HardSwish IsInf IsNaN LeakyRelu Log Mish RegexFullMatch Selu Shrink Sigmoid Sign Sin Sinh "

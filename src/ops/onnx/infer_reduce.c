@@ -77,11 +77,12 @@ static void infer_loss(Site *site) {
     const Type *scores = site_input(site, 0), *labels = site_input(site, 1);
     if (scores->rank > 0 && labels->rank > 0)
         infer_equal_sizes(site->inference, scores->sizes[0], labels->sizes[0]);
-    site_give(site, site_text_is(site, "reduction", "none") ? shape_like(labels) : shape_of_rank(0));
+    site_give(site,
+              site_text_is(site, "reduction", "none") ? shape_like(labels) : shape_of_rank(0));
     site_give(site, shape_like(scores));
 }
 
-const Rule onnx_reduce_rules[] = {
+const OnnxRule onnx_reduce_rules[] = {
     {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
      "ReduceSum ReduceSumSquare ms.QLinearReduceMean",
      infer_reduce},

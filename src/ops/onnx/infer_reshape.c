@@ -162,7 +162,7 @@ static void infer_tile(Site *site) {
     site_give_content(site, shape, known ? &content : NULL);
 }
 
-const Rule onnx_reshape_rules[] = {
+const OnnxRule onnx_reshape_rules[] = {
     {"Reshape", infer_reshape, TRAIT_RESHAPE},
     {"Flatten", infer_flatten, TRAIT_RESHAPE},
     {"Squeeze", infer_squeeze, TRAIT_RESHAPE},

@@ -8,7 +8,8 @@ static const Type *element_of(const Type *type) {
 static void give_wrapped(Site *site, TypeKind kind, const Type *element) {
     Type plain = *element;
     plain.n_content = 0;
-    infer_result(site->inference, type_intern(&(Type){.kind = kind, .element = type_intern(&plain)}));
+    infer_result(site->inference,
+                 type_intern(&(Type){.kind = kind, .element = type_intern(&plain)}));
 }
 
 static void infer_empty(Site *site) {
@@ -113,7 +114,7 @@ static void infer_map(Site *site) {
         give_wrapped(site, TYPE_SEQUENCE, outputs->pdata[i]);
 }
 
-const Rule onnx_sequence_rules[] = {
+const OnnxRule onnx_sequence_rules[] = {
     {"SequenceEmpty", infer_empty},
     {"SequenceConstruct", infer_construct},
     {"SequenceInsert", infer_insert},

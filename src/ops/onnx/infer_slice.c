@@ -205,7 +205,7 @@ static void infer_center_crop_pad(Site *site) {
     site_give(site, shape);
 }
 
-const Rule onnx_slice_rules[] = {
+const OnnxRule onnx_slice_rules[] = {
     {"Slice", infer_slice},
     {"Split", infer_split},
     {"Concat", infer_concat},

@@ -119,7 +119,7 @@ static void infer_mel_weights(Site *site) {
                  SHAPE(bins, site_scalar(site, "num_mel_bins")));
 }
 
-const Rule onnx_source_rules[] = {
+const OnnxRule onnx_source_rules[] = {
     {"Constant", infer_constant},
     {"ConstantOfShape", infer_constant_of_shape},
     {"Shape", infer_shape},

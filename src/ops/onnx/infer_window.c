@@ -228,7 +228,7 @@ static void infer_stft(Site *site) {
                           sym_int(2)));
 }
 
-const Rule onnx_window_rules[] = {
+const OnnxRule onnx_window_rules[] = {
     {"Conv ConvInteger DeformConv QLinearConv ms.FusedConv ms.QLinearConv", infer_conv,
      TRAIT_IMAGE},
     {"ms.NhwcConv", infer_conv},

@@ -7,7 +7,7 @@ static bool is_op(const Node *node, const char *op) {
 }
 
 static bool has_trait(const Node *node, Trait trait) {
-    const Rule *rule = onnx_find_rule(node->op);
+    const OnnxRule *rule = onnx_find_rule(node->op);
     return rule && rule->trait == trait;
 }
 

@@ -9,15 +9,15 @@ typedef struct {
     const char *ops; /* separated by spaces; "ms.Gelu" is com.microsoft's. NULL ends a table. */
     void (*infer)(Site *site);
     Trait trait;
-} Rule;
+} OnnxRule;
 
-extern const Rule onnx_pointwise_rules[], onnx_source_rules[], onnx_reshape_rules[],
+extern const OnnxRule onnx_pointwise_rules[], onnx_source_rules[], onnx_reshape_rules[],
     onnx_slice_rules[], onnx_index_rules[], onnx_reduce_rules[], onnx_window_rules[],
     onnx_image_rules[], onnx_linear_rules[], onnx_attention_rules[], onnx_control_rules[],
     onnx_sequence_rules[];
 
 /* NULL if the operator has none. */
-const Rule *onnx_find_rule(const char *op);
+const OnnxRule *onnx_find_rule(const char *op);
 /* Infers a node whose operands have the types that `frame` gives them. */
 void onnx_infer_in(Inference *inference, Frame *frame);
 

@@ -3,7 +3,7 @@
 import numpy
 import onnx
 import pytest
-from harness import FIXTURES, ask, models, run
+from harness import FIXTURES, ask, each, lua_pass, models, run
 from onnx_support import assert_same, evaluate, parse, save
 
 SIZES = {"batch": 3, "rows": 3, "seq": 11, "height": 48, "width": 40}
@@ -21,7 +21,7 @@ PASSES = [
 
 
 def apply(path, out, *passes):
-    return ask("run", path, *(word for name in passes for word in ("-p", name)), "-o", out)
+    return ask("run", path, *each("-p", passes), "-o", out)
 
 
 def edited(model, tmp_path, *passes):
@@ -130,12 +130,6 @@ def test_no_stale_value_info_survives(tmp_path):
     graph = edited(onnx.shape_inference.infer_shapes(model), tmp_path, "fuse-permutes").graph
     names = {name for node in graph.node for name in node.output}
     assert graph.value_info and {info.name for info in graph.value_info} <= names
-
-
-def lua_pass(tmp_path, code):
-    path = tmp_path / "edit.lua"
-    path.write_text(f'return {{ name = "edit", summary = "", run = function(graph) {code} end }}')
-    return path
 
 
 def test_an_operator_of_another_domain_brings_its_import(tmp_path):

@@ -5,7 +5,7 @@ import onnx
 import onnx.parser
 import pytest
 import same_outputs
-from harness import FIXTURES, ask, models
+from harness import FIXTURES, apply_passes, ask, models
 
 PASSES = [
     "replace-empty-with-full",
@@ -83,17 +83,11 @@ TRICKY = {
 }
 
 
-def apply(path, specs, out):
-    results = ask("run", path, *(word for spec in specs for word in ("-p", spec)), "-o", out)
-    assert not ask("run", out, "-p", specs[-1])[0]["changed"], specs
-    return any(result["changed"] for result in results)
-
-
 def check_all(path, folder):
     """Each pass by itself and then all in a row, whose result it returns."""
     for number, specs in enumerate([*([name] for name in PASSES), PASSES]):
         out = folder / f"{number}.onnx"
-        if apply(path, specs, out):
+        if apply_passes(path, specs, out):
             same_outputs.compare_onnx(str(path), str(out))
     return out
 
@@ -104,7 +98,7 @@ def operators(path):
 
 
 @pytest.mark.parametrize("path", models("onnx/*.onnx"), ids=lambda path: path.stem)
-def test_corpus_computes_the_same(path, tmp_path):
+def test_each_fixture_computes_the_same(path, tmp_path):
     out = check_all(path, tmp_path)
     assert ask("info", out)["graphs"][0]["outputs"] == ask("info", path)["graphs"][0]["outputs"]
 
@@ -120,7 +114,7 @@ def test_tricky_models_compute_the_same(name, tmp_path):
 
 def test_no_transpose_is_left_of_a_chain(tmp_path):
     out = tmp_path / "out.onnx"
-    apply(FIXTURES / "onnx/permute_chain.traced.onnx", ["fuse-permutes"], out)
+    apply_passes(FIXTURES / "onnx/permute_chain.traced.onnx", ["fuse-permutes"], out)
     assert "Transpose" not in operators(out)
 
 
@@ -130,8 +124,8 @@ def test_extracted_parts_join_up_again(name, tmp_path):
     cuts = [n for n in onnx.load(path).graph.node if n.op_type in ("Relu", "Erf")]
     cut = cuts[0].output[0] if name != "bert.traced" else cuts[0].input[0]
     head, tail = tmp_path / "head.onnx", tmp_path / "tail.onnx"
-    apply(path, [f"extract to={cut}"], head)
-    apply(path, [f"extract from={cut}"], tail)
+    apply_passes(path, [f"extract to={cut}"], head)
+    apply_passes(path, [f"extract from={cut}"], tail)
     for part in (head, tail):
         onnx.checker.check_model(part, full_check=True)
     feed, wanted = same_outputs.run_onnx(str(path))

@@ -5,7 +5,7 @@ import re
 import pytest
 import same_outputs
 import torch
-from harness import FIXTURES, ROOT, ask
+from harness import FIXTURES, ROOT, apply_passes, ask
 from torch import nn
 
 
@@ -15,8 +15,7 @@ def operators(path):
 
 def apply_and_compare(before, name, folder):
     after = folder / "after.pt2"
-    assert ask("run", before, "-p", name, "-o", after)[0]["changed"]
-    assert not ask("run", after, "-p", name)[0]["changed"]
+    assert apply_passes(before, [name], after)
     same_outputs.compare_pt2(str(before), str(after))
     return operators(after)
 

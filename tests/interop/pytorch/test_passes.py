@@ -10,7 +10,7 @@ import pytest
 import same_outputs
 import torch
 import torch.nn.functional as F
-from harness import FIXTURES, ask, models, run
+from harness import FIXTURES, apply_passes, ask, models, run
 from pass_models import MODELS, Stateful, random_program
 
 PASSES = [
@@ -32,23 +32,16 @@ QUICK = "const_mixed const_then_view empty_subgraph empty_with_mutation empty_wi
 QUICK += "control_flow grid_custom_fed_nchw grid_from_flow permute_chain strides_ambiguous"
 
 
-def corpus():
+def runnable_fixtures():
     paths = [p for p in models("pt2/*.pt2") if not any(part in p.name for part in UNRUNNABLE)]
     return [path for path in paths if THOROUGH or path.stem in QUICK.split()]
-
-
-def apply(path, specs, out):
-    """Saves the result, and says whether there is a change. A second run has to find nothing."""
-    results = ask("run", path, *(word for spec in specs for word in ("-p", spec)), "-o", out)
-    assert not ask("run", out, "-p", specs[-1])[0]["changed"], specs
-    return any(result["changed"] for result in results)
 
 
 def variants(path, folder):
     """The files that the passes make of this one: all in a row, and if THOROUGH each by itself."""
     for number, specs in enumerate([PASSES, *([name] for name in PASSES if THOROUGH)]):
         out = folder / f"{number}-{specs[-1]}.pt2"
-        if apply(path, specs, out):
+        if apply_passes(path, specs, out):
             yield out
 
 
@@ -95,8 +88,8 @@ def operators(path):
     return ask("info", path)["graphs"][0]["ops"]
 
 
-@pytest.mark.parametrize("path", corpus(), ids=lambda path: path.stem)
-def test_corpus_computes_the_same(path, tmp_path):
+@pytest.mark.parametrize("path", runnable_fixtures(), ids=lambda path: path.stem)
+def test_each_fixture_computes_the_same(path, tmp_path):
     changed = list(variants(path, tmp_path))
     assert changed or THOROUGH
     for out in changed:
@@ -124,27 +117,29 @@ def test_random_programs_compute_the_same(seed, tmp_path):
 
 def test_the_empty_pass_removes_a_layer_and_its_weights(tmp_path):
     out = tmp_path / "out.pt2"
-    apply(FIXTURES / "pt2/empty_subgraph.pt2", ["replace-empty-with-full"], out)
+    apply_passes(FIXTURES / "pt2/empty_subgraph.pt2", ["replace-empty-with-full"], out)
     assert "aten.linear.default" not in operators(out)
     assert not torch.export.load(out).state_dict
-    assert not apply(FIXTURES / "pt2/empty_sometimes.pt2", ["replace-empty-with-full", "dce"], out)
+    assert not apply_passes(
+        FIXTURES / "pt2/empty_sometimes.pt2", ["replace-empty-with-full", "dce"], out
+    )
 
 
 def test_weights_that_only_a_body_used_leave_the_file(tmp_path):
     path, out = export(tmp_path, *MODELS["weights_that_die_in_bodies"]()), tmp_path / "out.pt2"
-    apply(path, ["replace-empty-with-full"], out)
+    apply_passes(path, ["replace-empty-with-full"], out)
     assert list(torch.export.load(out).state_dict) == ["kept"]
 
 
 def test_no_permute_is_left_of_a_chain(tmp_path):
     out = tmp_path / "out.pt2"
-    apply(FIXTURES / "pt2/permute_chain.pt2", ["fuse-permutes"], out)
+    apply_passes(FIXTURES / "pt2/permute_chain.pt2", ["fuse-permutes"], out)
     assert not [name for name in operators(out) if "permute" in name]
 
 
 def test_only_odd_weights_are_repacked(tmp_path):
     path, out = FIXTURES / "pt2/const_mixed.pt2", tmp_path / "out.pt2"
-    apply(path, ["normalize-constant-dim-order"], out)
+    apply_passes(path, ["normalize-constant-dim-order"], out)
     old, new = ({**p.state_dict, **p.constants} for p in map(torch.export.load, (path, out)))
     torch.testing.assert_close(new, old, rtol=0, atol=0)
     assert [name for name, tensor in new.items() if not tensor.is_contiguous()] == ["nhwc"]
@@ -227,7 +222,7 @@ def intermediates(program):
 )
 def test_an_extracted_part_gives_the_same_tensors(name, sources, targets, tmp_path):
     path, out = FIXTURES / f"pt2/{name}.pt2", tmp_path / "out.pt2"
-    apply(path, [f"extract from={sources} to={targets}"], out)
+    apply_passes(path, [f"extract from={sources} to={targets}"], out)
     seen = intermediates(torch.export.load(path))
     got = torch.export.load(out).module()(*(seen[source] for source in sources.split(",")))
     wanted = [seen[target] for target in targets.split(",")]

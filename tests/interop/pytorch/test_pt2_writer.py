@@ -9,8 +9,7 @@ import pt2_zoo
 import pytest
 import same_outputs
 import torch
-from harness import FIXTURES, ask, run
-from pt2_archive import lua_pass
+from harness import FIXTURES, ask, each, lua_pass, run
 
 NAMES = """while_loop map cond modes keywords derived guarded unbacked arguments preserved weights
 mutation mutation_core token dynamic_int""".split()
@@ -33,7 +32,7 @@ def edit(tmp_path):
     def apply(source, *steps, lua=None):
         out = tmp_path / f"edited_{source.name}"
         steps += (lua_pass(tmp_path, lua),) if lua else ()
-        run("run", source, *(word for step in steps for word in ("-p", step)), "-o", out)
+        run("run", source, *each("-p", steps), "-o", out)
         return out
 
     return apply

@@ -6,15 +6,13 @@ typedef struct {
     Type query, key, value, scores, result;
 } Attention;
 
-static Type batch_of(Type x)
-{
+static Type batch_of(Type x) {
     x.rank -= 2;
     return x;
 }
 
 /* With grouped queries, each head of a key or value serves several of the query's. */
-static Type shared_batch(Op *op, Type query, Type x, bool grouped)
-{
+static Type shared_batch(Op *op, Type query, Type x, bool grouped) {
     if (grouped && query.rank > 2 && x.rank > 2) {
         Sym heads = query.sizes[query.rank - 3];
         infer_require(op->inference, sym_eq(sym_mod(heads, x.sizes[x.rank - 3]), sym_int(0)),
@@ -24,8 +22,7 @@ static Type shared_batch(Op *op, Type query, Type x, bool grouped)
     return batch_of(x);
 }
 
-static bool read_attention(Op *op, bool grouped, Attention *out)
-{
+static bool read_attention(Op *op, bool grouped, Attention *out) {
     Type query = op_input(op), key = op_tensor(op, "key"), value = op_tensor(op, "value");
     if (!op_need_rank(op, query, 2, MAX_RANK) || !op_need_rank(op, key, 2, MAX_RANK) ||
         !op_need_rank(op, value, 2, MAX_RANK))
@@ -45,8 +42,7 @@ static bool read_attention(Op *op, bool grouped, Attention *out)
 }
 
 /* Whether a parameter may be among what a float tensor is computed from, within a short search. */
-static bool may_need_gradient(const Value *start)
-{
+static bool may_need_gradient(const Value *start) {
     const Value *queue[64] = {start};
     size_t count = 1;
     for (size_t i = 0; i < count; i++) {
@@ -66,14 +62,12 @@ static bool may_need_gradient(const Value *start)
     return false;
 }
 
-static bool differ(const Op *op, Sym a, Sym b)
-{
+static bool differ(const Op *op, Sym a, Sym b) {
     int64_t left = 0, right = 0;
     return op_probe(op, a, &left) && op_probe(op, b, &right) && left != right;
 }
 
-static Truth is_fused(Op *op, const Attention *attention)
-{
+static Truth is_fused(Op *op, const Attention *attention) {
     const Type *query = &attention->query, *all[] = {query, &attention->key, &attention->value};
     double dropout = 0;
     arg_as_double(op_arg(op, "dropout_p"), &dropout);
@@ -93,16 +87,14 @@ static Truth is_fused(Op *op, const Attention *attention)
     return known && !(mask && may_need_gradient(mask)) ? TRUTH_ALWAYS : TRUTH_MAYBE;
 }
 
-static Type like_query(const Op *op, const Attention *attention)
-{
+static Type like_query(const Op *op, const Attention *attention) {
     Type result = attention->result;
     for (int d = 0; d < result.rank; d++)
         result.strides[d] = attention->query.strides[d];
     return meta_like(op, result);
 }
 
-static void infer_attention(Op *op)
-{
+static void infer_attention(Op *op) {
     Attention attention;
     if (!read_attention(op, op_flag(op, "enable_gqa"), &attention))
         return;
@@ -115,8 +107,7 @@ static void infer_attention(Op *op)
         op_result(op, meta_either(op, 0, like_query(op, &attention), attention.result));
 }
 
-static void infer_fused_attention(Op *op)
-{
+static void infer_fused_attention(Op *op) {
     Attention attention;
     if (!read_attention(op, true, &attention) || !op_need_rank(op, attention.result, 4, 4))
         return;
@@ -126,8 +117,7 @@ static void infer_fused_attention(Op *op)
     op_result(op, meta_in_order(sums, (int[]){0, 2, 1}));
 }
 
-static void infer_plain_attention(Op *op)
-{
+static void infer_plain_attention(Op *op) {
     Attention attention;
     if (!read_attention(op, op_flag(op, "enable_gqa"), &attention))
         return;
@@ -135,7 +125,7 @@ static void infer_plain_attention(Op *op)
     op_result(op, meta_fresh(attention.scores));
 }
 
-const Rule attention_rules[] = {
+const AtenRule attention_rules[] = {
     {"scaled_dot_product_attention", infer_attention},
     {"_scaled_dot_product_flash_attention_for_cpu", infer_fused_attention},
     {"_scaled_dot_product_attention_math", infer_plain_attention},

@@ -4,25 +4,22 @@
 
 typedef enum { UNKNOWN_FLOW, COND, WHILE_LOOP, CALL, MAP, SCAN } Flow;
 
-static Flow flow_of(const Node *node)
-{
-    for (const Rule *rule = control_rules; rule->operators; rule++)
+static Flow flow_of(const Node *node) {
+    for (const AtenRule *rule = control_rules; rule->operators; rule++)
         if (g_str_has_prefix(node->op, "higher_order.") &&
             g_str_equal(rule->operators + sizeof "higher_order", node->op + sizeof "higher_order"))
             return (Flow)rule->variant;
     return UNKNOWN_FLOW;
 }
 
-static const Arg *arg_at(const Node *node, int index)
-{
+static const Arg *arg_at(const Node *node, int index) {
     const Schema *schema = schema_of(node);
     if (schema)
         return index < schema->n_params ? node_arg(node, schema->params[index].name) : NULL;
     return index < node->n_args ? &node->args[index].arg : NULL;
 }
 
-static const Type *type_of(const Arg *arg)
-{
+static const Type *type_of(const Arg *arg) {
     const Value *value = arg_as_value(arg);
     if (value)
         return value->type;
@@ -34,22 +31,19 @@ static const Type *type_of(const Arg *arg)
     return arg->kind == ARG_NONE ? type_none() : type_unknown();
 }
 
-static void add_types(const Arg *arg, GPtrArray *types)
-{
+static void add_types(const Arg *arg, GPtrArray *types) {
     if (arg && arg->kind != ARG_LIST)
         g_ptr_array_add(types, (void *)type_of(arg));
     for (int i = 0; arg && arg->kind == ARG_LIST && i < arg->list.count; i++)
         g_ptr_array_add(types, (void *)type_of(&arg->list.items[i]));
 }
 
-static bool has_rank(const Type *type)
-{
+static bool has_rank(const Type *type) {
     return type && type_is_tensor(type) && type->rank >= 0;
 }
 
 /* A body that is mapped or scanned sees one slice of each of these. */
-static void add_slices(const Arg *arg, bool copied, GPtrArray *types)
-{
+static void add_slices(const Arg *arg, bool copied, GPtrArray *types) {
     guint first = types->len;
     add_types(arg, types);
     for (guint i = first; i < types->len; i++) {
@@ -63,16 +57,14 @@ static void add_slices(const Arg *arg, bool copied, GPtrArray *types)
 }
 
 /* A carried number changes from turn to turn, so the body's own symbol for it stands. */
-static void add_carried(const Arg *arg, GPtrArray *types)
-{
+static void add_carried(const Arg *arg, GPtrArray *types) {
     add_types(arg, types);
     for (guint i = 0; i < types->len; i++)
         if (!type_is_tensor(types->pdata[i]))
             types->pdata[i] = NULL;
 }
 
-static void add_operands_after_body(const Node *node, GPtrArray *types)
-{
+static void add_operands_after_body(const Node *node, GPtrArray *types) {
     bool after = false;
     for (int i = 0; i < node->n_args; i++) {
         const NamedArg *given = &node->args[i];
@@ -82,8 +74,7 @@ static void add_operands_after_body(const Node *node, GPtrArray *types)
     }
 }
 
-void control_body_inputs(const Node *owner, G_GNUC_UNUSED const Graph *body, GPtrArray *types)
-{
+void control_body_inputs(const Node *owner, G_GNUC_UNUSED const Graph *body, GPtrArray *types) {
     switch (flow_of(owner)) {
     case COND:
         add_types(arg_at(owner, 3), types);
@@ -109,8 +100,7 @@ void control_body_inputs(const Node *owner, G_GNUC_UNUSED const Graph *body, GPt
     }
 }
 
-bool control_in_autocast(const Graph *graph)
-{
+bool control_in_autocast(const Graph *graph) {
     for (; graph->owner; graph = graph->owner->graph)
         if (g_str_equal(graph->owner->op, "higher_order.wrap_with_autocast"))
             return !sym_is(arg_as_sym(arg_at(graph->owner, 2)), 0);
@@ -118,8 +108,7 @@ bool control_in_autocast(const Graph *graph)
 }
 
 /* The caller unrefs the array. */
-static GPtrArray *outputs_of(Op *op, const Arg *body)
-{
+static GPtrArray *outputs_of(Op *op, const Arg *body) {
     GPtrArray *types = g_ptr_array_new();
     if (!body || body->kind != ARG_GRAPH)
         op_give_up(op);
@@ -130,8 +119,7 @@ static GPtrArray *outputs_of(Op *op, const Arg *body)
 }
 
 /* Where the branches differ in a size or a number, PyTorch makes a new symbol for it. */
-static void give_merged(Op *op, int index, const Type *a, const Type *b)
-{
+static void give_merged(Op *op, int index, const Type *a, const Type *b) {
     if (a == b || a->kind == TYPE_UNKNOWN || b->kind == TYPE_UNKNOWN) {
         infer_result(op->inference, a == b ? a : type_unknown());
     } else if (a->kind != b->kind) {
@@ -150,8 +138,7 @@ static void give_merged(Op *op, int index, const Type *a, const Type *b)
     }
 }
 
-static void infer_cond(Op *op)
-{
+static void infer_cond(Op *op) {
     g_autoptr(GPtrArray) when_true = outputs_of(op, arg_at(op->node, 1));
     g_autoptr(GPtrArray) when_false = outputs_of(op, arg_at(op->node, 2));
     if (when_true->len != when_false->len)
@@ -161,8 +148,7 @@ static void infer_cond(Op *op)
 }
 
 /* Returns how many values the loop carries. */
-static guint give_carried(Op *op, const Arg *initial, const GPtrArray *next)
-{
+static guint give_carried(Op *op, const Arg *initial, const GPtrArray *next) {
     g_autoptr(GPtrArray) carried = g_ptr_array_new();
     add_types(initial, carried);
     if (next->len < carried->len)
@@ -183,28 +169,25 @@ static guint give_carried(Op *op, const Arg *initial, const GPtrArray *next)
     return carried->len;
 }
 
-static void infer_while_loop(Op *op)
-{
+static void infer_while_loop(Op *op) {
     g_autoptr(GPtrArray) next = outputs_of(op, arg_at(op->node, 1));
     give_carried(op, arg_at(op->node, 2), next);
 }
 
-static void infer_call(Op *op)
-{
+static void infer_call(Op *op) {
     const Arg body = op->node->n_bodies == 1 ? arg_graph(op->node->bodies[0]) : arg_none();
     g_autoptr(GPtrArray) outputs = outputs_of(op, &body);
     g_ptr_array_extend(op->inference->types, outputs, NULL, NULL);
 }
 
-static void give_stacked(Op *op, const Arg *sliced, const GPtrArray *outputs, guint first)
-{
+static void give_stacked(Op *op, const Arg *sliced, const GPtrArray *outputs, guint first) {
     g_autoptr(GPtrArray) wholes = g_ptr_array_new();
     add_types(sliced, wholes);
     Sym length = NULL;
     for (guint i = 0; i < wholes->len; i++)
         if (has_rank(wholes->pdata[i]))
-            length =
-                infer_equal_sizes(op->inference, length, ((const Type *)wholes->pdata[i])->sizes[0]);
+            length = infer_equal_sizes(op->inference, length,
+                                       ((const Type *)wholes->pdata[i])->sizes[0]);
     for (guint i = first; i < outputs->len; i++) {
         const Type *slice = outputs->pdata[i];
         if (has_rank(slice))
@@ -214,20 +197,18 @@ static void give_stacked(Op *op, const Arg *sliced, const GPtrArray *outputs, gu
     }
 }
 
-static void infer_map(Op *op)
-{
+static void infer_map(Op *op) {
     g_autoptr(GPtrArray) outputs = outputs_of(op, arg_at(op->node, 0));
     give_stacked(op, arg_at(op->node, 1), outputs, 0);
 }
 
-static void infer_scan(Op *op)
-{
+static void infer_scan(Op *op) {
     g_autoptr(GPtrArray) outputs = outputs_of(op, arg_at(op->node, 0));
     give_stacked(op, arg_at(op->node, 2), outputs, give_carried(op, arg_at(op->node, 1), outputs));
 }
 
 /* One operator a row, for flow_of. */
-const Rule control_rules[] = {
+const AtenRule control_rules[] = {
     {"higher_order:cond", infer_cond, COND},
     {"higher_order:while_loop", infer_while_loop, WHILE_LOOP},
     {"higher_order:wrap_with_set_grad_enabled", infer_call, CALL},

@@ -116,7 +116,7 @@ static void infer_col2im(Op *op) {
     op_result(op, meta_fresh(meta_append_dim(op, x, image.items[1])));
 }
 
-const Rule convolution_rules[] = {
+const AtenRule convolution_rules[] = {
     {"convolution _convolution _convolution_mode", infer_convolution},
     {"conv1d", infer_convolution, 1},
     {"conv2d", infer_convolution, 2},

@@ -86,7 +86,7 @@ static void infer_triangle(Op *op) {
         op_result(op, meta_fresh(x));
 }
 
-const Rule copy_rules[] = {
+const AtenRule copy_rules[] = {
     {"clone _to_copy prims:convert_element_type prims:clone "
      "quantized_decomposed:convert_element_type",
      infer_copy},

@@ -20,8 +20,7 @@ typedef struct {
     int place[N_LABELS]; /* one more than the label's dim; 0 if it has none yet */
 } Equation;
 
-static bool parse_term(const char *text, int covered, Term *term)
-{
+static bool parse_term(const char *text, int covered, Term *term) {
     for (; *text; text++) {
         bool ellipsis = g_str_has_prefix(text, "...");
         if (*text == ' ')
@@ -40,8 +39,7 @@ static bool parse_term(const char *text, int covered, Term *term)
     return true;
 }
 
-static bool parse_operands(Equation *equation, const char *text)
-{
+static bool parse_operands(Equation *equation, const char *text) {
     g_auto(GStrv) terms = g_strsplit(text, ",", MAX_OPERANDS + 1);
     if (MAX((int)g_strv_length(terms), 1) != equation->n_operands)
         return false;
@@ -60,15 +58,13 @@ static bool parse_operands(Equation *equation, const char *text)
     return true;
 }
 
-static void place_label(Equation *equation, int label)
-{
+static void place_label(Equation *equation, int label) {
     if (equation->uses[label] && !equation->place[label])
         equation->place[label] = ++equation->n_dims;
 }
 
 /* The ellipsis, and then in alphabetical order the letters that are used at most this often. */
-static void place_rest(Equation *equation, int most_uses)
-{
+static void place_rest(Equation *equation, int most_uses) {
     for (int label = equation->ellipsis; label > 0; label--)
         place_label(equation, label);
     for (int label = 'A'; label <= 'z'; label++)
@@ -76,8 +72,7 @@ static void place_rest(Equation *equation, int most_uses)
             place_label(equation, label);
 }
 
-static bool parse_equation(Equation *equation, const char *text)
-{
+static bool parse_equation(Equation *equation, const char *text) {
     const char *arrow = strstr(text, "->");
     g_autofree char *left = g_strndup(text, arrow ? (size_t)(arrow - text) : strlen(text));
     Term output = {0};
@@ -95,8 +90,7 @@ static bool parse_equation(Equation *equation, const char *text)
     return true;
 }
 
-static Type align_operand(Op *op, const Equation *equation, int index)
-{
+static Type align_operand(Op *op, const Equation *equation, int index) {
     Type x = equation->operands[index], aligned = x;
     aligned.rank = equation->n_dims;
     for (int d = 0; d < aligned.rank; d++)
@@ -105,24 +99,24 @@ static Type align_operand(Op *op, const Equation *equation, int index)
     for (int d = 0; d < x.rank; d++) {
         int dim = equation->place[(int)equation->terms[index].labels[d]] - 1;
         bool diagonal = seen & AXIS(dim);
-        aligned.sizes[dim] =
-            diagonal ? infer_equal_sizes(op->inference, aligned.sizes[dim], x.sizes[d]) : x.sizes[d];
-        aligned.strides[dim] = diagonal ? sym_add(aligned.strides[dim], x.strides[d]) : x.strides[d];
+        aligned.sizes[dim] = diagonal
+                                 ? infer_equal_sizes(op->inference, aligned.sizes[dim], x.sizes[d])
+                                 : x.sizes[d];
+        aligned.strides[dim] =
+            diagonal ? sym_add(aligned.strides[dim], x.strides[d]) : x.strides[d];
         seen |= AXIS(dim);
     }
     return aligned;
 }
 
-static Axes wide_dims(Type x)
-{
+static Axes wide_dims(Type x) {
     Axes axes = 0;
     for (int d = 0; d < x.rank; d++)
         axes |= sym_is(x.sizes[d], 1) ? 0 : AXIS(d);
     return axes;
 }
 
-static Type sum_over(Type x, Axes axes)
-{
+static Type sum_over(Type x, Axes axes) {
     for (int d = 0; d < x.rank; d++)
         if (axes & AXIS(d))
             x.sizes[d] = sym_int(1);
@@ -130,8 +124,7 @@ static Type sum_over(Type x, Axes axes)
 }
 
 /* `done` holds the dims that neither the output nor a later operand has. */
-static Type contract(Op *op, Type a, Type b, Axes done)
-{
+static Type contract(Op *op, Type a, Type b, Axes done) {
     Axes left = wide_dims(a), right = wide_dims(b), summed = done & left & right;
     a = sum_over(a, done & left & ~right);
     b = sum_over(b, done & right & ~left);
@@ -152,8 +145,7 @@ static Type contract(Op *op, Type a, Type b, Axes done)
     return meta_in_order(result, order);
 }
 
-static Type evaluate(Op *op, Equation *equation)
-{
+static Type evaluate(Op *op, Equation *equation) {
     for (int i = 0; i < equation->n_operands; i++)
         equation->operands[i] = align_operand(op, equation, i);
     Axes outputs = AXIS(equation->n_outputs) - 1;
@@ -167,13 +159,13 @@ static Type evaluate(Op *op, Equation *equation)
     result.rank = equation->n_outputs;
     if (equation->n_operands == 1 && equation->n_dims > equation->n_outputs)
         return meta_fresh_as(result, promote_to_long(result.dtype));
-    /* Another order of multiplication ends in other strides, as would a size that proves to be 1. */
+    /* Another order of multiplication ends in other strides, as would a size that proves to be 1.
+     */
     bool sure = (equation->n_operands <= 2 || !op_given(op, "path")) && type_has_shape(&result);
     return sure ? result : meta_without_strides(result);
 }
 
-static void infer_einsum(Op *op)
-{
+static void infer_einsum(Op *op) {
     Equation equation = {0};
     const Arg *text = op_arg(op, "equation");
     const Arg *items = op_list(op, "tensors", &equation.n_operands);
@@ -191,7 +183,7 @@ static void infer_einsum(Op *op)
         op_result(op, evaluate(op, &equation));
 }
 
-const Rule einsum_rules[] = {
+const AtenRule einsum_rules[] = {
     {"einsum", infer_einsum},
     {NULL},
 };

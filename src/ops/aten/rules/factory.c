@@ -127,7 +127,7 @@ static void infer_resize(Op *op) {
     op_result(op, same ? x : result);
 }
 
-const Rule factory_rules[] = {
+const AtenRule factory_rules[] = {
     {"empty zeros ones rand randn empty_strided empty_permuted normal.float_float "
      "dim_order_ops:_empty_dim_order",
      infer_sized, DTYPE_FLOAT32},

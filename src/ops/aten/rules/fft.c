@@ -174,7 +174,7 @@ static void infer_shift(Op *op) {
     op_result(op, meta_fresh(op_input(op)));
 }
 
-const Rule fft_rules[] = {
+const AtenRule fft_rules[] = {
     {"_fft_c2c", infer_kernel, COMPLEX_TO_COMPLEX},
     {"_fft_r2c", infer_kernel, REAL_TO_COMPLEX},
     {"_fft_c2r", infer_kernel, COMPLEX_TO_REAL},

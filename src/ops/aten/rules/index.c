@@ -220,7 +220,7 @@ static void infer_histogram(Op *op) {
     op_result(op, meta_vector(op_input(op).dtype, op_size(op, "bins")));
 }
 
-const Rule index_rules[] = {
+const AtenRule index_rules[] = {
     {"index _unsafe_index ", infer_index},
     {"index_select", infer_index_select},
     {"gather", infer_gather},

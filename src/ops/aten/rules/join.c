@@ -4,26 +4,22 @@
 /* What is done to each operand first. */
 typedef Type (*Prepare)(Op *op, Type x);
 
-static Type as_given(G_GNUC_UNUSED Op *op, Type x)
-{
+static Type as_given(G_GNUC_UNUSED Op *op, Type x) {
     return x;
 }
 
 /* cat skips a tensor of shape [0], whatever the others' rank. */
-static bool is_skipped(Type x)
-{
+static bool is_skipped(Type x) {
     return x.rank == 1 && sym_is(x.sizes[0], 0);
 }
 
-static Memory common_format(Memory so_far, Memory next)
-{
+static Memory common_format(Memory so_far, Memory next) {
     if (so_far == MEMORY_CONTIGUOUS || next == MEMORY_CONTIGUOUS)
         return MEMORY_CONTIGUOUS;
     return so_far == MEMORY_UNKNOWN ? so_far : next;
 }
 
-static Type concatenate(Op *op, Prepare prepare, int64_t axis)
-{
+static Type concatenate(Op *op, Prepare prepare, int64_t axis) {
     int count, dim = -1;
     const Arg *items = op_list(op, "tensors", &count);
     if (count == 0)
@@ -43,34 +39,30 @@ static Type concatenate(Op *op, Prepare prepare, int64_t axis)
             dim = infer_axis(op->inference, axis, x.rank);
         } else if (op_need_rank(op, x, result.rank, result.rank)) {
             for (int d = 0; d < x.rank; d++)
-                result.sizes[d] = d == dim
-                                      ? sym_add(result.sizes[d], x.sizes[d])
-                                      : infer_equal_sizes(op->inference, result.sizes[d], x.sizes[d]);
+                result.sizes[d] =
+                    d == dim ? sym_add(result.sizes[d], x.sizes[d])
+                             : infer_equal_sizes(op->inference, result.sizes[d], x.sizes[d]);
         }
     }
     result.dtype = dtype;
     return meta_in_format(op, result, format);
 }
 
-static void infer_cat(Op *op)
-{
+static void infer_cat(Op *op) {
     op_result(op, concatenate(op, as_given, op_int(op, "dim")));
 }
 
-static Type first_operand(Op *op, int *count)
-{
+static Type first_operand(Op *op, int *count) {
     const Arg *items = op_list(op, "tensors", count);
     return op_tensor_from(op, *count ? items : NULL, "tensors");
 }
 
-static Type with_new_dim(Op *op, Type x)
-{
+static Type with_new_dim(Op *op, Type x) {
     return meta_unsqueeze(op, x, op_axis(op, "dim", MIN(x.rank + 1, MAX_RANK)));
 }
 
 /* Unless the new dim is the last, PyTorch joins along an old one and splits that afterwards. */
-static void infer_stack(Op *op)
-{
+static void infer_stack(Op *op) {
     int count;
     Type first = first_operand(op, &count);
     Type stacked = concatenate(op, with_new_dim, op_int(op, "dim"));
@@ -84,15 +76,13 @@ static void infer_stack(Op *op)
 }
 
 /* The variant is the least rank. */
-static Type with_least_rank(Op *op, Type x)
-{
+static Type with_least_rank(Op *op, Type x) {
     while (x.rank < op->variant)
         x = meta_unsqueeze(op, x, x.rank == 2 ? 2 : 0);
     return x;
 }
 
-static void infer_stack_along(Op *op)
-{
+static void infer_stack_along(Op *op) {
     int count;
     int horizontal = first_operand(op, &count).rank > 1;
     int axis = op->variant == 1 ? horizontal : op->variant == 2 ? 0 : 2;
@@ -102,8 +92,7 @@ static void infer_stack_along(Op *op)
 /* Only tile takes fewer repeats than dims. */
 enum { ALL_DIMS, LAST_DIMS };
 
-static void infer_repeat(Op *op)
-{
+static void infer_repeat(Op *op) {
     Type x = op_input(op);
     Sizes repeats = op_sizes(op, op_param(op, 1));
     if (op->variant == ALL_DIMS)
@@ -116,8 +105,7 @@ static void infer_repeat(Op *op)
     op_result(op, meta_fresh(x));
 }
 
-static void infer_repeat_interleave(Op *op)
-{
+static void infer_repeat_interleave(Op *op) {
     Type x = op_input(op);
     if (!op_given(op, "dim"))
         x = meta_vector(x.dtype, meta_count(x));
@@ -133,8 +121,7 @@ static void infer_repeat_interleave(Op *op)
     op_result(op, meta_fresh(x));
 }
 
-static void infer_diag_embed(Op *op)
-{
+static void infer_diag_embed(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 1, MAX_RANK - 1))
         return;
@@ -149,8 +136,7 @@ static void infer_diag_embed(Op *op)
     op_result(op, meta_fresh(meta_insert_dim(op, x, MAX(a, b), side, NULL)));
 }
 
-static void infer_diag(Op *op)
-{
+static void infer_diag(Op *op) {
     Type x = op_input(op);
     Sym offset = op_size(op, "diagonal");
     if (!op_need_rank(op, x, 1, 2))
@@ -160,7 +146,7 @@ static void infer_diag(Op *op)
                               : meta_fresh(meta_diagonal(op, x, offset, 0, 1)));
 }
 
-const Rule join_rules[] = {
+const AtenRule join_rules[] = {
     {"cat concat concatenate", infer_cat},
     {"stack", infer_stack},
     {"hstack", infer_stack_along, 1},

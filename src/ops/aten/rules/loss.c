@@ -27,7 +27,7 @@ static void infer_class_loss(Op *op) {
         op_result(op, meta_scalar(x.dtype));
 }
 
-const Rule loss_rules[] = {
+const AtenRule loss_rules[] = {
     {"mse_loss l1_loss smooth_l1_loss huber_loss kl_div binary_cross_entropy "
      "binary_cross_entropy_with_logits",
      infer_elementwise_loss},

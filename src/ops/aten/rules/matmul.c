@@ -166,7 +166,7 @@ static void infer_determinant(Op *op) {
         op_result(op, meta_fresh(batch_of(x)));
 }
 
-const Rule matmul_rules[] = {
+const AtenRule matmul_rules[] = {
     {"matmul linalg_matmul", infer_matmul},
     {"dot vdot", infer_product, RANKS(1, 1)},
     {"mv", infer_product, RANKS(2, 1)},

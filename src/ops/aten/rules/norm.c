@@ -156,7 +156,7 @@ static void infer_weight_norm(Op *op) {
         op_result(op, meta_fresh_as(length, promote_for_math(length.dtype)));
 }
 
-const Rule norm_rules[] = {
+const AtenRule norm_rules[] = {
     {"batch_norm native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_no_training "
      "_native_batch_norm_legit_functional _batch_norm_no_update",
      infer_batch_norm, BY_ARGUMENT},

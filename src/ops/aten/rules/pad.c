@@ -54,7 +54,7 @@ static void infer_pad(Op *op) {
     infer_invalid(op->inference, "needs constant, reflect, replicate or circular for 'mode'");
 }
 
-const Rule pad_rules[] = {
+const AtenRule pad_rules[] = {
     {"pad", infer_pad},
     {"constant_pad_nd", infer_pad_in_mode, CONSTANT},
     {"reflection_pad1d reflection_pad2d reflection_pad3d", infer_pad_in_mode, REFLECT},

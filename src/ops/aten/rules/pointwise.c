@@ -185,7 +185,7 @@ static void infer_log_sigmoid(Op *op) {
     op_result(op, op->device ? meta_vector(like.dtype, sym_int(0)) : like);
 }
 
-const Rule pointwise_rules[] = {
+const AtenRule pointwise_rules[] = {
     {"add sub subtract mul multiply remainder fmod maximum minimum max.other max.out "
      "min.other min.out fmax fmin clamp clamp_min clamp_max clip addcmul lerp hypot nextafter gcd "
      "lcm heaviside bitwise_and bitwise_or bitwise_xor bitwise_not bitwise_left_shift "

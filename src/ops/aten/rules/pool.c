@@ -8,8 +8,7 @@ enum {
     MEAN_IF_GLOBAL = 8 /* pooling to one element is done as a mean */
 };
 
-static Type lay_out(Op *op, Type result, Type x)
-{
+static Type lay_out(Op *op, Type result, Type x) {
     int dims = op->variant & DIMS;
     if (op->variant & ALWAYS_CONTIGUOUS || x.rank != dims + 2)
         return meta_fresh(result);
@@ -20,16 +19,14 @@ static Type lay_out(Op *op, Type result, Type x)
     return meta_remove_dim(meta_in_format(op, meta_unsqueeze(op, result, 2), format), 2);
 }
 
-static void give_pooled(Op *op, Type result)
-{
+static void give_pooled(Op *op, Type result) {
     op_result(op, result);
     result.dtype = DTYPE_INT64;
     if (op->schema->n_returns == 2)
         op_result(op, result);
 }
 
-static void infer_pool(Op *op)
-{
+static void infer_pool(Op *op) {
     int dims = op->variant & DIMS;
     Type x = op_input(op), result = x;
     Window window = window_read(op, op_window(op, "kernel_size", dims, NULL));
@@ -40,8 +37,7 @@ static void infer_pool(Op *op)
     give_pooled(op, lay_out(op, result, x));
 }
 
-static void infer_to_output_size(Op *op)
-{
+static void infer_to_output_size(Op *op) {
     int dims = op->variant & DIMS;
     Type x = op_input(op), result = x;
     Sizes sizes = op_window(op, "output_size", dims, NULL);
@@ -54,13 +50,12 @@ static void infer_to_output_size(Op *op)
     give_pooled(op, lay_out(op, result, x));
 }
 
-static void infer_pool_backward(Op *op)
-{
+static void infer_pool_backward(Op *op) {
     Type x = op_tensor(op, "self");
     op_result(op, meta_in_format(op, x, meta_suggest(op, x)));
 }
 
-const Rule pool_rules[] = {
+const AtenRule pool_rules[] = {
     {"max_pool1d max_pool1d_with_indices avg_pool1d", infer_pool, 1},
     {"max_pool2d max_pool2d_with_indices avg_pool2d", infer_pool, 2},
     {"max_pool3d max_pool3d_with_indices", infer_pool, 3},

@@ -1,8 +1,7 @@
 /* Quantize and dequantize, in the forms of PyTorch, ExecuTorch and torchao. */
 #include "ops/aten/rules/rules.h"
 
-static void give_converted(Op *op, Dtype dtype)
-{
+static void give_converted(Op *op, Dtype dtype) {
     Type x = op_input(op);
     if (op_given(op, "axis") && op_need_rank(op, x, 1, MAX_RANK))
         infer_equal_sizes(op->inference, x.sizes[op_axis(op, "axis", x.rank)],
@@ -11,36 +10,30 @@ static void give_converted(Op *op, Dtype dtype)
     op_result(op, meta_like(op, x));
 }
 
-static void infer_quantize(Op *op)
-{
+static void infer_quantize(Op *op) {
     give_converted(op, op_dtype(op, "dtype", DTYPE_UNKNOWN));
 }
 
-static void infer_dequantize(Op *op)
-{
+static void infer_dequantize(Op *op) {
     give_converted(op, op_dtype(op, "out_dtype", op_dtype(op, "output_dtype", DTYPE_FLOAT32)));
 }
 
-static void infer_fake_quantize(Op *op)
-{
+static void infer_fake_quantize(Op *op) {
     give_converted(op, op_input(op).dtype);
 }
 
-static void infer_dequantize_groups(Op *op)
-{
+static void infer_dequantize_groups(Op *op) {
     Type x = op_input(op);
     x.dtype = op_dtype(op, "output_dtype", DTYPE_FLOAT32);
     op_result(op, meta_either(op, 0, meta_fresh(x), meta_like(op, x)));
 }
 
-static void infer_choose_per_tensor(Op *op)
-{
+static void infer_choose_per_tensor(Op *op) {
     op_result(op, meta_vector(DTYPE_FLOAT64, sym_int(1)));
     op_result(op, meta_vector(DTYPE_INT64, sym_int(1)));
 }
 
-static void infer_choose_per_token(Op *op)
-{
+static void infer_choose_per_token(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 1, MAX_RANK))
         return;
@@ -50,8 +43,7 @@ static void infer_choose_per_token(Op *op)
 }
 
 /* torchao views each dim as a number of blocks, and the elements of one. */
-static bool read_blocks(Op *op, Type x, Sizes *blocks)
-{
+static bool read_blocks(Op *op, Type x, Sizes *blocks) {
     *blocks = op_sizes(op, "block_size");
     if (!op_need_rank(op, x, blocks->count, blocks->count))
         return false;
@@ -62,20 +54,19 @@ static bool read_blocks(Op *op, Type x, Sizes *blocks)
     return op_ok(op);
 }
 
-static void infer_affine(Op *op)
-{
+static void infer_affine(Op *op) {
     Type x = op_input(op);
     Sizes blocks;
     if (!read_blocks(op, x, &blocks))
         return;
-    infer_equal_sizes(op->inference, sym_floor_div(meta_count(x), sym_product(x.rank, blocks.items)),
+    infer_equal_sizes(op->inference,
+                      sym_floor_div(meta_count(x), sym_product(x.rank, blocks.items)),
                       meta_count(op_tensor(op, "scale")));
     x.dtype = op_dtype(op, "output_dtype", DTYPE_UNKNOWN);
     op_result(op, meta_like(op, x));
 }
 
-static void infer_choose_affine(Op *op)
-{
+static void infer_choose_affine(Op *op) {
     Type x = op_input(op), result = meta_scalar(x.dtype);
     Sizes blocks;
     if (!read_blocks(op, x, &blocks))
@@ -88,8 +79,7 @@ static void infer_choose_affine(Op *op)
 }
 
 /* The variant is the number of weights in a byte. */
-static void infer_packed_embedding(Op *op)
-{
+static void infer_packed_embedding(Op *op) {
     Type table = op_input(op), indices = op_tensor(op, "indices");
     if (!op_need_rank(op, table, 2, 2))
         return;
@@ -99,7 +89,7 @@ static void infer_packed_embedding(Op *op)
 
 #define Q "quantized_decomposed:"
 
-const Rule quantize_rules[] = {
+const AtenRule quantize_rules[] = {
     {Q "quantize_per_tensor " Q "quantize_per_channel " Q "quantize_per_token " Q
        "quantize_per_channel_group",
      infer_quantize},
@@ -109,8 +99,7 @@ const Rule quantize_rules[] = {
     {Q "fake_quant_per_channel fake_quantize_per_tensor_affine fake_quantize_per_channel_affine",
      infer_fake_quantize},
     {Q "choose_qparams " Q "choose_qparams_symmetric", infer_choose_per_tensor},
-    {Q "choose_qparams_per_token " Q "choose_qparams_per_token_asymmetric",
-     infer_choose_per_token},
+    {Q "choose_qparams_per_token " Q "choose_qparams_per_token_asymmetric", infer_choose_per_token},
     {Q "embedding_byte", infer_packed_embedding, 1},
     {Q "embedding_4bit", infer_packed_embedding, 2},
     {Q "embedding_2bit", infer_packed_embedding, 4},

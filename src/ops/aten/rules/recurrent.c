@@ -55,7 +55,7 @@ static void infer_cell(Op *op) {
     }
 }
 
-const Rule recurrent_rules[] = {
+const AtenRule recurrent_rules[] = {
     {"lstm.input gru.input rnn_tanh.input rnn_relu.input", infer_layers},
     {"lstm_cell rnn_tanh_cell rnn_relu_cell", infer_cell, false},
     {"gru_cell", infer_cell, true},

@@ -107,7 +107,7 @@ static void infer_diff(Op *op) {
     op_result(op, meta_like(op, x));
 }
 
-const Rule reduce_rules[] = {
+const AtenRule reduce_rules[] = {
     {"max min amax amin mean nanmean median nanmedian mode kthvalue", infer_reduction, SAME},
     {"aminmax", infer_reduction, PAIR},
     {"sum nansum prod trace prims:sum", infer_reduction, SUM},

@@ -133,7 +133,7 @@ static void infer_roi_align(Op *op) {
     op_result(op, meta_new(op, image.dtype, 4, sizes));
 }
 
-const Rule resample_rules[] = {
+const AtenRule resample_rules[] = {
     {"upsample_nearest1d _upsample_nearest_exact1d", infer_upsample, NEAREST_1D},
     {"upsample_linear1d", infer_upsample, 1},
     {"upsample_nearest2d _upsample_nearest_exact2d upsample_bilinear2d upsample_bicubic2d "

@@ -155,7 +155,7 @@ static void infer_complex_part(Op *op) {
     op_result(op, x);
 }
 
-const Rule reshape_rules[] = {
+const AtenRule reshape_rules[] = {
     {"view _unsafe_view", infer_reshape, MUST_VIEW},
     {"reshape _reshape executorch_prim:et_view memory:view", infer_reshape, MAY_COPY},
     {"view_as", infer_reshape_as, MUST_VIEW},

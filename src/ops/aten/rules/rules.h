@@ -5,7 +5,7 @@
 #include "ops/aten/meta.h"
 #include "ops/aten/promote.h"
 
-extern const Rule attention_rules[], control_rules[], convolution_rules[], copy_rules[],
+extern const AtenRule attention_rules[], control_rules[], convolution_rules[], copy_rules[],
     einsum_rules[], factory_rules[], fft_rules[], index_rules[], join_rules[], loss_rules[],
     matmul_rules[], norm_rules[], pad_rules[], pointwise_rules[], pool_rules[], quantize_rules[],
     recurrent_rules[], reduce_rules[], resample_rules[], reshape_rules[], scalar_rules[],

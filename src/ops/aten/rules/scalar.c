@@ -1,33 +1,28 @@
 /* Sizes as numbers: reading them, Python's arithmetic on them, and assertions. */
 #include "ops/aten/rules/rules.h"
 
-static void give_number(Op *op, TypeKind kind, Sym number)
-{
+static void give_number(Op *op, TypeKind kind, Sym number) {
     infer_result(op->inference, type_scalar(kind, number));
 }
 
 enum { SIZE, STRIDE };
 
-static void infer_dim_fact(Op *op)
-{
+static void infer_dim_fact(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     if (op_need_rank(op, x, 1, MAX_RANK))
         give_number(op, TYPE_INT, op->variant == SIZE ? x.sizes[dim] : x.strides[dim]);
 }
 
-static void infer_numel(Op *op)
-{
+static void infer_numel(Op *op) {
     give_number(op, TYPE_INT, meta_count(op_input(op)));
 }
 
-static void infer_storage_offset(Op *op)
-{
+static void infer_storage_offset(Op *op) {
     give_number(op, TYPE_INT, op_input(op).offset);
 }
 
-static void infer_is_contiguous(Op *op)
-{
+static void infer_is_contiguous(Op *op) {
     Type x = op_input(op);
     Memory format = meta_format_arg(op, MEMORY_CONTIGUOUS);
     Geometry geometry;
@@ -39,8 +34,7 @@ static void infer_is_contiguous(Op *op)
 }
 
 /* The variant is the kind of number, or TYPE_UNKNOWN if the dtype decides. */
-static void infer_from_data(Op *op)
-{
+static void infer_from_data(Op *op) {
     static const TypeKind kinds[CATEGORY_COMPLEX + 1] = {
         [CATEGORY_BOOL] = TYPE_BOOL, [CATEGORY_INT] = TYPE_INT, [CATEGORY_FLOAT] = TYPE_FLOAT};
     Type x = op_input(op);
@@ -53,14 +47,12 @@ static void infer_from_data(Op *op)
         give_number(op, kind, op_stored(op, 0)->scalar);
 }
 
-static const Arg *operand(const Op *op, int index)
-{
+static const Arg *operand(const Op *op, int index) {
     return op_arg(op, op_param(op, index));
 }
 
 /* The widest kind among the operands from `first` on, of which each must be a number. */
-static TypeKind widest_kind(Op *op, int first, TypeKind least)
-{
+static TypeKind widest_kind(Op *op, int first, TypeKind least) {
     TypeKind kind = least;
     for (int i = first; i < op->schema->n_params; i++) {
         Dtype dtype = promote_number_dtype(operand(op, i));
@@ -76,33 +68,28 @@ static TypeKind widest_kind(Op *op, int first, TypeKind least)
     return kind;
 }
 
-static Sym number(const Op *op, int index)
-{
+static Sym number(const Op *op, int index) {
     return arg_as_sym(operand(op, index));
 }
 
-static Sym as_float(Sym a)
-{
+static Sym as_float(Sym a) {
     return a && !a->is_real ? sym_call("ToFloat", 1, &a) : a;
 }
 
-static Sym shift_left(Sym a, Sym b)
-{
+static Sym shift_left(Sym a, Sym b) {
     return sym_mul(a, sym_pow(sym_int(2), b));
 }
 
-static Sym shift_right(Sym a, Sym b)
-{
+static Sym shift_right(Sym a, Sym b) {
     return sym_floor_div(a, sym_pow(sym_int(2), b));
 }
 
 enum { ADD, SUB, MUL, FLOOR_DIV, MOD, POW, SHIFT_LEFT, SHIFT_RIGHT, LEAST, GREATEST };
 
-static void infer_arithmetic(Op *op)
-{
-    static Sym (*const functions[])(Sym, Sym) = {
-        sym_add, sym_sub,    sym_mul,     sym_floor_div, sym_mod,
-        sym_pow, shift_left, shift_right, sym_min,       sym_max};
+static void infer_arithmetic(Op *op) {
+    static Sym (*const functions[])(Sym, Sym) = {sym_add, sym_sub, sym_mul,    sym_floor_div,
+                                                 sym_mod, sym_pow, shift_left, shift_right,
+                                                 sym_min, sym_max};
     TypeKind kind = widest_kind(op, 0, TYPE_INT);
     Sym a = number(op, 0), b = number(op, 1);
     if (op->variant == POW && op_always(op, sym_lt(b, sym_int(0))))
@@ -116,8 +103,7 @@ static void infer_arithmetic(Op *op)
     give_number(op, kind, op->variant >= LEAST ? range_simplify(op->ranges, result) : result);
 }
 
-static void infer_true_division(Op *op)
-{
+static void infer_true_division(Op *op) {
     Sym a = number(op, 0), b = number(op, 1);
     give_number(op, TYPE_FLOAT,
                 widest_kind(op, 0, TYPE_INT) == TYPE_INT
@@ -127,8 +113,7 @@ static void infer_true_division(Op *op)
 
 enum { EQUAL, UNEQUAL, LESS, AT_MOST, SWAPPED = 4 };
 
-static void infer_comparison(Op *op)
-{
+static void infer_comparison(Op *op) {
     static Sym (*const functions[])(Sym, Sym) = {sym_eq, sym_ne, sym_lt, sym_le};
     int first = op->variant & SWAPPED ? 1 : 0;
     give_number(op, TYPE_BOOL,
@@ -137,8 +122,7 @@ static void infer_comparison(Op *op)
 
 enum { BOTH, EITHER };
 
-static void infer_logic(Op *op)
-{
+static void infer_logic(Op *op) {
     TypeKind kind = widest_kind(op, 0, TYPE_BOOL);
     Sym both[] = {number(op, 0), number(op, 1)};
     if (kind == TYPE_BOOL)
@@ -149,38 +133,33 @@ static void infer_logic(Op *op)
                              2, both));
 }
 
-static void infer_not(Op *op)
-{
+static void infer_not(Op *op) {
     give_number(op, TYPE_BOOL, sym_not(number(op, 0)));
 }
 
 /* The variant is the factor. */
-static void infer_sign(Op *op)
-{
+static void infer_sign(Op *op) {
     give_number(op, widest_kind(op, 0, TYPE_INT), sym_mul(number(op, 0), sym_int(op->variant)));
 }
 
 enum { TRUNCATE, FLOOR, CEIL, ROUND };
 
-static void infer_rounding(Op *op)
-{
+static void infer_rounding(Op *op) {
     static const char *const names[] = {"TruncToInt", "FloorToInt", "CeilToInt", "RoundToInt"};
     Sym a = number(op, 0);
     give_number(op, TYPE_INT, a && a->is_real ? sym_call(names[op->variant], 1, &a) : a);
 }
 
-static void infer_to_float(Op *op)
-{
+static void infer_to_float(Op *op) {
     give_number(op, TYPE_FLOAT, as_float(number(op, 0)));
 }
 
-static void infer_square_root(Op *op)
-{
-    give_number(op, TYPE_FLOAT, sym_call("OpaqueUnaryFn_sqrt", 1, (Sym[]){as_float(number(op, 0))}));
+static void infer_square_root(Op *op) {
+    give_number(op, TYPE_FLOAT,
+                sym_call("OpaqueUnaryFn_sqrt", 1, (Sym[]){as_float(number(op, 0))}));
 }
 
-static void infer_choice(Op *op)
-{
+static void infer_choice(Op *op) {
     Truth truth = range_decide(op->ranges, number(op, 0));
     Sym chosen = truth == TRUTH_MAYBE && number(op, 1) != number(op, 2)
                      ? NULL
@@ -189,27 +168,23 @@ static void infer_choice(Op *op)
 }
 
 /* Some files give these operators a result, which is none. */
-static void infer_nothing(Op *op)
-{
+static void infer_nothing(Op *op) {
     for (int i = 0; i < op->node->n_results; i++)
         infer_result(op->inference, type_none());
 }
 
-static void infer_assert(Op *op)
-{
+static void infer_assert(Op *op) {
     infer_require(op->inference, number(op, 0), "its condition to hold");
     infer_nothing(op);
 }
 
-static void infer_constrain_range(Op *op)
-{
+static void infer_constrain_range(Op *op) {
     infer_require(op->inference, sym_le(number(op, 1), number(op, 0)), "a size of at least min");
     infer_require(op->inference, sym_le(number(op, 0), number(op, 2)), "a size of at most max");
     infer_nothing(op);
 }
 
-static void infer_assert_metadata(Op *op)
-{
+static void infer_assert_metadata(Op *op) {
     Type x = op_input(op);
     Sizes sizes = op_sizes(op, "size"), strides = op_sizes(op, "stride");
     Dtype dtype = op_dtype(op, "dtype", x.dtype);
@@ -226,7 +201,7 @@ static void infer_assert_metadata(Op *op)
 
 #define BOTH_FORMS(name) "operator:" name " executorch_prim:" name
 
-const Rule scalar_rules[] = {
+const AtenRule scalar_rules[] = {
     {"sym_size size", infer_dim_fact, SIZE},
     {"sym_stride stride", infer_dim_fact, STRIDE},
     {"sym_numel", infer_numel},

@@ -89,7 +89,7 @@ static void infer_copy_from(Op *op) {
     op_result(op, clone_storage(op, x));
 }
 
-const Rule scatter_rules[] = {
+const AtenRule scatter_rules[] = {
     {"index_put _unsafe_index_put", infer_index_put},
     {"scatter scatter_add scatter_reduce", infer_scatter},
     {"index_add index_copy index_reduce", infer_index_add},

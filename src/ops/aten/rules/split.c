@@ -5,8 +5,7 @@
 enum { MAX_PIECES = 1 << 18 };
 
 /* The graph fixes the number of results, so a symbolic count must stay what it is. */
-static int64_t count_pieces(Op *op, Sym count)
-{
+static int64_t count_pieces(Op *op, Sym count) {
     int64_t number = op->node->n_results;
     if (!sym_as_int(count, &number)) {
         if (number == 0 && !op_probe(op, count, &number))
@@ -18,25 +17,22 @@ static int64_t count_pieces(Op *op, Sym count)
     return op_ok(op) ? number : 0;
 }
 
-static bool read_operand(Op *op, Type *x, int *dim)
-{
+static bool read_operand(Op *op, Type *x, int *dim) {
     *x = op_input(op);
     *dim = op_axis(op, "dim", x->rank);
     return op_need_rank(op, *x, 1, MAX_RANK);
 }
 
-static void give_equal_pieces(Op *op, Type x, int dim, Sym length, Sym pieces)
-{
+static void give_equal_pieces(Op *op, Type x, int dim, Sym length, Sym pieces) {
     int64_t count = count_pieces(op, pieces);
     for (int64_t i = 0; i < count; i++) {
         Sym start = sym_mul(length, sym_int(i));
-        op_result(op,
-                  meta_narrow(x, dim, start, i + 1 < count ? length : sym_sub(x.sizes[dim], start)));
+        op_result(
+            op, meta_narrow(x, dim, start, i + 1 < count ? length : sym_sub(x.sizes[dim], start)));
     }
 }
 
-static void split_by_sizes(Op *op, Type x, int dim)
-{
+static void split_by_sizes(Op *op, Type x, int dim) {
     int count;
     const Arg *items = op_list(op, op_param(op, 1), &count);
     Sym start = sym_int(0);
@@ -48,8 +44,7 @@ static void split_by_sizes(Op *op, Type x, int dim)
     infer_require(op->inference, sym_eq(start, x.sizes[dim]), "sizes that add up to the dim");
 }
 
-static void infer_split(Op *op)
-{
+static void infer_split(Op *op) {
     Type x;
     int dim;
     if (!read_operand(op, &x, &dim))
@@ -65,8 +60,7 @@ static void infer_split(Op *op)
         give_equal_pieces(op, x, dim, length, sym_ceil_div(x.sizes[dim], length));
 }
 
-static void infer_chunk(Op *op)
-{
+static void infer_chunk(Op *op) {
     Type x;
     int dim;
     Sym chunks = op_size(op, "chunks");
@@ -77,8 +71,7 @@ static void infer_chunk(Op *op)
     give_equal_pieces(op, x, dim, length, even ? chunks : sym_ceil_div(x.sizes[dim], length));
 }
 
-static void infer_unbind(Op *op)
-{
+static void infer_unbind(Op *op) {
     Type x;
     int dim;
     if (!read_operand(op, &x, &dim))
@@ -88,8 +81,7 @@ static void infer_unbind(Op *op)
         op_result(op, meta_remove_dim(meta_narrow(x, dim, sym_int(i), sym_int(1)), dim));
 }
 
-static void infer_split_sections(Op *op)
-{
+static void infer_split_sections(Op *op) {
     Type x;
     int dim;
     Sym sections = op_size(op, "sections"), start = sym_int(0);
@@ -103,8 +95,7 @@ static void infer_split_sections(Op *op)
     }
 }
 
-static void infer_split_indices(Op *op)
-{
+static void infer_split_indices(Op *op) {
     Type x;
     int dim, count;
     const Arg *items = op_list(op, "indices", &count);
@@ -120,7 +111,7 @@ static void infer_split_indices(Op *op)
     }
 }
 
-const Rule split_rules[] = {
+const AtenRule split_rules[] = {
     {"split split_with_sizes unsafe_split unsafe_split_with_sizes", infer_split},
     {"chunk unsafe_chunk", infer_chunk},
     {"unbind", infer_unbind},

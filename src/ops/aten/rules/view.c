@@ -204,7 +204,7 @@ static void infer_as_strided(Op *op) {
     op_result(op, result);
 }
 
-const Rule view_rules[] = {
+const AtenRule view_rules[] = {
     {"alias detach lift lift_fresh positive conj _conj resolve_conj resolve_neg _neg_view "
      "prims:view_of",
      infer_alias},
