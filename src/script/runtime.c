@@ -226,6 +226,13 @@ bool script_call(Frame *frame, lua_CFunction body, void *data, GError **error) {
     runtime.capped = false;
     if (status != LUA_OK)
         describe_failure(thread, frame, status, error);
+    /* An error does not unwind a thread, so its <close> variables are still open. They stay so
+     * after an error in the hook, which leaves hooks off: nothing could interrupt their code. */
+    if (status != LUA_OK && !progress_is_interrupted()) {
+        runtime.capped = true;
+        lua_resetthread(thread);
+        runtime.capped = false;
+    }
     runtime.frame = outer;
     if (--runtime.depth == 0)
         runtime.outside = 0;

@@ -156,3 +156,17 @@ def test_a_rule_reports_findings_and_cannot_edit(tmp_path):
     wanted = {"rule": "no-relu", "severity": "error", "tensor": "y", "message": "a ReLU"}
     assert wanted.items() <= finding.items()
     assert "cap it" in finding["fix"]
+
+
+def test_an_error_closes_the_variables_that_ask_for_it(tmp_path):
+    script = (
+        Bench(tmp_path)
+        .load(GRAPH)
+        .script(
+            """local mark = { __close = function() io.open("closed", "w"):close() end }
+        local _ <close> = setmetatable({}, mark)
+        error("no luck")"""
+        )
+    )
+    assert "no luck" in run("run", "model.dsg", "-p", script, cwd=tmp_path, status=2).stderr
+    assert (tmp_path / "closed").exists()
