@@ -83,6 +83,20 @@ def test_derived_types_are_the_stored_ones(function, dynamic, tmp_path):
     assert len(found["right"]) > 5
 
 
+def test_torchvisions_operators(tmp_path):
+    ops = pytest.importorskip("torchvision.ops", reason="torchvision is not installed")
+
+    def detect(x):
+        image = x.expand(2, 3, -1, -1).contiguous(memory_format=torch.channels_last)
+        return ops.roi_align(image, x[:, :5], (2, 4)), ops.nms(x[:, :4], x[:, 4], 0.5)
+
+    pairs = {a["name"]: (a, b) for a, b in stored_and_derived(detect, tmp_path / "m.pt2", False)}
+    for name, keys in (("roi_align", ("dtype", "shape", "strides")), ("nms", ("dtype",))):
+        stored, derived = pairs[name]
+        assert [derived[key] for key in keys] == [stored[key] for key in keys]
+    assert len(pairs["nms"][1]["shape"]) == 1
+
+
 def test_autocast_dtypes_are_not_guessed(tmp_path):
     def mixed(x):
         with torch.autocast("cpu", dtype=torch.bfloat16):
