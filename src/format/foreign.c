@@ -17,6 +17,7 @@ static const struct {
                        "model with torch.export"},
     {MAGIC(4, "FT01"), "it is a .ptd file, which holds the weights of an ExecuTorch program; open "
                        "the .pte that goes with it"},
+    {MAGIC(8, "ED00"), "it is an ETDump, which holds timings but no graph; open the .pte that ran"},
     {MAGIC(4, "TFL3"), "it is a TensorFlow Lite model; convert it to ONNX"},
     {MAGIC(4, "ORTM"), "it is in ONNX Runtime's own .ort format; open the .onnx it was made from"},
     {MAGIC(4, "PTMF"), "it is a TorchScript mobile model; export the original model with "

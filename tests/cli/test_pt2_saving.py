@@ -131,6 +131,34 @@ def test_an_edit_that_would_not_load_is_refused_when_it_is_made(tmp_path, why):
     assert why in done.stderr
 
 
+@pytest.mark.parametrize(
+    "release, newest, lacking",
+    [
+        ("2.7", "float8_e5m2", "float8_e4m3fnuz"),
+        ("2.8", "float8_e4m3fn", "float8_e5m2fnuz"),
+        ("2.10", "float8_e5m2fnuz", "uint32"),
+    ],
+)
+def test_dtypes_are_those_in_the_schema_of_the_release(tmp_path, release, newest, lacking):
+    def cast(dtype, status):
+        body = INSERT + f'"aten._to_copy.default", {{ self = x, dtype = "{dtype}" }})'
+        source = PT2 / f"cnn.torch{release}.pt2"
+        return run("run", source, "-p", lua_pass(tmp_path, body), status=status)
+
+    cast(newest, 0)
+    assert "schema lacks" in cast(lacking, 2).stderr
+
+
+@pytest.mark.parametrize("name", ["aotinductor/model/a.wrapper.so", "executorch/model.pte"])
+def test_compiled_code_is_kept_with_a_note(tmp_path, name):
+    contents = pt2_archive.members(PT2 / "const_transposed.pt2")
+    name = pt2_archive.find(contents, "archive_format").replace("archive_format", f"data/{name}")
+    source = pt2_archive.write(tmp_path / "a.pt2", contents | {name: b"code"})
+    done = run("run", source, "-p", "normalize-constant-dim-order", "-o", tmp_path / "b.pt2")
+    assert "compile again" in done.stderr
+    assert pt2_archive.members(tmp_path / "b.pt2")[name] == b"code"
+
+
 def test_strides_that_were_not_known_are_not_known_after_saving(tmp_path):
     body = INSERT + '"my.op.default", { x = x }, { name = "y", type = "f32[16, 2]{?, ?}" })'
     out = saved(tmp_path, PT2 / "const_transposed.pt2", lua_pass(tmp_path, body))

@@ -46,6 +46,37 @@ int codes_from_dtype(Dtype dtype, int major) {
     return 0;
 }
 
+/* The minor versions of SCHEMA_CURRENT in these releases. */
+enum { TORCH_2_6 = 2, TORCH_2_7 = 7, TORCH_2_9 = 14, TORCH_2_10 = 15, TORCH_2_12 = 20 };
+
+static bool is_at_least(int major, int minor, int release) {
+    return major > SCHEMA_CURRENT || (major == SCHEMA_CURRENT && minor >= release);
+}
+
+bool codes_has_dtype(Dtype dtype, int major, int minor) {
+    static const int since[G_N_ELEMENTS(dtypes) - FIRST_RECENT_DTYPE] = {
+        TORCH_2_6, TORCH_2_7, TORCH_2_7, TORCH_2_9, TORCH_2_9, TORCH_2_12, TORCH_2_12, TORCH_2_12};
+    int code = codes_from_dtype(dtype, major);
+    return code < FIRST_RECENT_DTYPE ? code != 0
+                                     : is_at_least(major, minor, since[code - FIRST_RECENT_DTYPE]);
+}
+
+bool codes_has_kind(const char *key, int major, int minor) {
+    static const struct {
+        const char *key;
+        int since;
+    } recent[] = {
+        {"as_sym_floats", TORCH_2_6},
+        {"as_int_lists", TORCH_2_10},
+        {"as_float_lists", TORCH_2_12},
+        {"as_nested_tensors", TORCH_2_12},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(recent); i++)
+        if (g_str_equal(key, recent[i].key))
+            return is_at_least(major, minor, recent[i].since);
+    return true;
+}
+
 enum { N_WORDS = 8 };
 static const char *const memory_formats[N_WORDS] = {NULL, "contiguous_format", "channels_last",
                                                     "channels_last_3d", "preserve_format"};

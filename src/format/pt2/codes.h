@@ -14,6 +14,10 @@ enum { SCHEMA_EXECUTORCH = 5, SCHEMA_TORCH_2_5 = 7, SCHEMA_CURRENT = 8 };
 Dtype codes_to_dtype(int64_t code);
 /* 0 if that version of the schema has no such dtype. */
 int codes_from_dtype(Dtype dtype, int major);
+/* Whether the release with this version of the schema loads the dtype, or an argument of the kind
+ * `key` ("as_int_lists"). */
+bool codes_has_dtype(Dtype dtype, int major, int minor);
+bool codes_has_kind(const char *key, int major, int minor);
 
 /* For ARG_MEMORY_FORMAT and ARG_LAYOUT. NULL and 0 stand for what is not known. */
 const char *codes_to_word(ArgKind kind, int64_t code);

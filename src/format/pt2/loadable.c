@@ -45,7 +45,8 @@ static bool check_symbols(const Value *value, GError **error) {
 }
 
 static bool check_dtype(const Node *node, Dtype dtype, GError **error) {
-    return codes_from_dtype(dtype, record_around(node)->major) != 0 ||
+    const ProgramRecord *record = record_around(node);
+    return codes_has_dtype(dtype, record->major, record->minor) ||
            fail(error, "%s has the dtype %s, which this file's schema lacks", node_name(node),
                 dtype_short_name(dtype));
 }
@@ -122,11 +123,10 @@ static bool check_value(const Value *value, GError **error) {
 }
 
 static bool check_arg(const Node *node, const NamedArg *named, GError **error) {
-    static const char *const recent[] = {"as_sym_floats", "as_int_lists", "as_float_lists",
-                                         "as_nested_tensors", NULL};
+    const ProgramRecord *record = record_around(node);
     const Arg *arg = &named->arg;
     const char *key = pt2_arg_key(arg);
-    if (!key || (record_around(node)->major < SCHEMA_CURRENT && g_strv_contains(recent, key)))
+    if (!key || !codes_has_kind(key, record->major, record->minor))
         return fail(error, "this file's schema cannot hold the argument %s of %s", named->name,
                     node_name(node));
     if (arg->kind == ARG_GRAPH && !arg->graph->origin)

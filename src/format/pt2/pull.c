@@ -321,6 +321,15 @@ int64_t pull_int(Pull *pull) {
     return integer;
 }
 
+bool pull_is_wide(Pull *pull) {
+    const Token *token = peek(pull);
+    if (token->kind != PULL_NUMBER)
+        return false;
+    errno = 0;
+    (void)strtoll(text_of(pull, token).text, NULL, 10);
+    return errno == ERANGE;
+}
+
 int64_t pull_bound(Pull *pull) {
     const Token *token = peek(pull);
     if (token->kind == PULL_NUMBER && !strpbrk(text_of(pull, token).text, ".eE"))

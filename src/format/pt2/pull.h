@@ -70,6 +70,8 @@ void pull_close_union(Pull *pull);
 bool pull_null(Pull *pull);
 bool pull_bool(Pull *pull);
 int64_t pull_int(Pull *pull);
+/* Whether the next value is an integer that 64 bits with a sign cannot hold. */
+bool pull_is_wide(Pull *pull);
 /* An integer; the infinities and numbers out of range give the nearest that there is. */
 int64_t pull_bound(Pull *pull);
 /* Also takes "Infinity", "-Infinity" and "NaN". */

@@ -42,6 +42,9 @@ static const char *explain_other_archive(const Archive *archive) {
                "exported program with torch.export.save";
     if (find_in_any_folder(archive, "archive_format"))
         return "it is a .pt2 archive without a program; save one with torch.export.save";
+    if (has_name_with(archive, "ETRECORD_V"))
+        return "it is an ETRecord, for ExecuTorch's Inspector; open the .pte that goes with it, or "
+               "save the Edge program with executorch.exir.save";
     if (has_name_with(archive, ".npy"))
         return "it is a NumPy .npz archive, not a model; open a .pt2, .pte or .onnx file";
     return "it is a zip archive without an exported program; if it holds a model, unzip it first";
@@ -109,5 +112,9 @@ bool pt2_read(Model *model, GError **error) {
         return false;
     if (!marker && old && !read_old_layout(model, old, error))
         return false;
+    if (model->programs->len > 0 && (has_name_with(file->archive, "data/aotinductor/") ||
+                                     has_name_with(file->archive, "data/executorch/")))
+        model_note(model, "it also holds compiled code, which is saved as it is: compile again "
+                          "after an edit");
     return model->programs->len > 0 || fail(error, "%s", explain_other_archive(file->archive));
 }

@@ -54,6 +54,8 @@ static Arg read_int(Reader *reader, G_GNUC_UNUSED Graph *graph) {
     /* PyTorch 2.5 writes a Python bool as an int. */
     if (pull_peek(reader->pull) == PULL_BOOL)
         return arg_bool(pull_bool(reader->pull));
+    if (pull_is_wide(reader->pull))
+        return arg_text(ARG_RAW, pt2_read_raw_union(reader, (Key){"as_int", strlen("as_int")}));
     return arg_int(pull_int(reader->pull));
 }
 

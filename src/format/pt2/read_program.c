@@ -49,6 +49,8 @@ static void read_schema_version(Reader *reader) {
     PULL_MEMBERS(key, pull) {
         if (KEY_IS(key, "major"))
             reader->record->major = (int)(pull_int(pull) & G_MAXINT);
+        else if (KEY_IS(key, "minor"))
+            reader->record->minor = (int)(pull_int(pull) & G_MAXINT);
         else
             pull_skip(pull);
     }

@@ -69,7 +69,7 @@ typedef struct {
     const Member *configs[N_FOLDERS]; /* NULL if all weights are in one pickle */
     Span config_tables[N_FOLDERS];
     GPtrArray *payloads;
-    int major;
+    int major, minor;
     bool names_nodes, states_kinds; /* fields that older releases reject */
     Span input_specs, output_specs, call_graph, metadata, range_table, guard_list;
     GPtrArray *inputs;       /* the user's, as Values */

@@ -78,6 +78,7 @@ def unbacked(_, x):
 def arguments(_, x):
     y = x.relu().masked_fill(x > 1, float("-inf")).nan_to_num(float("nan"), neginf=-1e30)
     y = y[:, torch.tensor([0, 2])].to(torch.float64, memory_format=torch.contiguous_format)
+    y = y + torch.full((3, 2), 2**63 + 2**20, dtype=torch.uint64).double().sub(2.0**63)
     first, _ = y.split(1, dim=1)
     return torch.div(first, 3, rounding_mode="floor"), x.max(dim=1).values, x * (1 + 2j)
 
