@@ -131,11 +131,10 @@ static Agnode_t *add_box(Sheet *sheet, Agraph_t *parent, const char *id, const B
     set(node, "fillcolor", look->fill);
     set(node, "color", look->line);
     set(node, "style", look->style);
-    if (box->kind == BOX_OPERATOR) {
-        g_autoptr(GString) op = g_string_new(NULL);
-        append_escaped(op, box->op);
-        set(node, "tooltip", op->str);
-    }
+    /* Graphviz reads a tooltip's escapes twice, so only a name that needs none gets one. */
+    if (box->kind == BOX_OPERATOR &&
+        !box->op[strspn(box->op, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._")])
+        set(node, "tooltip", box->op);
     if (box->kind == BOX_FOLD) {
         set(node, "shape", "box3d");
         set(node, "margin", "0.15,0.1");

@@ -50,6 +50,8 @@ static bool run_cancel(Ui *ui, const Invocation *call G_GNUC_UNUSED, GError **er
         ui->highlight = false;
     else if (ui->views->len > 1)
         close_top(ui);
+    else if (ui->recoverable)
+        ui->recoverable = 0;
     else
         return shell_run(ui, "filter", error) && shell_run(ui, "sort graph", error);
     return true;
@@ -150,7 +152,8 @@ void general_commands_register(void) {
         {run_move, {"move", "WHERE", "Move the cursor", .min_args = 1, .max_args = 1}},
         {run_open, {"open", "", "Open what is under the cursor: a fold, a body, an entry"}},
         {run_close, {"close", "", "Close the view, and quit from the last one"}},
-        {run_cancel, {"cancel", "", "Drop the highlight, else the view, else the filter and sort"}},
+        {run_cancel,
+         {"cancel", "", "Drop the highlight, else the view, a notice, or the filter and sort"}},
         {run_search,
          {"search", "[TEXT]", "Search as you type; a capital makes case count", .raw = true}},
         {run_search_next, {"search-next", "", "Go to the next match"}},

@@ -145,10 +145,10 @@ const char *shell_step_line(const Step *step) {
     return end_of_others ? end_of_others + 1 : step->command;
 }
 
-/* A hand edit shows in place, and so does a replayed recipe. */
+/* A hand edit shows in place, and so does a replayed recipe. A review shows its own rewrite. */
 static void show_new_step(Ui *ui) {
     const Step *step = history_last(ui->session->model);
-    if (!step || step->serial != ui->new_step)
+    if (!step || step->serial != ui->new_step || ui->review)
         return;
     const char *line = shell_step_line(step);
     if (g_str_has_prefix(line, "pass ") || g_str_has_prefix(line, "lua "))

@@ -49,7 +49,7 @@ def test_a_pipeline_advances_one_pass_at_a_time(net):
 
 def test_accept_and_skip_come_to_one_step_that_replays(repeats, tmp_path):
     repeats.command("step cse").wait("Rewrite 1 of cse, at copy1", "before")
-    repeats.keys("y").wait("Rewrite 2 of cse", "1 accepted")
+    repeats.keys("y").wait("Rewrite 2 of cse", "1 accepted", "- relu  copy2", "-1 ~1")
     repeats.keys("n").wait("Rewrite 3 of cse", "1 skipped")
     repeats.keys("y").wait("step 1 of 1", absent=["Rewrite"])
     text = saved(repeats.command("recipe steps"))
