@@ -44,8 +44,8 @@ def test_a_loop_counter_is_not_shown_as_its_first_number():
 
 
 def test_a_view_without_an_instruction_leads_to_its_base():
-    assert "memory.view(self=v4" in line_with(PTE / "kv_cache.pte", "v6:")
-    assert "memory.view(self=v0" in line_with(PTE / "constant_view.pte", "v2:")
+    assert "memory.view(v4" in line_with(PTE / "kv_cache.pte", "v6:")
+    assert "memory.view(v0" in line_with(PTE / "constant_view.pte", "v2:")
 
 
 def test_a_buffer_is_written_in_place():

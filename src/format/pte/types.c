@@ -1,7 +1,7 @@
 #include "format/pte/reader.h"
+#include "ir/type_limits.h"
 
-Dtype pte_dtype(int64_t code)
-{
+Dtype pte_dtype(int64_t code) {
     static const Dtype dtypes[] = {
         [0] = DTYPE_UINT8,
         [1] = DTYPE_INT8,
@@ -34,22 +34,22 @@ Dtype pte_dtype(int64_t code)
     return code >= 0 && code < (int64_t)G_N_ELEMENTS(dtypes) ? dtypes[code] : DTYPE_UNKNOWN;
 }
 
-const Type *pte_tensor_type(int64_t dtype, FlatVector sizes, FlatVector order)
-{
+const Type *pte_tensor_type(int64_t dtype, FlatVector sizes, FlatVector order) {
     Type draft = {.kind = TYPE_TENSOR, .dtype = pte_dtype(dtype), .rank = (int)sizes.count};
     int64_t numbers[MAX_RANK], strides[MAX_RANK];
 
     if (sizes.count > MAX_RANK) {
-        flat_fault(sizes.flat, "a tensor has %u dims, and ExecuTorch allows %d", sizes.count, MAX_RANK);
+        flat_fault(sizes.flat, "a tensor has %u dims, and ExecuTorch allows %d", sizes.count,
+                   MAX_RANK);
         return type_unknown();
     }
     for (int i = 0; i < draft.rank; i++) {
         numbers[i] = flat_int_item(sizes, (uint64_t)i);
         draft.sizes[i] = sym_int(numbers[i]);
         draft.order[i] = (int)flat_uint_item(order, (uint64_t)i);
-        if (numbers[i] < 0)
-            flat_fault(sizes.flat, "a tensor has a negative size");
     }
+    if (type_why_impossible(&draft))
+        flat_fault(sizes.flat, "a tensor has %s", type_why_impossible(&draft));
     if (!flat_check(sizes.flat, NULL))
         return type_unknown();
     if (order.count != sizes.count || !order_is_permutation(draft.rank, draft.order) ||

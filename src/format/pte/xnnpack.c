@@ -1,5 +1,6 @@
 /* The graph inside an XNNPACK delegate. Its tensors are named by id: t0, t1... */
 #include "format/pte/reader.h"
+#include "ir/type_limits.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -43,20 +44,18 @@ typedef struct {
     uint64_t data_start, data_size;
 } Subgraph;
 
-static Dtype dtype_of(uint64_t code)
-{
+static Dtype dtype_of(uint64_t code) {
     /* Quantized types appear as the integers that they store. */
     static const Dtype dtypes[] = {
-        DTYPE_UNKNOWN, DTYPE_FLOAT32, DTYPE_FLOAT16, DTYPE_INT8,  DTYPE_UINT8,
-        DTYPE_INT32,   DTYPE_INT8,    DTYPE_INT32,   DTYPE_UINT4, DTYPE_INT8,
+        DTYPE_UNKNOWN, DTYPE_FLOAT32, DTYPE_FLOAT16, DTYPE_INT8,    DTYPE_UINT8,
+        DTYPE_INT32,   DTYPE_INT8,    DTYPE_INT32,   DTYPE_UINT4,   DTYPE_INT8,
         DTYPE_UINT4,   DTYPE_INT8,    DTYPE_INT32,   DTYPE_FLOAT32, DTYPE_BFLOAT16,
     };
 
     return code < G_N_ELEMENTS(dtypes) ? dtypes[code] : DTYPE_UNKNOWN;
 }
 
-static const Type *tensor_type(const Tensor *tensor)
-{
+static const Type *tensor_type(const Tensor *tensor) {
     FlatVector dims = flat_vector(tensor->table, XTENSOR_DIMS, 4);
     Sym sizes[MAX_RANK];
 
@@ -66,11 +65,14 @@ static const Type *tensor_type(const Tensor *tensor)
     }
     for (uint32_t i = 0; i < dims.count; i++)
         sizes[i] = sym_int((int64_t)flat_uint_item(dims, i));
-    return type_tensor(dtype_of(flat_uint(tensor->table, XTENSOR_DTYPE, 2)), (int)dims.count, sizes);
+    const Type *type =
+        type_tensor(dtype_of(flat_uint(tensor->table, XTENSOR_DTYPE, 2)), (int)dims.count, sizes);
+    if (type_why_impossible(type))
+        flat_fault(dims.flat, "a tensor has %s", type_why_impossible(type));
+    return type;
 }
 
-static Tensor *find_tensor(Subgraph *subgraph, uint64_t id)
-{
+static Tensor *find_tensor(Subgraph *subgraph, uint64_t id) {
     Tensor *tensor = g_hash_table_lookup(subgraph->tensors, GUINT_TO_POINTER((guint)id));
 
     if (!tensor)
@@ -78,8 +80,7 @@ static Tensor *find_tensor(Subgraph *subgraph, uint64_t id)
     return tensor;
 }
 
-static Value *add_version(Node *node, Tensor *tensor)
-{
+static Value *add_version(Node *node, Tensor *tensor) {
     char name[NAME_SIZE];
     int length = g_snprintf(name, sizeof name, "t%" PRIu32, tensor->id);
 
@@ -90,8 +91,7 @@ static Value *add_version(Node *node, Tensor *tensor)
     return tensor->current;
 }
 
-static Storage *constant_storage(Subgraph *subgraph, uint64_t index)
-{
+static Storage *constant_storage(Subgraph *subgraph, uint64_t index) {
     Model *model = subgraph->reader->model;
     FlatVector constants = flat_peek_vector(subgraph->root, GRAPH_CONSTANTS, FLAT_OFFSET);
     uint64_t start, size;
@@ -115,8 +115,7 @@ static Storage *constant_storage(Subgraph *subgraph, uint64_t index)
     return storage_in_file(model, model->source, subgraph->data_start + start, size);
 }
 
-static void add_placeholder(Subgraph *subgraph, Tensor *tensor)
-{
+static void add_placeholder(Subgraph *subgraph, Tensor *tensor) {
     Node *node = node_new(subgraph->graph, NODE_PLACEHOLDER, "placeholder");
     Value *value = add_version(node, tensor);
     uint64_t constant = flat_uint(tensor->table, XTENSOR_CONSTANT, 4);
@@ -127,8 +126,7 @@ static void add_placeholder(Subgraph *subgraph, Tensor *tensor)
     values_insert(subgraph->flat, node);
 }
 
-static Arg read_tensor(Subgraph *subgraph, uint64_t id)
-{
+static Arg read_tensor(Subgraph *subgraph, uint64_t id) {
     Tensor *tensor = id == NO_TENSOR ? NULL : find_tensor(subgraph, id);
 
     if (tensor && !tensor->current)
@@ -136,8 +134,7 @@ static Arg read_tensor(Subgraph *subgraph, uint64_t id)
     return arg_value(tensor ? tensor->current : NULL);
 }
 
-static Arg read_integers(Model *model, FlatVector list)
-{
+static Arg read_integers(Model *model, FlatVector list) {
     g_autofree int64_t *integers = g_new(int64_t, list.count + 1);
 
     for (uint32_t i = 0; i < list.count; i++)
@@ -146,8 +143,7 @@ static Arg read_integers(Model *model, FlatVector list)
 }
 
 /* The activation that is fused into the node. */
-static int read_range(FlatTable range, NamedArg *args)
-{
+static int read_range(FlatTable range, NamedArg *args) {
     double low = flat_real(range, RANGE_MIN, 4), high = flat_real(range, RANGE_MAX, 4);
     int count = 0;
 
@@ -159,14 +155,12 @@ static int read_range(FlatTable range, NamedArg *args)
 }
 
 /* The five concatenations share one table, whose spare inputs hold any number. */
-static bool is_spare_input(const char *kind, const char *field)
-{
+static bool is_spare_input(const char *kind, const char *field) {
     return g_str_has_prefix(kind, "Concatenate") && g_str_has_prefix(field, "<input") &&
            field[strlen("<input")] > kind[strlen("Concatenate")];
 }
 
-static void read_node(Subgraph *subgraph, FlatTable xnode, const char *row)
-{
+static void read_node(Subgraph *subgraph, FlatTable xnode, const char *row) {
     Model *model = subgraph->reader->model;
     FlatTable table = flat_table(xnode, UNION_TABLE);
     g_auto(GStrv) words = g_strsplit_set(row, "\t ", -1);
@@ -192,7 +186,8 @@ static void read_node(Subgraph *subgraph, FlatTable xnode, const char *row)
         } else if (*word == '*') {
             named.arg = read_integers(model, flat_vector(table, field, 4));
         } else {
-            named.arg = *word == '.' ? arg_float(flat_real(table, field, 4)) : arg_int((int64_t)number);
+            named.arg =
+                *word == '.' ? arg_float(flat_real(table, field, 4)) : arg_int((int64_t)number);
         }
         args[n_args++] = named;
     }
@@ -206,8 +201,7 @@ static void read_node(Subgraph *subgraph, FlatTable xnode, const char *row)
     values_insert(subgraph->flat, node);
 }
 
-static void index_tensors(Subgraph *subgraph)
-{
+static void index_tensors(Subgraph *subgraph) {
     FlatVector values = flat_vector(subgraph->root, GRAPH_VALUES, FLAT_OFFSET);
 
     for (uint32_t i = 0; i < values.count; i++) {
@@ -222,8 +216,7 @@ static void index_tensors(Subgraph *subgraph)
     }
 }
 
-static int compare_external_ids(const void *a, const void *b)
-{
+static int compare_external_ids(const void *a, const void *b) {
     uint64_t left = flat_uint((*(Tensor *const *)a)->table, XTENSOR_EXTERNAL_ID, 4);
     uint64_t right = flat_uint((*(Tensor *const *)b)->table, XTENSOR_EXTERNAL_ID, 4);
 
@@ -231,8 +224,7 @@ static int compare_external_ids(const void *a, const void *b)
 }
 
 /* The inputs or the outputs, in the order of the call's arguments. */
-static GPtrArray *external_tensors(Subgraph *subgraph, int field)
-{
+static GPtrArray *external_tensors(Subgraph *subgraph, int field) {
     FlatVector ids = flat_vector(subgraph->root, field, 4);
     GPtrArray *tensors = g_ptr_array_new();
 
@@ -246,8 +238,7 @@ static GPtrArray *external_tensors(Subgraph *subgraph, int field)
     return tensors;
 }
 
-static bool read_graph(Subgraph *subgraph, GError **error)
-{
+static bool read_graph(Subgraph *subgraph, GError **error) {
     if (!flat_has_magic(subgraph->flat, 4, "XN00") && !flat_has_magic(subgraph->flat, 4, "XN01"))
         return fail(error, "its graph is in a format that dimscope does not know");
     subgraph->root = flat_root(subgraph->flat);
@@ -265,7 +256,8 @@ static bool read_graph(Subgraph *subgraph, GError **error)
         if (!flat_check(subgraph->flat, error))
             return false;
         if (code < 1 || code > G_N_ELEMENTS(node_rows))
-            return fail(error, "it has a kind of node (%" PRIu64 ") that dimscope does not know", code);
+            return fail(error, "it has a kind of node (%" PRIu64 ") that dimscope does not know",
+                        code);
         read_node(subgraph, xnode, node_rows[code - 1]);
     }
 
@@ -279,8 +271,7 @@ static bool read_graph(Subgraph *subgraph, GError **error)
 }
 
 /* Newer delegates have a header, which says where the graph and its constants are. */
-static Flat *open_graph(Subgraph *subgraph, uint64_t start, uint64_t size)
-{
+static Flat *open_graph(Subgraph *subgraph, uint64_t start, uint64_t size) {
     Reader *reader = subgraph->reader;
     g_autoptr(Flat) whole = flat_open(reader->model->source, start, size, &reader->budget);
 
@@ -294,14 +285,15 @@ static Flat *open_graph(Subgraph *subgraph, uint64_t start, uint64_t size)
     data_start = MIN(data_start, size);
     subgraph->data_start = start + data_start;
     subgraph->data_size = size - data_start;
-    return flat_open(reader->model->source, start + graph_start, MIN(graph_size, size - graph_start),
-                     &reader->budget);
+    return flat_open(reader->model->source, start + graph_start,
+                     MIN(graph_size, size - graph_start), &reader->budget);
 }
 
-Graph *xnnpack_read(Reader *reader, Graph *parent, const char *name, uint64_t start, uint64_t size)
-{
+Graph *xnnpack_read(Reader *reader, Graph *parent, const char *name, uint64_t start,
+                    uint64_t size) {
     g_autoptr(GHashTable) tensors = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Subgraph subgraph = {.reader = reader, .graph = graph_new_body(parent, name), .tensors = tensors};
+    Subgraph subgraph = {
+        .reader = reader, .graph = graph_new_body(parent, name), .tensors = tensors};
     g_autoptr(Flat) flat = open_graph(&subgraph, start, size);
     g_autoptr(GError) error = NULL;
 
