@@ -493,13 +493,22 @@ check_PROGRAMS = \
 	tests/unit/test_tensor \
 	tests/unit/test_text
 
-check_LIBRARIES = libsupport.a
+check_LIBRARIES = libfuzz.a libsupport.a
+libfuzz_a_SOURCES = \
+	tests/fuzz/commands.c \
+	tests/fuzz/exercise.c \
+	tests/fuzz/files.c \
+	tests/fuzz/fuzz.h \
+	tests/fuzz/parts.h \
+	tests/fuzz/pt2.c \
+	tests/fuzz/sym.c \
+	tests/fuzz/targets.c
 libsupport_a_SOURCES = \
 	tests/unit/support/rewrites.c tests/unit/support/rewrites.h \
 	tests/unit/support/support.c tests/unit/support/support.h \
 	tests/unit/support/table.c tests/unit/support/table.h
 
-LDADD = libsupport.a libdimscope.a $(LIBRARIES_USED) $(CMOCKA_LIBS)
+LDADD = libfuzz.a libsupport.a libdimscope.a $(LIBRARIES_USED) $(CMOCKA_LIBS)
 TESTS = $(check_PROGRAMS)
 AM_TESTS_ENVIRONMENT = export DIMSCOPE_SOURCE='$(abs_srcdir)';
 
@@ -518,4 +527,5 @@ bench: dimscope tests/bench/measure
 
 EXTRA_DIST = $(TABLES) src/command/compare.py README.md quickstart docs scripts \
 	$(srcdir)/tests/*.py tests/pytest.ini $(srcdir)/tests/bench/*.py \
+	tests/fuzz/build.mk tests/fuzz/dictionaries tests/fuzz/engine tests/fuzz/run \
 	tests/cli tests/fixtures tests/interop tests/lua tests/screen

@@ -102,6 +102,19 @@ static bool declare(Program *program, const FreedDim *freed, GPtrArray *symbols,
     return true;
 }
 
+static void note_suspects(PassContext *context, Graph *graph, const GPtrArray *suspects) {
+    g_autoptr(GPtrArray) dead = suspects->len > 0 ? liveness_dead_nodes(graph) : NULL;
+    g_autoptr(GHashTable) harmless = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; dead && i < dead->len; i++)
+        g_hash_table_add(harmless, dead->pdata[i]);
+    for (guint i = 0; i < suspects->len; i++)
+        if (!g_hash_table_contains(harmless, suspects->pdata[i]))
+            pass_note(context,
+                      "left the first size of %s as it is: it equals the exported size, but no "
+                      "shape ties the two",
+                      node_name(suspects->pdata[i]));
+}
+
 static bool carry_through(PassContext *context, Program *program, const GPtrArray *symbols,
                           GError **error) {
     g_autoptr(GPtrArray) suspects = g_ptr_array_new();
@@ -115,11 +128,7 @@ static bool carry_through(PassContext *context, Program *program, const GPtrArra
             liveness_sweep(maybe_dead->pdata[i]);
     if (!resizes || !pass_settle(context, NULL, error))
         return false;
-    for (guint i = 0; i < suspects->len; i++)
-        pass_note(context,
-                  "left the first size of %s as it is: it equals the exported size, but no shape "
-                  "ties the two",
-                  node_name(suspects->pdata[i]));
+    note_suspects(context, program->graph, suspects);
     guint count = 0;
     for (guint i = 0; i < resizes->len; i++)
         count += g_array_index(resizes, Resize, i).kind != RESIZE_BODY_INPUT;
