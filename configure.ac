@@ -19,6 +19,8 @@ missing=
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.72], [], [missing="$missing libglib2.0-dev"])
 PKG_CHECK_MODULES([CURSES], [ncursesw], [], [missing="$missing libncurses-dev"])
 PKG_CHECK_MODULES([GRAPHVIZ], [libcgraph libgvc], [], [missing="$missing libgraphviz-dev"])
+dnl Graphviz's headers define names such as `box`, which ours should be free to use.
+GRAPHVIZ_CFLAGS=$(echo " $GRAPHVIZ_CFLAGS" | sed 's/ -I/ -isystem /g')
 PKG_CHECK_MODULES([ZIP], [libzip zlib], [], [missing="$missing libzip-dev"])
 PKG_CHECK_MODULES([YAJL], [yajl >= 2], [], [missing="$missing libyajl-dev"])
 
