@@ -16,7 +16,8 @@ bool constants_include(const Value *weight) {
                weight->storage->source == graph->model->source;
     default:
         /* The exporter drops unused parameters, and keeps other unused weights. */
-        return !value_is_written_back(weight) && (weight->n_uses || weight->kind != VALUE_PARAMETER);
+        return !value_is_written_back(weight) &&
+               (weight->n_uses || weight->kind != VALUE_PARAMETER);
     }
 }
 

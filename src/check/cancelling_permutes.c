@@ -12,9 +12,10 @@ static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **erro
         g_autofree char *size = type_bytes(result->type, graph_ranges(graph), &bytes)
                                     ? printable_bytes(bytes)
                                     : g_strdup("the whole tensor");
-        Finding *finding = check_report(context, SEVERITY_NOTE, node, result,
-                                        "%s undoes the permute %s. Where permutes copy, each moves %s for nothing.",
-                                        node_name(node), node_name(earlier), size);
+        Finding *finding = check_report(
+            context, SEVERITY_NOTE, node, result,
+            "%s undoes the permute %s. Where permutes copy, each moves %s for nothing.",
+            node_name(node), node_name(earlier), size);
         finding->origin = node_result(earlier);
         finding_set_fix(finding, "fuse-permutes", "removes permutes that cancel");
     }

@@ -46,8 +46,8 @@ char *rule_describe(const Rule *rule);
 
 /* The findings of every enabled rule, in execution order; the array owns them. */
 GPtrArray *check_run(Model *model, GError **error);
-/* The same, and holds a caller's tensors against the inputs. `inputs` is NULL or ends with NULL; each
- * is NAME=SIZES or NAME=SIZES/STRIDES. Fails if one is malformed or names no input. */
+/* The same, and holds a caller's tensors against the inputs. `inputs` is NULL or ends with NULL;
+ * each is NAME=SIZES or NAME=SIZES/STRIDES. Fails if one is malformed or names no input. */
 GPtrArray *check_run_with_inputs(Model *model, char *const *inputs, GError **error);
 
 const char *severity_name(Severity severity);

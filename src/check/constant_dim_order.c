@@ -10,7 +10,8 @@ static const char *consequence(const Lowering *lowering, const Value *weight, Se
     }
     if (lowering_cannot_repack(weight)) {
         *severity = SEVERITY_ERROR;
-        return "will raise an error while lowering, as it cannot repack a buffer that is not persistent";
+        return "will raise an error while lowering, as it cannot repack a buffer that is not "
+               "persistent";
     }
     *severity = SEVERITY_NOTE;
     return "repacks it while lowering; older releases do not";
@@ -25,7 +26,8 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
         if (!weight || !strides_need_repacking(weight))
             continue;
         /* Kernels take channels-last of rank 5, which only the exporter does not keep. */
-        if (weight->type->has_order && order_is_channels_last(weight->type->rank, weight->type->order))
+        if (weight->type->has_order &&
+            order_is_channels_last(weight->type->rank, weight->type->order))
             continue;
         Severity severity;
         const char *effect = consequence(lowering, weight, &severity);

@@ -11,7 +11,8 @@ static void check_weights(CheckContext *context, Graph *graph) {
     guint count = 0;
     FOR_EACH_PLACEHOLDER(node, graph) {
         Value *weight = node_result(node);
-        if (!weight || !liveness_is_unused_weight(weight) || (weight->storage && weight->storage->pinned))
+        if (!weight || !liveness_is_unused_weight(weight) ||
+            (weight->storage && weight->storage->pinned))
             continue;
         first = first ? first : weight;
         if (++count <= NAMES_SHOWN)
@@ -20,8 +21,9 @@ static void check_weights(CheckContext *context, Graph *graph) {
     if (count > NAMES_SHOWN)
         g_string_append_printf(names, " and %u more", count - NAMES_SHOWN);
     if (first)
-        finding_set_fix(check_report(context, SEVERITY_NOTE, NULL, first, "Nothing reads the weight%s %s.",
-                                     count == 1 ? "" : "s", names->str),
+        finding_set_fix(check_report(context, SEVERITY_NOTE, NULL, first,
+                                     "Nothing reads the weight%s %s.", count == 1 ? "" : "s",
+                                     names->str),
                         "dce", "removes what nothing depends on");
 }
 
@@ -43,7 +45,8 @@ static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **erro
     for (guint i = dead->len; i-- > 0;) {
         Node *node = dead->pdata[i];
         finding_set_fix(check_report(context, SEVERITY_NOTE, node, node_result(node),
-                                     "No output depends on %s, the result of %s.", node_name(node), node->op),
+                                     "No output depends on %s, the result of %s.", node_name(node),
+                                     node->op),
                         "dce", "removes what nothing depends on");
     }
     return true;

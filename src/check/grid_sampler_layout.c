@@ -16,12 +16,16 @@ static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **erro
         bool sure = nchw == TRUTH_ALWAYS;
         Finding *finding = check_report(
             context, sure ? SEVERITY_ERROR : SEVERITY_NOTE, node, sampler.image,
-            "The custom grid sampler reads its image as NHWC, and the shapes of the image %s, the grid "
+            "The custom grid sampler reads its image as NHWC, and the shapes of the image %s, the "
+            "grid "
             "%s and the result %s. The image is %s.",
-            image, grid, sure ? "fit only NCHW, so it samples the wrong elements" : "do not tell whether it is", origin);
+            image, grid,
+            sure ? "fit only NCHW, so it samples the wrong elements" : "do not tell whether it is",
+            origin);
         finding->origin = sampler.image;
         if (sure)
-            finding_set_fix(finding, "grid-sampler-to-nhwc", "permutes the image before the sampler, and the result after it");
+            finding_set_fix(finding, "grid-sampler-to-nhwc",
+                            "permutes the image before the sampler, and the result after it");
         else
             finding_set_fix(finding, NULL, "Make sure that the image is permuted to NHWC first.");
     }

@@ -9,8 +9,8 @@ typedef struct {
     GHashTable *bound; /* from each symbol to the size that the offers give it */
 } Contract;
 
-static void G_GNUC_PRINTF(4, 5)
-    report(const Contract *contract, const Offer *offer, Severity severity, const char *format, ...) {
+static void G_GNUC_PRINTF(4, 5) report(const Contract *contract, const Offer *offer,
+                                       Severity severity, const char *format, ...) {
     g_autoptr(GString) text = g_string_new(NULL), fix = g_string_new("Pass a tensor of the shape ");
     const Type *type = offer->input->type;
     int order[MAX_RANK];
@@ -28,7 +28,8 @@ static void G_GNUC_PRINTF(4, 5)
     if (type_dim_order(type, contract->program->ranges, order))
         order_append_named(g_string_append(fix, ", dense and "), type->rank, order);
     g_string_append(fix, "; or export the model for the tensor that you have.");
-    finding_set_fix(check_report(contract->context, severity, NULL, offer->input, "%s.", text->str), NULL, fix->str);
+    finding_set_fix(check_report(contract->context, severity, NULL, offer->input, "%s.", text->str),
+                    NULL, fix->str);
 }
 
 static Sym bound_part(Sym part, void *bound) {
@@ -40,7 +41,8 @@ static Sym evaluate(const Contract *contract, Sym size) {
     return sym_rewrite(size, bound_part, contract->bound);
 }
 
-static void check_range(const Contract *contract, const Offer *offer, int dim, Sym symbol, int64_t size) {
+static void check_range(const Contract *contract, const Offer *offer, int dim, Sym symbol,
+                        int64_t size) {
     const Range *range = ranges_find(contract->program->ranges, symbol);
     if (!range)
         return;
@@ -48,13 +50,16 @@ static void check_range(const Contract *contract, const Offer *offer, int dim, S
     range_append(limits, *range);
     /* PyTorch traces with a least size of 2, and does not hold callers to that. */
     if (size > range->max || size < range->min)
-        report(contract, offer, size < range->min && range->min <= 2 ? SEVERITY_WARNING : SEVERITY_ERROR,
-               "so dim %d makes %s %" G_GINT64_FORMAT ", outside its range %s", dim, symbol->name, size, limits->str);
+        report(contract, offer,
+               size < range->min && range->min <= 2 ? SEVERITY_WARNING : SEVERITY_ERROR,
+               "so dim %d makes %s %" G_GINT64_FORMAT ", outside its range %s", dim, symbol->name,
+               size, limits->str);
     else if (range->max == RANGE_NO_MAX && range->has_example && size > range->example &&
              runtime_stage(contract->program) != STAGE_OTHER_RUNTIME)
         report(contract, offer, SEVERITY_WARNING,
                "so dim %d makes %s %" G_GINT64_FORMAT ", above the bound of %" G_GINT64_FORMAT
-               " that lowering will silently give it", dim, symbol->name, size, range->example);
+               " that lowering will silently give it",
+               dim, symbol->name, size, range->example);
 }
 
 /* Binds the one symbol of a size such as `s0` or `2*s0 + 1`. */
@@ -68,7 +73,8 @@ static void solve(const Contract *contract, const Offer *offer, int dim) {
         return;
     Sym symbol = symbols->pdata[0], start = sym_substitute(size, symbol, sym_int(0));
     Sym step = sym_exact_div(sym_sub(size, start), symbol);
-    if (!sym_as_int(sym_floor_div(sym_sub(sym_int(offer->geometry.sizes[dim]), start), step), &solution))
+    if (!sym_as_int(sym_floor_div(sym_sub(sym_int(offer->geometry.sizes[dim]), start), step),
+                    &solution))
         return;
     g_hash_table_insert(contract->bound, (void *)symbol, (void *)sym_int(solution));
     check_range(contract, offer, dim, symbol, solution);
@@ -83,8 +89,10 @@ static void check_bounds(const Contract *contract, const Offer *offer) {
     for (int i = 0; i < type->rank; i++) {
         int64_t bound;
         if (sym_as_int(type->sizes[i], &bound) && offer->geometry.sizes[i] > bound)
-            report(contract, offer, SEVERITY_ERROR, "but dim %d has the upper bound %" G_GINT64_FORMAT ". %s", i, bound,
-                   fits ? "The runtime checks only the number of elements, so it takes the tensor, though "
+            report(contract, offer, SEVERITY_ERROR,
+                   "but dim %d has the upper bound %" G_GINT64_FORMAT ". %s", i, bound,
+                   fits ? "The runtime checks only the number of elements, so it takes the tensor, "
+                          "though "
                           "memory was planned for other sizes"
                         : "The runtime refuses the tensor with error 0x10");
     }
@@ -94,14 +102,17 @@ static void check_sizes(const Contract *contract, const Offer *offer) {
     const Type *type = offer->input->type;
     for (int i = 0; i < type->rank; i++) {
         int64_t wanted;
-        if (!sym_as_int(evaluate(contract, type->sizes[i]), &wanted) || wanted == offer->geometry.sizes[i])
+        if (!sym_as_int(evaluate(contract, type->sizes[i]), &wanted) ||
+            wanted == offer->geometry.sizes[i])
             continue;
         g_autofree char *size = sym_to_string(type->sizes[i]);
         if (sym_is_dynamic(type->sizes[i]))
-            report(contract, offer, SEVERITY_ERROR, "but dim %d is %s, which comes to %" G_GINT64_FORMAT " for these inputs",
-                   i, size, wanted);
+            report(contract, offer, SEVERITY_ERROR,
+                   "but dim %d is %s, which comes to %" G_GINT64_FORMAT " for these inputs", i,
+                   size, wanted);
         else
-            report(contract, offer, SEVERITY_ERROR, "but dim %d is static, and must be %s", i, size);
+            report(contract, offer, SEVERITY_ERROR, "but dim %d is static, and must be %s", i,
+                   size);
     }
 }
 
@@ -123,18 +134,22 @@ static void check_order(const Contract *contract, const Offer *offer) {
     if (!type_dim_order(offer->input->type, contract->program->ranges, order))
         order_contiguous(geometry->rank, order);
     if (!layout_regenerate(geometry->rank, geometry->sizes, order, wanted) ||
-        (offer->has_strides ? has_strides(geometry, wanted) : order_is_contiguous(geometry->rank, order)))
+        (offer->has_strides ? has_strides(geometry, wanted)
+                            : order_is_contiguous(geometry->rank, order)))
         return;
     g_autoptr(GString) demand = g_string_new(NULL), given = g_string_new(NULL);
     order_append_named(demand, geometry->rank, order);
     offer_append_numbers(g_string_append(demand, ", with the strides "), geometry->rank, wanted);
     if (!offer->has_strides) {
-        report(contract, offer, SEVERITY_NOTE, "with no strides, so its order was not checked. It must be %s", demand->str);
+        report(contract, offer, SEVERITY_NOTE,
+               "with no strides, so its order was not checked. It must be %s", demand->str);
         return;
     }
     offer_append_numbers(given, geometry->rank, geometry->strides);
-    report(contract, offer, stage == STAGE_EXPORTED || stage == STAGE_EDGE ? SEVERITY_WARNING : SEVERITY_ERROR,
-           "with the strides %s, but its dim order must be %s. The runtime does not check this, and gives wrong numbers",
+    report(contract, offer,
+           stage == STAGE_EXPORTED || stage == STAGE_EDGE ? SEVERITY_WARNING : SEVERITY_ERROR,
+           "with the strides %s, but its dim order must be %s. The runtime does not check this, "
+           "and gives wrong numbers",
            given->str, demand->str);
 }
 
@@ -142,7 +157,8 @@ static void check_guards(const Contract *contract, const Offer *offer) {
     const Program *program = contract->program;
     for (int i = 0; program->guards && program->guard_conditions && program->guards[i]; i++)
         if (sym_is(evaluate(contract, program->guard_conditions[i]), 0))
-            report(contract, offer, SEVERITY_ERROR, "and the inputs break the guard %s", program->guards[i]);
+            report(contract, offer, SEVERITY_ERROR, "and the inputs break the guard %s",
+                   program->guards[i]);
 }
 
 static bool has_rank(const Offer *offer) {
@@ -152,9 +168,11 @@ static bool has_rank(const Offer *offer) {
 static void check_offer(const Contract *contract, const Offer *offer) {
     const Type *type = offer->input->type;
     if (type->rank == RANK_UNKNOWN) {
-        report(contract, offer, SEVERITY_NOTE, "and was not checked, as the model does not state its shape");
+        report(contract, offer, SEVERITY_NOTE,
+               "and was not checked, as the model does not state its shape");
     } else if (!has_rank(offer)) {
-        report(contract, offer, SEVERITY_ERROR, "which has rank %d, but the input has rank %d", offer->geometry.rank, type->rank);
+        report(contract, offer, SEVERITY_ERROR, "which has rank %d, but the input has rank %d",
+               offer->geometry.rank, type->rank);
     } else {
         (type->bounded ? check_bounds : check_sizes)(contract, offer);
         check_order(contract, offer);

@@ -6,19 +6,24 @@ static void report(CheckContext *context, Node *first, guint count) {
     g_autofree char *calls = count == 1 ? g_strdup("") : g_strdup_printf(" (%u calls)", count);
     Finding *finding;
     if (runtime_is_delegate(first))
-        finding = check_report(context, SEVERITY_NOTE, first, NULL,
-                               "%s%s was not checked: %s.", first->op, calls,
-                               first->n_bodies ? "its graph can be opened, but the backend's own kernels run it"
-                                               : "it is opaque, and only its backend knows what it takes");
+        finding = check_report(
+            context, SEVERITY_NOTE, first, NULL, "%s%s was not checked: %s.", first->op, calls,
+            first->n_bodies ? "its graph can be opened, but the backend's own kernels run it"
+                            : "it is opaque, and only its backend knows what it takes");
     else if (runtime_stage(first->graph->program) == STAGE_LOWERED)
-        finding = check_report(context, SEVERITY_NOTE, first, NULL,
-                               "%s%s was not checked: it is an unknown kernel, none of those of ExecuTorch %s "
-                               "that dimscope knows.", first->op, calls, kernel_version());
+        finding = check_report(
+            context, SEVERITY_NOTE, first, NULL,
+            "%s%s was not checked: it is an unknown kernel, none of those of ExecuTorch %s "
+            "that dimscope knows.",
+            first->op, calls, kernel_version());
     else
-        finding = check_report(context, SEVERITY_NOTE, first, NULL,
-                               "%s%s was not checked: it is an unknown operator, so its kernel may take "
-                               "other shapes and orders than it is given.", first->op, calls);
-    finding_set_fix(finding, NULL, "Run the model on its target, and compare the numbers with the original's.");
+        finding =
+            check_report(context, SEVERITY_NOTE, first, NULL,
+                         "%s%s was not checked: it is an unknown operator, so its kernel may take "
+                         "other shapes and orders than it is given.",
+                         first->op, calls);
+    finding_set_fix(finding, NULL,
+                    "Run the model on its target, and compare the numbers with the original's.");
 }
 
 /* One finding for each operator, at its first call. */

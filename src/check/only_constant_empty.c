@@ -16,7 +16,8 @@ static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **erro
         context, lowered ? SEVERITY_ERROR : SEVERITY_WARNING, NULL, empty,
         "The %s %s %s is empty, and no other constant has any bytes. ExecuTorch %s takes an empty "
         "segment of constants for a missing one, so loading the method %s with error 0x23.",
-        value_kind_name(empty->kind), empty->name, type, kernel_version(), lowered ? "fails" : "will fail");
+        value_kind_name(empty->kind), empty->name, type, kernel_version(),
+        lowered ? "fails" : "will fail");
     finding_set_fix(finding, "legalize-dim-order", "makes each empty constant at run time instead");
     return true;
 }

@@ -31,7 +31,8 @@ static const Rule *find(const char *name) {
 
 bool rule_register(const Rule *rule, GError **error) {
     if (find(rule->name))
-        return fail(error, "there is already a rule called %s; give this one another name", rule->name);
+        return fail(error, "there is already a rule called %s; give this one another name",
+                    rule->name);
     registered = g_slist_append(registered, (Rule *)rule);
     return true;
 }

@@ -47,7 +47,8 @@ void finding_set_fix(Finding *finding, const char *pass, const char *words) {
         finding->fix = g_strdup(words);
     } else if (finding->graph->model->read_only) {
         finding->fix = g_strdup_printf("Run the pass %s on the .pt2 that this was made from, and "
-                                       "lower it again: it %s.", pass, words);
+                                       "lower it again: it %s.",
+                                       pass, words);
     } else {
         finding->fix = g_strdup_printf("Run the pass %s: it %s.", pass, words);
         finding->fix_pass = g_strdup(pass);

@@ -7,20 +7,25 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
     FOR_EACH_PLACEHOLDER(node, graph) {
         Value *value = node_result(node);
         int order[MAX_RANK];
-        if (!value || !lowering_is_reordered(lowering, value) ||
-            !lowering_is_mislabelled(value) || !type_dim_order(value->type, graph_ranges(graph), order))
+        if (!value || !lowering_is_reordered(lowering, value) || !lowering_is_mislabelled(value) ||
+            !type_dim_order(value->type, graph_ranges(graph), order))
             continue;
         g_autoptr(GString) text = g_string_new(NULL);
         type_append_shape(text, value->type);
-        g_string_append_printf(text, " lies in memory as a %s tensor does, but its dims of size 1 get it recorded in order (",
-                               type_layout(value->type, graph_ranges(graph)) == LAYOUT_CONTIGUOUS ? "contiguous" : "channels-last");
+        g_string_append_printf(text,
+                               " lies in memory as a %s tensor does, but its dims of size 1 get it "
+                               "recorded in order (",
+                               type_layout(value->type, graph_ranges(graph)) == LAYOUT_CONTIGUOUS
+                                   ? "contiguous"
+                                   : "channels-last");
         order_append(text, value->type->rank, order);
         Finding *finding = check_report(
-            context, hazards_follow_from(lowering, value) ? SEVERITY_WARNING : SEVERITY_NOTE, node, value,
-            "The %s %s %s), which most of ExecuTorch's kernels reject.", value_kind_name(value->kind),
-            value->name, text->str);
+            context, hazards_follow_from(lowering, value) ? SEVERITY_WARNING : SEVERITY_NOTE, node,
+            value, "The %s %s %s), which most of ExecuTorch's kernels reject.",
+            value_kind_name(value->kind), value->name, text->str);
         finding->origin = value;
-        finding_set_fix(finding, "canonicalize-strides", "changes the strides of those dims, and moves no bytes");
+        finding_set_fix(finding, "canonicalize-strides",
+                        "changes the strides of those dims, and moves no bytes");
     }
     return true;
 }

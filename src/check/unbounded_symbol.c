@@ -9,14 +9,16 @@ static void report(CheckContext *context, Value *value, int dim, Sym symbol) {
                               ", as the bound, and the device will refuse a larger input",
                               range->example)
             : g_strdup("raise an error, as it has no example size to plan memory by");
-    Finding *finding = check_report(context, SEVERITY_WARNING, NULL, value,
-                                    "%s, in dim %d of %s, has no upper bound. Lowering to ExecuTorch will %s.",
-                                    symbol->name, dim, value->name, effect);
-    finding_set_fix(finding, NULL,
-                    value->kind == VALUE_INPUT
-                        ? "Give it the largest size that you need: with the pass set-dim and max=N, or "
-                          "with Dim(max=N) at export."
-                        : "Bound it in the model's source, with torch._check(size <= N).");
+    Finding *finding =
+        check_report(context, SEVERITY_WARNING, NULL, value,
+                     "%s, in dim %d of %s, has no upper bound. Lowering to ExecuTorch will %s.",
+                     symbol->name, dim, value->name, effect);
+    finding_set_fix(
+        finding, NULL,
+        value->kind == VALUE_INPUT
+            ? "Give it the largest size that you need: with the pass set-dim and max=N, or "
+              "with Dim(max=N) at export."
+            : "Bound it in the model's source, with torch._check(size <= N).");
 }
 
 static void check_size(CheckContext *context, Value *value, int dim, GHashTable *seen) {
@@ -28,7 +30,8 @@ static void check_size(CheckContext *context, Value *value, int dim, GHashTable 
     if (range_of(ranges, size).max == RANGE_NO_MAX)
         sym_collect_symbols(size, symbols);
     for (guint i = 0; i < symbols->len; i++)
-        if (range_of(ranges, symbols->pdata[i]).max == RANGE_NO_MAX && g_hash_table_add(seen, symbols->pdata[i]))
+        if (range_of(ranges, symbols->pdata[i]).max == RANGE_NO_MAX &&
+            g_hash_table_add(seen, symbols->pdata[i]))
             report(context, value, dim, symbols->pdata[i]);
     g_hash_table_add(seen, (void *)size);
 }

@@ -33,7 +33,8 @@ char *check_summary(const GPtrArray *findings) {
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         if (counts[severity])
             g_string_append_printf(text, "%s%u %s%s", text->len ? ", " : "", counts[severity],
-                                   severity_name((Severity)severity), counts[severity] == 1 ? "" : "s");
+                                   severity_name((Severity)severity),
+                                   counts[severity] == 1 ? "" : "s");
     if (!text->len)
         g_string_append(text, "no findings");
     if (partial)

@@ -8,18 +8,17 @@ typedef struct {
     void *data;
 } StandIn;
 
-static void *duplicate(StandIn *stand_in, const void *original, size_t size)
-{
+static void *duplicate(StandIn *stand_in, const void *original, size_t size) {
     void *copy = g_memdup2(original, size);
 
     g_ptr_array_add(stand_in->memory, copy);
     return copy;
 }
 
-static void retype_arg(StandIn *stand_in, Arg *arg)
-{
+static void retype_arg(StandIn *stand_in, Arg *arg) {
     if (arg->kind == ARG_LIST) {
-        arg->list.items = duplicate(stand_in, arg->list.items, sizeof(Arg) * (size_t)arg->list.count);
+        arg->list.items =
+            duplicate(stand_in, arg->list.items, sizeof(Arg) * (size_t)arg->list.count);
         for (int i = 0; i < arg->list.count; i++)
             retype_arg(stand_in, &arg->list.items[i]);
     } else if (arg->kind == ARG_VALUE) {
@@ -32,8 +31,7 @@ static void retype_arg(StandIn *stand_in, Arg *arg)
     }
 }
 
-Inference *infer_retyped(const Node *node, Retyper retype, void *data)
-{
+Inference *infer_retyped(const Node *node, Retyper retype, void *data) {
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     StandIn stand_in = {*node, NULL, memory, retype, data};
 

@@ -37,8 +37,8 @@ static const Node *later_write(const Copier *copier, const Value *value, const N
 }
 
 void copier_adopt(Copier *copier, const Value *original, Value *copy) {
-    if (!later_write(copier, original, copy->producer) && !later_write(copier, copy, copy->producer) &&
-        !copier_has_copy(copier, original))
+    if (!later_write(copier, original, copy->producer) &&
+        !later_write(copier, copy, copy->producer) && !copier_has_copy(copier, original))
         g_hash_table_insert(copier->copies, (Value *)original, copy);
 }
 
@@ -56,14 +56,16 @@ static bool hands_on_memory(const Node *node, const Value *value) {
     return role_writes(node, value);
 }
 
-/* Whether `value` is the only way to its memory from `node` on, so that a copy can take its place. */
+/* Whether `value` is the only way to its memory from `node` on, so that a copy can take its place.
+ */
 static bool is_sole_handle(const Value *value, const Node *node) {
     const Node *heir = NULL;
     for (int i = 0; i < LONGEST_CHAIN && value->producer->kind == NODE_OPERATOR; i++) {
         Value *base = NULL;
         FOR_EACH_USE(use, value) {
             const Node *user = node_within(use->node, node->graph);
-            if (user != heir && (user->order >= node->order ? heir != NULL : hands_on_memory(user, value)))
+            if (user != heir &&
+                (user->order >= node->order ? heir != NULL : hands_on_memory(user, value)))
                 return false;
         }
         Aliasing aliasing = role_alias(value, &base);

@@ -85,8 +85,8 @@ static void link_node(const Planner *planner, const Node *node) {
 static void link_write_backs(const Planner *planner, const Node *output) {
     for (int i = 0; i < output->n_args; i++) {
         const Value *target = output->args[i].target, *value = arg_as_value(&output->args[i].arg);
-        if (output->args[i].role != ROLE_WRITE_BACK || !target || !value || !value_is_weight(target) ||
-            !lowering_is_reordered(planner->lowering, target))
+        if (output->args[i].role != ROLE_WRITE_BACK || !target || !value ||
+            !value_is_weight(target) || !lowering_is_reordered(planner->lowering, target))
             continue;
         guint buffer = vertex(planner, target->producer);
         if (lowering_is_reordered(planner->lowering, value))

@@ -16,7 +16,8 @@ typedef struct {
     Copier *copier;
 } Legalizer;
 
-static bool make_at_run_time(G_GNUC_UNUSED PassContext *context, Node *site, G_GNUC_UNUSED void *data, GError **error) {
+static bool make_at_run_time(G_GNUC_UNUSED PassContext *context, Node *site,
+                             G_GNUC_UNUSED void *data, GError **error) {
     Value *weight = node_result(site);
     if (weight->storage && weight->storage->pinned)
         return decline(error, "the file cannot be saved without it");
@@ -30,10 +31,13 @@ static bool make_at_run_time(G_GNUC_UNUSED PassContext *context, Node *site, G_G
     return true;
 }
 
-static bool declare_contiguous(PassContext *context, Node *site, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error) {
+static bool declare_contiguous(PassContext *context, Node *site, G_GNUC_UNUSED void *data,
+                               G_GNUC_UNUSED GError **error) {
     Value *input = node_result(site);
     edit_set_type(input, type_with_order(input->type, NULL, value_ranges(input)), false);
-    pass_note(context, "%s was broadcast, which no dim order can say: callers now pass it contiguous", input->name);
+    pass_note(context,
+              "%s was broadcast, which no dim order can say: callers now pass it contiguous",
+              input->name);
     return true;
 }
 
@@ -52,7 +56,8 @@ static void repair_placeholder(const Legalizer *legalizer, Value *value) {
         if (stops_lowering || lowering_cannot_repack(value))
             restride_repack(legalizer->restrider, value);
     } else if (stops_lowering && !strides_canonical(value->type, value_ranges(value))) {
-        restride_rewrite(legalizer->context, legalizer->aliases, value, value->producer, declare_contiguous, NULL);
+        restride_rewrite(legalizer->context, legalizer->aliases, value, value->producer,
+                         declare_contiguous, NULL);
     } else if (stops_lowering || misleads_a_user(legalizer->lowering, value)) {
         restride_canonicalize(legalizer->restrider, value);
     }
@@ -94,8 +99,10 @@ static bool is_reordered(const Legalizer *legalizer, const Value *operand) {
     return lowering_is_reordered(legalizer->lowering, operand);
 }
 
-static bool is_reordered_in_pytorch(G_GNUC_UNUSED const Legalizer *legalizer, const Value *operand) {
-    return type_layout(operand->type, value_ranges(operand)) == LAYOUT_CHANNELS_LAST || lowering_is_mislabelled(operand);
+static bool is_reordered_in_pytorch(G_GNUC_UNUSED const Legalizer *legalizer,
+                                    const Value *operand) {
+    return type_layout(operand->type, value_ranges(operand)) == LAYOUT_CHANNELS_LAST ||
+           lowering_is_mislabelled(operand);
 }
 
 static bool has_copy(const Legalizer *legalizer, const Value *operand) {
@@ -119,7 +126,8 @@ static void make_contiguous(const Legalizer *legalizer, Node *node) {
         copy_operands(legalizer, node, is_reordered);
     /* A conversion that did nothing may have become a copy just now. */
     if (lowering_is_ordering_copy(node)) {
-        if (is_reordered(legalizer, node_result(node)) || lowering_goes_wrong(legalizer->lowering, node))
+        if (is_reordered(legalizer, node_result(node)) ||
+            lowering_goes_wrong(legalizer->lowering, node))
             restride_rewrite(legalizer->context, legalizer->aliases, node_result(node), node,
                              ask_for_contiguous, (void *)legalizer);
         judge_again(legalizer, node);
@@ -141,7 +149,8 @@ static bool is_new_state(const Legalizer *legalizer, const Value *value) {
 static void legalize_node(const Legalizer *legalizer, Node *node, bool planned) {
     lowering_visit(legalizer->lowering, node);
     if (node->kind == NODE_PLACEHOLDER) {
-        if (planned && value_is_weight(node_result(node)) && restride_repack(legalizer->restrider, node_result(node)))
+        if (planned && value_is_weight(node_result(node)) &&
+            restride_repack(legalizer->restrider, node_result(node)))
             lowering_visit(legalizer->lowering, node);
         return;
     }
@@ -157,7 +166,8 @@ static void legalize_node(const Legalizer *legalizer, Node *node, bool planned) 
         pass_note(legalizer->context, "%s is left as it is: %s", node_name(node),
                   lowering_hazard(legalizer->lowering, node)->cause);
     const Value *original = lowering_is_ordering_copy(node) ? role_noop(node) : NULL;
-    if (original && is_reordered(legalizer, original) && !is_reordered(legalizer, node_result(node)))
+    if (original && is_reordered(legalizer, original) &&
+        !is_reordered(legalizer, node_result(node)))
         copier_adopt(legalizer->copier, original, node_result(node));
 }
 

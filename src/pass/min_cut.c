@@ -26,7 +26,8 @@ struct MinCut {
 
 MinCut *min_cut_new(guint count) {
     MinCut *cut = g_new(MinCut, 1);
-    *cut = (MinCut){count, 0, g_new0(Vertex, count), g_array_new(false, true, sizeof(Edge)), g_new(guint, count)};
+    *cut = (MinCut){count, 0, g_new0(Vertex, count), g_array_new(false, true, sizeof(Edge)),
+                    g_new(guint, count)};
     g_array_set_size(cut->edges, 2);
     return cut;
 }

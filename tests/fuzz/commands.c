@@ -35,9 +35,8 @@ static const struct {
 };
 
 static const char *const harmless[] = {
-    "add-output", "bypass", "check",  "delete", "drop-output", "goto",    "insert", "pass",
-    "redo",       "rename", "rewire", "rule",   "set-arg",     "set-dim", "set-op", "undo",
-    NULL,
+    "add-output", "bypass", "check", "delete",  "drop-output", "goto",   "insert", "pass", "redo",
+    "rename",     "rewire", "rule",  "set-arg", "set-dim",     "set-op", "undo",   NULL,
 };
 
 static bool draw_to_scratch(const Invocation *call, GError **error) {

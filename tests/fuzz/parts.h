@@ -3,7 +3,11 @@
 
 #include "fuzz.h"
 
-#define REQUIRE(condition, ...) do { if (!(condition)) g_error(__VA_ARGS__); } while (0)
+#define REQUIRE(condition, ...)                                                                    \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            g_error(__VA_ARGS__);                                                                  \
+    } while (0)
 
 /* files.c. The caller frees what these return. */
 
@@ -21,7 +25,8 @@ GBytes *text_to_bytes(const char *text);
 
 /* exercise.c */
 
-/* Opens the file, and then infers, checks, prints, draws, edits and saves. False if it is refused. */
+/* Opens the file, and then infers, checks, prints, draws, edits and saves. False if it is refused.
+ */
 bool exercise_file(const char *path, GBytes *input, Effort effort);
 /* Saves as text and in the model's own format. Whatever is saved must open. */
 void exercise_saving(Model *model);

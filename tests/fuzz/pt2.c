@@ -48,8 +48,8 @@ bool fuzz_pt2(GBytes *input, Effort effort) {
 
 /* Pickles are never looked into, so a few of their bytes will do. */
 static void append_member(GString *bundle, const Member *member) {
-    gsize size = g_str_has_suffix(member->name, ".pt") ? MIN(member->bytes.size, 4)
-                                                       : member->bytes.size;
+    gsize size =
+        g_str_has_suffix(member->name, ".pt") ? MIN(member->bytes.size, 4) : member->bytes.size;
     g_string_append_printf(bundle, MARK "%s\n", member->name);
     g_string_set_size(bundle, bundle->len + size);
     REQUIRE(storage_read(&member->bytes, 0, size, bundle->str + bundle->len - size, NULL),

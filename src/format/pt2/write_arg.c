@@ -191,8 +191,9 @@ static void write_item(Writer *writer, Arg item, ItemForm form) {
     if (form == ITEM_BARE || form == ITEM_FLOAT)
         write_literal(writer, &item);
     else if (item.kind == ARG_VALUE && form != ITEM_OPTIONAL)
-        emit_between(writer->out, form == ITEM_NAME ? "{\"name\": " : "{\"as_name\": ",
-                     item.use.value->name, "}");
+        emit_between(writer->out,
+                     form == ITEM_NAME ? "{\"name\": " : "{\"as_name\": ", item.use.value->name,
+                     "}");
     else
         pt2_write_arg(writer, &item, false);
 }

@@ -14,7 +14,7 @@ static int output_class(const NamedArg *output) {
 
 GPtrArray *pt2_ordered_outputs(const Graph *graph) {
     GPtrArray *outputs = g_ptr_array_new();
-    for (int class = 0; class <= 2; class++)
+    for (int class = 0; class <= 2; class ++)
         for (int i = 0; i < graph->output->n_args; i++)
             if (output_class(&graph->output->args[i]) == class)
                 g_ptr_array_add(outputs, &graph->output->args[i]);

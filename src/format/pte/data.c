@@ -7,27 +7,27 @@ enum { DATA_HEADER_MAGIC = 8, DATA_HEADER_SEGMENT_BASE = 32 };
 
 typedef struct {
     Storage *storage;
-    const Type *type;   /* NULL for a blob */
-    const char *stranger; /* the name of its file, unless that is the model's own or named like it */
+    const Type *type; /* NULL for a blob */
+    const char
+        *stranger; /* the name of its file, unless that is the model's own or named like it */
 } NamedData;
 
-bool segments_locate(const Segments *segments, uint64_t index, uint64_t *start, uint64_t *size)
-{
+bool segments_locate(const Segments *segments, uint64_t index, uint64_t *start, uint64_t *size) {
     FlatTable segment = flat_table_item(segments->list, index);
     uint64_t end;
 
     *size = flat_uint(segment, SEGMENT_SIZE, 8);
     *start = 0;
-    if (*size && (!g_uint64_checked_add(start, segments->base, flat_uint(segment, SEGMENT_OFFSET, 8)) ||
-                  !g_uint64_checked_add(&end, *start, *size) || end > source_size(segments->source)))
+    if (*size &&
+        (!g_uint64_checked_add(start, segments->base, flat_uint(segment, SEGMENT_OFFSET, 8)) ||
+         !g_uint64_checked_add(&end, *start, *size) || end > source_size(segments->source)))
         return flat_fault(segment.flat, "segment %" PRIu64 " ends after the file does", index);
     return flat_check(segment.flat, NULL);
 }
 
 /* An earlier file's key stands. */
 static void add_named_data(Reader *reader, GHashTable *named, const Segments *segments,
-                           FlatVector entries, const char *stranger)
-{
+                           FlatVector entries, const char *stranger) {
     for (uint32_t i = 0; i < entries.count; i++) {
         FlatTable entry = flat_table_item(entries, i), layout = flat_table(entry, NAMED_LAYOUT);
         const char *key = flat_string(entry, NAMED_KEY);
@@ -48,8 +48,7 @@ static void add_named_data(Reader *reader, GHashTable *named, const Segments *se
     }
 }
 
-static bool read_data_file(Reader *reader, const char *path, const char *stranger, GError **error)
-{
+static bool read_data_file(Reader *reader, const char *path, const char *stranger, GError **error) {
     Source *source = source_open(path, error);
 
     if (!source)
@@ -77,8 +76,7 @@ static bool read_data_file(Reader *reader, const char *path, const char *strange
 }
 
 /* model.ptd for model.pte. */
-static char *expected_name(const Model *model)
-{
+static char *expected_name(const Model *model) {
     g_autofree char *name = g_path_get_basename(model->path);
     char *dot = strrchr(name, '.');
 
@@ -87,17 +85,16 @@ static char *expected_name(const Model *model)
     return g_strconcat(name, ".ptd", NULL);
 }
 
-static int compare_names(const void *a, const void *b, void *expected)
-{
+static int compare_names(const void *a, const void *b, void *expected) {
     const char *left = *(char *const *)a, *right = *(char *const *)b;
-    int rank = (g_ascii_strcasecmp(left, expected) != 0) - (g_ascii_strcasecmp(right, expected) != 0);
+    int rank =
+        (g_ascii_strcasecmp(left, expected) != 0) - (g_ascii_strcasecmp(right, expected) != 0);
 
     return rank ? rank : strcmp(left, right);
 }
 
 /* A program does not name its data files, so each one beside it is a candidate. */
-static void search_data_files(Reader *reader)
-{
+static void search_data_files(Reader *reader) {
     g_autofree char *folder = g_path_get_dirname(reader->model->path);
     g_autofree char *expected = expected_name(reader->model);
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
@@ -121,8 +118,7 @@ static void search_data_files(Reader *reader)
     }
 }
 
-static bool fits(const NamedData *data, const Type *type)
-{
+static bool fits(const NamedData *data, const Type *type) {
     uint64_t bytes;
 
     if (!type)
@@ -132,8 +128,7 @@ static bool fits(const NamedData *data, const Type *type)
     return !type_bytes(type, NULL, &bytes) || bytes <= data->storage->size;
 }
 
-Storage *data_by_name(Reader *reader, const char *key, const Type *type)
-{
+Storage *data_by_name(Reader *reader, const char *key, const Type *type) {
     if (!reader->searched && !g_hash_table_contains(reader->named, key))
         search_data_files(reader);
     const NamedData *data = g_hash_table_lookup(reader->named, key);
@@ -148,8 +143,7 @@ Storage *data_by_name(Reader *reader, const char *key, const Type *type)
     return data->storage;
 }
 
-static Storage *shared_storage(Reader *reader, uint64_t start, uint64_t size)
-{
+static Storage *shared_storage(Reader *reader, uint64_t start, uint64_t size) {
     Storage *storage = g_hash_table_lookup(reader->storages, &start);
 
     if (!storage || storage->size != size) {
@@ -159,8 +153,7 @@ static Storage *shared_storage(Reader *reader, uint64_t start, uint64_t size)
     return storage;
 }
 
-static Storage *in_segment(Reader *reader, uint64_t segment, uint64_t offset, uint64_t bytes)
-{
+static Storage *in_segment(Reader *reader, uint64_t segment, uint64_t offset, uint64_t bytes) {
     uint64_t start, size;
 
     if (!segments_locate(&reader->segments, segment, &start, &size))
@@ -172,8 +165,7 @@ static Storage *in_segment(Reader *reader, uint64_t segment, uint64_t offset, ui
     return shared_storage(reader, start + offset, bytes);
 }
 
-static Storage *in_program(Reader *reader, uint64_t index, uint64_t bytes)
-{
+static Storage *in_program(Reader *reader, uint64_t index, uint64_t bytes) {
     uint64_t start, size;
 
     flat_locate(flat_table_item(reader->constant_buffers, index), ONLY_FIELD, &start, &size);
@@ -185,8 +177,7 @@ static Storage *in_program(Reader *reader, uint64_t index, uint64_t bytes)
                  : storage_in_memory(reader->model, g_bytes_new(NULL, 0));
 }
 
-Storage *data_of_tensor(Reader *reader, FlatTable tensor, const Type *type)
-{
+Storage *data_of_tensor(Reader *reader, FlatTable tensor, const Type *type) {
     FlatTable extra = flat_table(tensor, TENSOR_EXTRA);
     uint64_t index = flat_uint(tensor, TENSOR_BUFFER, 4), bytes;
 
@@ -201,17 +192,18 @@ Storage *data_of_tensor(Reader *reader, FlatTable tensor, const Type *type)
             flat_table_item(reader->mutable_segments, flat_uint(extra, EXTRA_MUTABLE_SEGMENT, 8));
 
         return in_segment(reader, flat_uint(parts, SUBSEGMENTS_SEGMENT, 4),
-                          flat_uint_item(flat_peek_vector(parts, SUBSEGMENTS_OFFSETS, 8), index), bytes);
+                          flat_uint_item(flat_peek_vector(parts, SUBSEGMENTS_OFFSETS, 8), index),
+                          bytes);
     }
     if (!reader->constant_offsets.count)
         return in_program(reader, index, bytes);
     return in_segment(
-        reader, flat_uint(flat_table(reader->root, PROGRAM_CONSTANT_SEGMENT), SUBSEGMENTS_SEGMENT, 4),
+        reader,
+        flat_uint(flat_table(reader->root, PROGRAM_CONSTANT_SEGMENT), SUBSEGMENTS_SEGMENT, 4),
         flat_uint_item(reader->constant_offsets, index), bytes);
 }
 
-void data_begin(Reader *reader)
-{
+void data_begin(Reader *reader) {
     FlatTable root = reader->root;
 
     reader->constant_buffers = flat_vector(root, PROGRAM_CONSTANT_BUFFERS, FLAT_OFFSET);
@@ -227,8 +219,7 @@ void data_begin(Reader *reader)
                    flat_vector(root, PROGRAM_NAMED_DATA, FLAT_OFFSET), NULL);
 }
 
-void data_end(Reader *reader)
-{
+void data_end(Reader *reader) {
     guint count = reader->missing->len;
     g_autofree char *expected = expected_name(reader->model);
 

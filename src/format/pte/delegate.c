@@ -5,8 +5,7 @@
 
 enum { SPEC_BYTES_SHOWN = 256 };
 
-static bool locate_data(Reader *reader, FlatTable reference, uint64_t *start, uint64_t *size)
-{
+static bool locate_data(Reader *reader, FlatTable reference, uint64_t *start, uint64_t *size) {
     uint64_t index = flat_uint(reference, REFERENCE_INDEX, 4);
 
     if (flat_uint(reference, REFERENCE_IN_SEGMENT, 1))
@@ -16,8 +15,7 @@ static bool locate_data(Reader *reader, FlatTable reference, uint64_t *start, ui
 }
 
 /* `key=text`, or `key=0x...` for bytes that are no text. */
-static const char *read_spec(Model *model, FlatTable spec)
-{
+static const char *read_spec(Model *model, FlatTable spec) {
     FlatVector bytes = flat_peek_vector(spec, SPEC_VALUE, 1);
     uint32_t shown = MIN(bytes.count, SPEC_BYTES_SHOWN);
     g_autoptr(GString) text = g_string_new(NULL), hex = g_string_new("0x");
@@ -41,8 +39,7 @@ static const char *read_spec(Model *model, FlatTable spec)
 
 /* A call lists its inputs and then its outputs, with no mark between them. The outputs are made for
  * the call, so they have consecutive indices, and nothing has written them yet. */
-static uint32_t count_outputs(Method *method, FlatVector args)
-{
+static uint32_t count_outputs(Method *method, FlatVector args) {
     uint32_t count = 0;
 
     for (const Slot *later = NULL; count < args.count; count++) {
@@ -57,16 +54,14 @@ static uint32_t count_outputs(Method *method, FlatVector args)
     return count;
 }
 
-static Graph *read_body(Method *method, const char *backend, uint64_t start, uint64_t size)
-{
+static Graph *read_body(Method *method, const char *backend, uint64_t start, uint64_t size) {
     if (!g_str_equal(backend, "XnnpackBackend"))
         return NULL;
     g_autofree char *name = g_strdup_printf("xnnpack_%u", method->n_bodies++);
     return xnnpack_read(method->reader, method->graph, name, start, size);
 }
 
-Node *delegate_read(Method *method, FlatTable call)
-{
+Node *delegate_read(Method *method, FlatTable call) {
     FlatTable delegate = flat_table_item(method->delegates, flat_uint(call, CALL_INDEX, 4));
     FlatVector args = flat_vector(call, CALL_ARGS, 4);
     FlatVector specs = flat_vector(delegate, DELEGATE_SPECS, FLAT_OFFSET);
@@ -86,7 +81,8 @@ Node *delegate_read(Method *method, FlatTable call)
     for (uint32_t i = 0; i < n_inputs; i++)
         inputs[i] = values_read(method, flat_int_item(args, i));
     for (uint32_t i = 0; i < specs.count; i++)
-        texts[i] = arg_text(ARG_STRING, read_spec(method->reader->model, flat_table_item(specs, i)));
+        texts[i] =
+            arg_text(ARG_STRING, read_spec(method->reader->model, flat_table_item(specs, i)));
 
     NamedArg named[] = {
         {"inputs", arg_list((int)n_inputs, inputs), ROLE_POSITIONAL, NULL},

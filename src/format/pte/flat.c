@@ -14,8 +14,7 @@ struct Flat {
     GError *fault;
 };
 
-Flat *flat_open(Source *source, uint64_t start, uint64_t size, uint64_t *budget)
-{
+Flat *flat_open(Source *source, uint64_t start, uint64_t size, uint64_t *budget) {
     Flat *flat = g_new0(Flat, 1);
 
     flat->source = source;
@@ -29,8 +28,7 @@ Flat *flat_open(Source *source, uint64_t start, uint64_t size, uint64_t *budget)
     return flat;
 }
 
-void flat_free(Flat *flat)
-{
+void flat_free(Flat *flat) {
     if (!flat)
         return;
     g_clear_error(&flat->fault);
@@ -39,8 +37,7 @@ void flat_free(Flat *flat)
     g_free(flat);
 }
 
-bool flat_fault(Flat *flat, const char *format, ...)
-{
+bool flat_fault(Flat *flat, const char *format, ...) {
     va_list arguments;
 
     if (flat->fault)
@@ -51,30 +48,26 @@ bool flat_fault(Flat *flat, const char *format, ...)
     return fail(&flat->fault, "damaged or cut off: %s; copy or export it again", cause);
 }
 
-bool flat_check(const Flat *flat, GError **error)
-{
+bool flat_check(const Flat *flat, GError **error) {
     if (flat->fault)
         g_propagate_error(error, g_error_copy(flat->fault));
     return !flat->fault;
 }
 
-void flat_spend(Flat *flat, uint64_t work)
-{
+void flat_spend(Flat *flat, uint64_t work) {
     if (work > *flat->budget)
         flat_fault(flat, "it describes far more than a file of its size can hold");
     else
         *flat->budget -= work;
 }
 
-static bool holds(Flat *flat, uint64_t at, uint64_t length)
-{
+static bool holds(Flat *flat, uint64_t at, uint64_t length) {
     if (at > flat->size || length > flat->size - at)
         return flat_fault(flat, "a record points outside the file");
     return !flat->fault;
 }
 
-static const uint8_t *fetch(Flat *flat, uint64_t at, uint64_t length)
-{
+static const uint8_t *fetch(Flat *flat, uint64_t at, uint64_t length) {
     if (!holds(flat, at, length))
         return NULL;
     for (uint64_t chunk = at / CHUNK; chunk * CHUNK < at + length; chunk++) {
@@ -89,8 +82,7 @@ static const uint8_t *fetch(Flat *flat, uint64_t at, uint64_t length)
     return flat->bytes + at;
 }
 
-uint64_t flat_number_at(Flat *flat, uint64_t at, int width)
-{
+uint64_t flat_number_at(Flat *flat, uint64_t at, int width) {
     const uint8_t *bytes = fetch(flat, at, (uint64_t)width);
     uint64_t number = 0;
 
@@ -99,23 +91,20 @@ uint64_t flat_number_at(Flat *flat, uint64_t at, int width)
     return number;
 }
 
-bool flat_has_magic(Flat *flat, uint64_t at, const char *magic)
-{
+bool flat_has_magic(Flat *flat, uint64_t at, const char *magic) {
     size_t length = strlen(magic);
     const uint8_t *bytes = at + length <= flat->size ? fetch(flat, at, length) : NULL;
 
     return bytes && memcmp(bytes, magic, length) == 0;
 }
 
-static int64_t to_signed(uint64_t number, int width)
-{
+static int64_t to_signed(uint64_t number, int width) {
     uint64_t sign = UINT64_C(1) << (8 * width - 1);
 
     return (int64_t)((number ^ sign) - sign);
 }
 
-static double to_real(uint64_t bits, int width)
-{
+static double to_real(uint64_t bits, int width) {
     union {
         uint32_t bits;
         float real;
@@ -128,20 +117,17 @@ static double to_real(uint64_t bits, int width)
     return width == 4 ? narrow.real : wide.real;
 }
 
-static uint64_t follow(Flat *flat, uint64_t at)
-{
+static uint64_t follow(Flat *flat, uint64_t at) {
     uint64_t offset = flat_number_at(flat, at, 4);
 
     return flat->fault ? 0 : at + offset;
 }
 
-FlatTable flat_root(Flat *flat)
-{
+FlatTable flat_root(Flat *flat) {
     return (FlatTable){flat, follow(flat, 0)};
 }
 
-static uint64_t find_field(FlatTable table, int field)
-{
+static uint64_t find_field(FlatTable table, int field) {
     if (!table.at)
         return 0;
     uint64_t vtable = table.at - (uint64_t)to_signed(flat_number_at(table.flat, table.at, 4), 4);
@@ -153,32 +139,27 @@ static uint64_t find_field(FlatTable table, int field)
     return offset ? table.at + offset : 0;
 }
 
-uint64_t flat_uint(FlatTable table, int field, int width)
-{
+uint64_t flat_uint(FlatTable table, int field, int width) {
     uint64_t at = find_field(table, field);
 
     return at ? flat_number_at(table.flat, at, width) : 0;
 }
 
-int64_t flat_int(FlatTable table, int field, int width)
-{
+int64_t flat_int(FlatTable table, int field, int width) {
     return to_signed(flat_uint(table, field, width), width);
 }
 
-double flat_real(FlatTable table, int field, int width)
-{
+double flat_real(FlatTable table, int field, int width) {
     return to_real(flat_uint(table, field, width), width);
 }
 
-FlatTable flat_table(FlatTable table, int field)
-{
+FlatTable flat_table(FlatTable table, int field) {
     uint64_t at = find_field(table, field);
 
     return (FlatTable){table.flat, at ? follow(table.flat, at) : 0};
 }
 
-FlatVector flat_peek_vector(FlatTable table, int field, int width)
-{
+FlatVector flat_peek_vector(FlatTable table, int field, int width) {
     uint64_t at = flat_table(table, field).at;
     uint64_t count = at ? flat_number_at(table.flat, at, 4) : 0;
 
@@ -187,8 +168,7 @@ FlatVector flat_peek_vector(FlatTable table, int field, int width)
     return (FlatVector){table.flat, at + 4, (uint32_t)count, width};
 }
 
-FlatVector flat_vector(FlatTable table, int field, int width)
-{
+FlatVector flat_vector(FlatTable table, int field, int width) {
     FlatVector vector = flat_peek_vector(table, field, width);
 
     flat_spend(table.flat, vector.count);
@@ -197,8 +177,7 @@ FlatVector flat_vector(FlatTable table, int field, int width)
     return vector;
 }
 
-const char *flat_string(FlatTable table, int field)
-{
+const char *flat_string(FlatTable table, int field) {
     FlatVector text = flat_vector(table, field, 1);
     const uint8_t *bytes = text.count ? fetch(table.flat, text.at, (uint64_t)text.count + 1) : NULL;
 
@@ -207,16 +186,14 @@ const char *flat_string(FlatTable table, int field)
     return bytes && !bytes[text.count] ? (const char *)bytes : "";
 }
 
-void flat_locate(FlatTable table, int field, uint64_t *start, uint64_t *size)
-{
+void flat_locate(FlatTable table, int field, uint64_t *start, uint64_t *size) {
     FlatVector bytes = flat_peek_vector(table, field, 1);
 
     *start = table.flat->start + bytes.at;
     *size = bytes.count;
 }
 
-static uint64_t find_item(FlatVector vector, uint64_t index)
-{
+static uint64_t find_item(FlatVector vector, uint64_t index) {
     if (index < vector.count)
         return vector.at + index * (uint64_t)vector.width;
     flat_fault(vector.flat, "it refers to item %" PRId64 " of a list of %" PRIu32, (int64_t)index,
@@ -224,22 +201,18 @@ static uint64_t find_item(FlatVector vector, uint64_t index)
     return 0;
 }
 
-uint64_t flat_uint_item(FlatVector vector, uint64_t index)
-{
+uint64_t flat_uint_item(FlatVector vector, uint64_t index) {
     return flat_number_at(vector.flat, find_item(vector, index), vector.width);
 }
 
-int64_t flat_int_item(FlatVector vector, uint64_t index)
-{
+int64_t flat_int_item(FlatVector vector, uint64_t index) {
     return to_signed(flat_uint_item(vector, index), vector.width);
 }
 
-double flat_real_item(FlatVector vector, uint64_t index)
-{
+double flat_real_item(FlatVector vector, uint64_t index) {
     return to_real(flat_uint_item(vector, index), vector.width);
 }
 
-FlatTable flat_table_item(FlatVector vector, uint64_t index)
-{
+FlatTable flat_table_item(FlatVector vector, uint64_t index) {
     return (FlatTable){vector.flat, follow(vector.flat, find_item(vector, index))};
 }

@@ -22,8 +22,7 @@ typedef struct {
 } Decoder;
 
 /* aten::add and out give aten.add.out. */
-static const char *operator_name(FlatTable operator)
-{
+static const char *operator_name(FlatTable operator) {
     g_autoptr(GString) name = g_string_new(flat_string(operator, OPERATOR_NAME));
     const char *overload = flat_string(operator, OPERATOR_OVERLOAD);
 
@@ -32,8 +31,7 @@ static const char *operator_name(FlatTable operator)
     return g_intern_string(name->str);
 }
 
-static const char *label(const Decoder *decoder, int64_t instruction)
-{
+static const char *label(const Decoder *decoder, int64_t instruction) {
     char text[LABEL_SIZE];
 
     g_snprintf(text, sizeof text, "%" PRIu32 ":%" PRId64, decoder->chain, instruction);
@@ -41,8 +39,7 @@ static const char *label(const Decoder *decoder, int64_t instruction)
 }
 
 /* The runtime passes dtypes and memory formats as plain integers. */
-static Arg decode_enum(const char *name, Arg arg)
-{
+static Arg decode_enum(const char *name, Arg arg) {
     static const char *const formats[] = {"contiguous_format", "preserve_format", "channels_last",
                                           "channels_last_3d"};
 
@@ -55,21 +52,18 @@ static Arg decode_enum(const char *name, Arg arg)
     return arg;
 }
 
-static void add_arg(Decoder *decoder, const char *name, Arg arg, ArgRole role)
-{
+static void add_arg(Decoder *decoder, const char *name, Arg arg, ArgRole role) {
     NamedArg named = {name, decode_enum(name, arg), role, NULL};
 
     g_array_append_val(decoder->args, named);
 }
 
-static void add_operand(Decoder *decoder, const char *name, int64_t index)
-{
+static void add_operand(Decoder *decoder, const char *name, int64_t index) {
     add_arg(decoder, name, values_read(decoder->method, index), ROLE_BY_SCHEMA);
 }
 
 /* Returns whether it is a list. */
-static bool add_written(Decoder *decoder, int64_t index)
-{
+static bool add_written(Decoder *decoder, int64_t index) {
     const Slot *slot = values_slot(decoder->method, index);
 
     if (!slot || slot->kind == EVALUE_NULL)
@@ -88,16 +82,14 @@ static bool add_written(Decoder *decoder, int64_t index)
 }
 
 /* An out argument is shown only when it has contents that the write replaces. */
-static void add_overwritten(Decoder *decoder, const char *name, int64_t index)
-{
+static void add_overwritten(Decoder *decoder, const char *name, int64_t index) {
     const Slot *slot = values_slot(decoder->method, index);
 
     if (slot && slot->current && slot->kind == EVALUE_TENSOR)
         add_operand(decoder, name, index);
 }
 
-static Node *finish(Decoder *decoder, const char *op)
-{
+static Node *finish(Decoder *decoder, const char *op) {
     Node *node = node_new(decoder->method->graph, NODE_OPERATOR, op);
 
     node_set_args(node, (int)decoder->args->len, (const NamedArg *)(void *)decoder->args->data);
@@ -106,8 +98,7 @@ static Node *finish(Decoder *decoder, const char *op)
     return node;
 }
 
-static Node *read_known_call(Decoder *decoder, const Kernel *kernel, FlatVector args)
-{
+static Node *read_known_call(Decoder *decoder, const Kernel *kernel, FlatVector args) {
     bool returns_list = false;
 
     for (int i = 0; i < kernel->n_params; i++) {
@@ -132,8 +123,7 @@ static Node *read_known_call(Decoder *decoder, const Kernel *kernel, FlatVector 
 }
 
 /* Every kernel's last argument is for its result, and repeats the out arguments. */
-static Node *read_unknown_call(Decoder *decoder, const char *op, FlatVector args)
-{
+static Node *read_unknown_call(Decoder *decoder, const char *op, FlatVector args) {
     g_autoptr(GHashTable) results = g_hash_table_new(g_int64_hash, g_int64_equal);
 
     if (args.count)
@@ -160,8 +150,7 @@ static Node *read_unknown_call(Decoder *decoder, const char *op, FlatVector args
     return finish(decoder, op);
 }
 
-static Node *read_kernel_call(Decoder *decoder, FlatTable call)
-{
+static Node *read_kernel_call(Decoder *decoder, FlatTable call) {
     uint64_t index = flat_uint(call, CALL_INDEX, 4);
     FlatVector args = flat_vector(call, CALL_ARGS, 4);
 
@@ -173,8 +162,7 @@ static Node *read_kernel_call(Decoder *decoder, FlatTable call)
     return read_unknown_call(decoder, decoder->operators[index].op, args);
 }
 
-static Node *read_call(Decoder *decoder, FlatTable instruction)
-{
+static Node *read_call(Decoder *decoder, FlatTable instruction) {
     FlatTable call = flat_table(instruction, UNION_TABLE);
 
     switch (flat_uint(instruction, UNION_TYPE, 1)) {
@@ -206,8 +194,7 @@ static Node *read_call(Decoder *decoder, FlatTable instruction)
 }
 
 /* The innermost frame, which is the last. */
-static const char *read_source(Model *model, FlatTable trace)
-{
+static const char *read_source(Model *model, FlatTable trace) {
     FlatVector frames = flat_peek_vector(trace, ONLY_FIELD, FLAT_OFFSET);
 
     if (!frames.count)
@@ -215,13 +202,12 @@ static const char *read_source(Model *model, FlatTable trace)
     FlatTable frame = flat_table_item(frames, frames.count - 1);
     g_autofree char *file = g_path_get_basename(flat_string(frame, FRAME_FILE));
     const char *text = flat_string(frame, FRAME_TEXT);
-    g_autofree char *source = g_strdup_printf("%s:%d%s%s", file, (int)flat_int(frame, FRAME_LINE, 4),
-                                              *text ? "\n" : "", text);
+    g_autofree char *source = g_strdup_printf(
+        "%s:%d%s%s", file, (int)flat_int(frame, FRAME_LINE, 4), *text ? "\n" : "", text);
     return model_intern(model, source);
 }
 
-static bool read_chain(Decoder *decoder, FlatTable chain, GError **error)
-{
+static bool read_chain(Decoder *decoder, FlatTable chain, GError **error) {
     Method *method = decoder->method;
     FlatVector instructions = flat_vector(chain, CHAIN_INSTRUCTIONS, FLAT_OFFSET);
     FlatVector traces = flat_vector(chain, CHAIN_STACK_TRACES, FLAT_OFFSET);
@@ -249,8 +235,7 @@ static bool read_chain(Decoder *decoder, FlatTable chain, GError **error)
 }
 
 /* Notes how long each value is needed, and which scalars are results. */
-static void survey_call(Method *method, FlatTable instruction, uint64_t position)
-{
+static void survey_call(Method *method, FlatTable instruction, uint64_t position) {
     uint64_t kind = flat_uint(instruction, UNION_TYPE, 1);
 
     if (kind != CALL_KERNEL && kind != CALL_DELEGATE)
@@ -268,8 +253,7 @@ static void survey_call(Method *method, FlatTable instruction, uint64_t position
     }
 }
 
-static void survey(Method *method, FlatVector chains)
-{
+static void survey(Method *method, FlatVector chains) {
     uint64_t position = 0;
 
     for (uint32_t c = 0; c < chains.count; c++) {
@@ -281,8 +265,7 @@ static void survey(Method *method, FlatVector chains)
     }
 }
 
-bool instructions_read(Method *method, FlatVector chains, GError **error)
-{
+bool instructions_read(Method *method, FlatVector chains, GError **error) {
     g_autofree Operator *operators = g_new0(Operator, method->operators.count + 1);
     g_autoptr(GArray) args = g_array_new(false, false, sizeof(NamedArg));
     g_autoptr(GArray) written = g_array_new(false, false, sizeof(int64_t));

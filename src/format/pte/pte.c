@@ -6,14 +6,12 @@
 enum { HEADER_MAGIC = 8, HEADER_SEGMENT_BASE = 24 };
 enum { WORK_PER_BYTE = 4, WORK_ALLOWANCE = 1 << 20 };
 
-bool pte_recognize(const uint8_t *head, size_t length)
-{
+bool pte_recognize(const uint8_t *head, size_t length) {
     return length >= 8 && head[4] == 'E' && head[5] == 'T' && g_ascii_isdigit(head[6]) &&
            g_ascii_isdigit(head[7]);
 }
 
-static void read_arenas(Program *program, FlatVector sizes)
-{
+static void read_arenas(Program *program, FlatVector sizes) {
     uint64_t *arenas = MODEL_NEW(program->model, uint64_t, sizes.count);
 
     for (uint32_t i = 0; i < sizes.count; i++) {
@@ -26,18 +24,16 @@ static void read_arenas(Program *program, FlatVector sizes)
     program->arena_sizes = arenas;
 }
 
-static void read_outputs(Method *method, FlatVector outputs)
-{
+static void read_outputs(Method *method, FlatVector outputs) {
     g_autofree NamedArg *args = g_new0(NamedArg, outputs.count + 1);
 
     for (uint32_t i = 0; i < outputs.count; i++)
-        args[i] = (NamedArg){"", values_read(method, flat_int_item(outputs, i)), ROLE_USER_OUTPUT,
-                             NULL};
+        args[i] =
+            (NamedArg){"", values_read(method, flat_int_item(outputs, i)), ROLE_USER_OUTPUT, NULL};
     edit_set_args(method->graph->output, (int)outputs.count, args);
 }
 
-static bool read_method(Reader *reader, FlatTable plan, GError **error)
-{
+static bool read_method(Reader *reader, FlatTable plan, GError **error) {
     Program *program =
         model_add_program(reader->model, flat_string(plan, PLAN_NAME), DIALECT_EXECUTORCH);
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(g_free);
@@ -63,8 +59,7 @@ static bool read_method(Reader *reader, FlatTable plan, GError **error)
     return flat_check(reader->flat, error);
 }
 
-static bool read_methods(Reader *reader, GError **error)
-{
+static bool read_methods(Reader *reader, GError **error) {
     FlatVector plans = flat_vector(reader->root, PROGRAM_PLANS, FLAT_OFFSET);
 
     if (!plans.count)
@@ -75,8 +70,7 @@ static bool read_methods(Reader *reader, GError **error)
     return flat_check(reader->flat, error);
 }
 
-bool pte_read(Model *model, GError **error)
-{
+bool pte_read(Model *model, GError **error) {
     uint64_t size = source_size(model->source);
     Reader reader = {.model = model, .budget = WORK_PER_BYTE * size + WORK_ALLOWANCE};
     g_autoptr(Flat) flat = flat_open(model->source, 0, size, &reader.budget);
@@ -85,13 +79,15 @@ bool pte_read(Model *model, GError **error)
         return flat_check(flat, error) &&
                fail(error, "an ExecuTorch program in another version of the format than ET12, "
                            "which is the one that dimscope reads");
-    model->read_only = "a .pte is read-only: edit the .pt2 that it was made from, and lower that again";
+    model->read_only =
+        "a .pte is read-only: edit the .pt2 that it was made from, and lower that again";
     reader.flat = flat;
     reader.root = flat_root(flat);
     reader.segments = (Segments){
         model->source,
         flat_vector(reader.root, PROGRAM_SEGMENTS, FLAT_OFFSET),
-        flat_has_magic(flat, HEADER_MAGIC, "eh00") ? flat_number_at(flat, HEADER_SEGMENT_BASE, 8) : 0,
+        flat_has_magic(flat, HEADER_MAGIC, "eh00") ? flat_number_at(flat, HEADER_SEGMENT_BASE, 8)
+                                                   : 0,
     };
     data_begin(&reader);
     bool read = read_methods(&reader, error);

@@ -1,6 +1,6 @@
 #include "format/text/read.h"
-#include "ir/type_limits.h"
 #include "format/text/text.h"
+#include "ir/type_limits.h"
 
 typedef struct {
     Sym *items;

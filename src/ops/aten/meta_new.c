@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-Type meta_in_order(Type tensor, const int *order)
-{
+Type meta_in_order(Type tensor, const int *order) {
     Sym stride = sym_int(1);
     for (int i = tensor.rank - 1; i >= 0; i--) {
         tensor.strides[order[i]] = stride;
@@ -15,31 +14,26 @@ Type meta_in_order(Type tensor, const int *order)
     return tensor;
 }
 
-Type meta_fresh(Type tensor)
-{
+Type meta_fresh(Type tensor) {
     int order[MAX_RANK];
     order_contiguous(tensor.rank, order);
     return meta_in_order(tensor, order);
 }
 
-Type meta_fresh_as(Type tensor, Dtype dtype)
-{
+Type meta_fresh_as(Type tensor, Dtype dtype) {
     tensor.dtype = dtype;
     return meta_fresh(tensor);
 }
 
-Type meta_scalar(Dtype dtype)
-{
+Type meta_scalar(Dtype dtype) {
     return (Type){.kind = TYPE_TENSOR, .dtype = dtype, .offset = sym_int(0)};
 }
 
-Type meta_vector(Dtype dtype, Sym size)
-{
+Type meta_vector(Dtype dtype, Sym size) {
     return meta_fresh((Type){.kind = TYPE_TENSOR, .dtype = dtype, .rank = 1, .sizes = {size}});
 }
 
-Type meta_new(Op *op, Dtype dtype, int rank, const Sym *sizes)
-{
+Type meta_new(Op *op, Dtype dtype, int rank, const Sym *sizes) {
     Type tensor = meta_scalar(dtype);
     if (rank > MAX_RANK)
         op_give_up(op);
@@ -48,15 +42,13 @@ Type meta_new(Op *op, Dtype dtype, int rank, const Sym *sizes)
     return meta_fresh(tensor);
 }
 
-Type meta_without_strides(Type tensor)
-{
+Type meta_without_strides(Type tensor) {
     memset((void *)tensor.strides, 0, sizeof tensor.strides);
     tensor.offset = NULL;
     return tensor;
 }
 
-Type meta_in_format(Op *op, Type tensor, Memory format)
-{
+Type meta_in_format(Op *op, Type tensor, Memory format) {
     int order[MAX_RANK];
     if (format == MEMORY_CONTIGUOUS)
         return meta_fresh(tensor);
@@ -68,13 +60,11 @@ Type meta_in_format(Op *op, Type tensor, Memory format)
     return meta_without_strides(tensor);
 }
 
-Sym meta_count(Type tensor)
-{
+Sym meta_count(Type tensor) {
     return sym_product(tensor.rank, tensor.sizes);
 }
 
-bool meta_geometry(const Op *op, const Type *tensor, Geometry *geometry)
-{
+bool meta_geometry(const Op *op, const Type *tensor, Geometry *geometry) {
     double count = 1, largest_stride = 1;
     geometry->rank = tensor->rank;
     for (int d = 0; d < tensor->rank; d++) {
@@ -88,8 +78,7 @@ bool meta_geometry(const Op *op, const Type *tensor, Geometry *geometry)
     return count < 0x1p62 && largest_stride < 0x1p62;
 }
 
-Memory meta_suggest(const Op *op, Type tensor)
-{
+Memory meta_suggest(const Op *op, Type tensor) {
     int order[MAX_RANK];
     Geometry geometry;
     if (!order_channels_last(tensor.rank, order))
@@ -108,8 +97,7 @@ Memory meta_suggest(const Op *op, Type tensor)
     return MEMORY_CHANNELS_LAST;
 }
 
-Memory meta_format_arg(Op *op, Memory fallback)
-{
+Memory meta_format_arg(Op *op, Memory fallback) {
     if (!op_given(op, "memory_format"))
         return fallback;
     if (op_text_is(op, "memory_format", "contiguous_format"))
@@ -122,8 +110,7 @@ Memory meta_format_arg(Op *op, Memory fallback)
 }
 
 /* Above 0 if dim `a` belongs outside dim `b`. The first operand that can tell decides. */
-static int compare_dims(int count, const Geometry *operands, int a, int b)
-{
+static int compare_dims(int count, const Geometry *operands, int a, int b) {
     for (int i = 0; i < count; i++) {
         const int64_t *strides = operands[i].strides;
         if (strides[a] == 0 || strides[b] == 0)
@@ -137,8 +124,7 @@ static int compare_dims(int count, const Geometry *operands, int a, int b)
 }
 
 /* PyTorch's own insertion sort: the comparison is no total order, so no other would agree. */
-static void sort_dims(int count, const Geometry *operands, int *order)
-{
+static void sort_dims(int count, const Geometry *operands, int *order) {
     int rank = operands[0].rank;
     order_contiguous(rank, order);
     for (int i = rank - 2; i >= 0; i--) {
@@ -157,8 +143,7 @@ static void sort_dims(int count, const Geometry *operands, int *order)
     }
 }
 
-static void elementwise_order(int count, const Geometry *operands, int *order)
-{
+static void elementwise_order(int count, const Geometry *operands, int *order) {
     int rank = operands[0].rank;
     bool contiguous = true, channels_last = rank == 4;
     for (int i = 0; i < count; i++) {
@@ -173,8 +158,7 @@ static void elementwise_order(int count, const Geometry *operands, int *order)
         order_channels_last(rank, order);
 }
 
-Type meta_like(const Op *op, Type tensor)
-{
+Type meta_like(const Op *op, Type tensor) {
     Geometry geometry;
     int order[MAX_RANK];
     if (tensor.rank <= 1)
@@ -185,8 +169,7 @@ Type meta_like(const Op *op, Type tensor)
     return meta_in_order(tensor, order);
 }
 
-Type meta_clone(const Op *op, Type tensor)
-{
+Type meta_clone(const Op *op, Type tensor) {
     Geometry geometry;
     if (!meta_geometry(op, &tensor, &geometry) || !layout_is_dense(&geometry))
         return meta_like(op, tensor);
@@ -194,8 +177,7 @@ Type meta_clone(const Op *op, Type tensor)
     return tensor;
 }
 
-Type meta_contiguous(Op *op, Type tensor, Memory format)
-{
+Type meta_contiguous(Op *op, Type tensor, Memory format) {
     Geometry geometry;
     if (format == MEMORY_PRESERVE)
         return tensor;
@@ -210,16 +192,14 @@ Type meta_contiguous(Op *op, Type tensor, Memory format)
     return already ? tensor : copy;
 }
 
-Type meta_to_dtype(const Op *op, Type tensor, Dtype dtype)
-{
+Type meta_to_dtype(const Op *op, Type tensor, Dtype dtype) {
     if (tensor.dtype == dtype)
         return tensor;
     tensor.dtype = dtype;
     return meta_clone(op, tensor);
 }
 
-Type meta_broadcast(Op *op, Type a, Type b)
-{
+Type meta_broadcast(Op *op, Type a, Type b) {
     Type result = a.rank >= b.rank ? a : b;
     for (int back = 1; back <= MIN(a.rank, b.rank); back++)
         result.sizes[result.rank - back] =
@@ -228,8 +208,8 @@ Type meta_broadcast(Op *op, Type a, Type b)
 }
 
 /* The operand as it is read once broadcast to `shape`. */
-static bool broadcast_geometry(const Op *op, const Type *operand, const Type *shape, Geometry *out)
-{
+static bool broadcast_geometry(const Op *op, const Type *operand, const Type *shape,
+                               Geometry *out) {
     Geometry own;
     if (!meta_geometry(op, operand, &own))
         return false;
@@ -251,8 +231,7 @@ static bool broadcast_geometry(const Op *op, const Type *operand, const Type *sh
     return true;
 }
 
-Type meta_elementwise(Op *op, Dtype dtype, int count, const Type *operands)
-{
+Type meta_elementwise(Op *op, Dtype dtype, int count, const Type *operands) {
     Type result = operands[0];
     for (int i = 1; i < count; i++)
         result = meta_broadcast(op, result, operands[i]);
@@ -273,8 +252,7 @@ Type meta_elementwise(Op *op, Dtype dtype, int count, const Type *operands)
 }
 
 /* Whether the dims above size 1 lie in the same order. */
-static bool same_order(const Op *op, const Type *a, const Type *b)
-{
+static bool same_order(const Op *op, const Type *a, const Type *b) {
     Geometry left, right;
     if (!type_is_tensor(b) || a->rank != b->rank || !meta_geometry(op, a, &left) ||
         !meta_geometry(op, b, &right))
@@ -287,8 +265,7 @@ static bool same_order(const Op *op, const Type *a, const Type *b)
     return true;
 }
 
-Type meta_either(const Op *op, int result, Type a, Type b)
-{
+Type meta_either(const Op *op, int result, Type a, Type b) {
     if (same_order(op, &a, &b) || same_order(op, &a, op_stored(op, result)))
         return a;
     return same_order(op, &b, op_stored(op, result)) ? b : meta_without_strides(a);

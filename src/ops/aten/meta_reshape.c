@@ -9,8 +9,7 @@ typedef struct {
 } Reshape;
 
 /* A symbol that only happens to equal a number at the example sizes is not that number. */
-static bool same_size(const Op *op, Sym a, Sym b)
-{
+static bool same_size(const Op *op, Sym a, Sym b) {
     int64_t left = 0, right = 0;
     return a == b || (sym_is_dynamic(a) && sym_is_dynamic(b) && op_probe(op, a, &left) &&
                       op_probe(op, b, &right) && left == right);
@@ -18,8 +17,7 @@ static bool same_size(const Op *op, Sym a, Sym b)
 
 /* Splits the old dims into runs that step evenly through memory, and covers each run with new
  * dims. False if a new dim would straddle two runs. */
-static bool stride_runs(Reshape *r)
-{
+static bool stride_runs(Reshape *r) {
     int next = r->to.rank - 1;
     for (int d = r->from.rank - 1; d >= 0;) {
         if (r->old.sizes[d] == 1) {
@@ -46,8 +44,7 @@ static bool stride_runs(Reshape *r)
 
 /* Fake tensors reshape from the left, by splitting and merging dims. So a new dim of size 1 takes
  * the stride of an old one at the same place, or is split off the dim that follows it. */
-static void stride_ones(Reshape *r)
-{
+static void stride_ones(Reshape *r) {
     int64_t old_before = 1, new_before = 1;
     for (int d = 0, next = 0; next < r->to.rank; new_before *= r->new.sizes[next++]) {
         while (d < r->from.rank && old_before < new_before)
@@ -63,16 +60,14 @@ static void stride_ones(Reshape *r)
     }
 }
 
-static int64_t count_of(const Geometry *geometry)
-{
+static int64_t count_of(const Geometry *geometry) {
     int64_t count = 1;
     for (int d = 0; d < geometry->rank; d++)
         count *= geometry->sizes[d];
     return count;
 }
 
-Type meta_reshape(Op *op, Type tensor, int rank, const Sym *sizes, bool *copied)
-{
+Type meta_reshape(Op *op, Type tensor, int rank, const Sym *sizes, bool *copied) {
     Type copy = meta_new(op, tensor.dtype, rank, sizes);
     Reshape r = {.op = op, .from = tensor, .to = copy};
     r.to.offset = tensor.offset;

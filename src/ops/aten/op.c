@@ -2,8 +2,7 @@
 
 #include "ops/aten/promote.h"
 
-const Arg *op_arg(const Op *op, const char *name)
-{
+const Arg *op_arg(const Op *op, const char *name) {
     const Arg *given = node_arg(op->node, name);
     if (given)
         return given;
@@ -11,23 +10,19 @@ const Arg *op_arg(const Op *op, const char *name)
     return param && param->has_default ? &param->default_value : NULL;
 }
 
-bool op_given(const Op *op, const char *name)
-{
+bool op_given(const Op *op, const char *name) {
     return !arg_is_none(op_arg(op, name));
 }
 
-const char *op_param(const Op *op, int index)
-{
+const char *op_param(const Op *op, int index) {
     return op->schema && index < op->schema->n_params ? op->schema->params[index].name : "";
 }
 
-static void reject(Op *op, const char *name, const char *wanted)
-{
+static void reject(Op *op, const char *name, const char *wanted) {
     infer_invalid(op->inference, "needs %s for '%s'", wanted, name);
 }
 
-Type op_tensor_from(Op *op, const Arg *arg, const char *name)
-{
+Type op_tensor_from(Op *op, const Arg *arg, const char *name) {
     const Value *value = arg_as_value(arg);
     if (value && value->type->kind == TYPE_TENSOR && value->type->rank >= 0 &&
         !value->type->bounded)
@@ -40,23 +35,19 @@ Type op_tensor_from(Op *op, const Arg *arg, const char *name)
     return (Type){.kind = TYPE_TENSOR, .dtype = dtype, .offset = sym_int(0)};
 }
 
-Type op_tensor(Op *op, const char *name)
-{
+Type op_tensor(Op *op, const char *name) {
     return op_tensor_from(op, op_arg(op, name), name);
 }
 
-Type op_tensor_at(Op *op, int index)
-{
+Type op_tensor_at(Op *op, int index) {
     return op_tensor(op, op_param(op, index));
 }
 
-Type op_input(Op *op)
-{
+Type op_input(Op *op) {
     return op_tensor_at(op, 0);
 }
 
-const Arg *op_list(Op *op, const char *name, int *count)
-{
+const Arg *op_list(Op *op, const char *name, int *count) {
     const Arg *arg = op_arg(op, name);
     bool is_list = arg && arg->kind == ARG_LIST;
     *count = is_list ? arg->list.count : 0;
@@ -67,8 +58,7 @@ const Arg *op_list(Op *op, const char *name, int *count)
     return is_list ? arg->list.items : NULL;
 }
 
-Sym op_size_from(Op *op, const Arg *arg, const char *name)
-{
+Sym op_size_from(Op *op, const Arg *arg, const char *name) {
     const Value *value = arg_as_value(arg);
     if (value && value->type->kind != TYPE_INT && value->type->kind != TYPE_BOOL)
         return NULL;
@@ -80,31 +70,26 @@ Sym op_size_from(Op *op, const Arg *arg, const char *name)
     return size;
 }
 
-Sym op_size(Op *op, const char *name)
-{
+Sym op_size(Op *op, const char *name) {
     return op_size_from(op, op_arg(op, name), name);
 }
 
-static int64_t plain_int(Op *op, Sym size)
-{
+static int64_t plain_int(Op *op, Sym size) {
     int64_t number = 0;
     if (!sym_as_int(size, &number))
         op_give_up(op);
     return number;
 }
 
-int64_t op_int(Op *op, const char *name)
-{
+int64_t op_int(Op *op, const char *name) {
     return plain_int(op, op_size(op, name));
 }
 
-bool op_flag(Op *op, const char *name)
-{
+bool op_flag(Op *op, const char *name) {
     return op_given(op, name) && op_int(op, name) != 0;
 }
 
-Sizes op_sizes(Op *op, const char *name)
-{
+Sizes op_sizes(Op *op, const char *name) {
     Sizes sizes = {0};
     const Arg *arg = op_arg(op, name);
     if (arg_is_none(arg))
@@ -121,8 +106,7 @@ Sizes op_sizes(Op *op, const char *name)
     return sizes;
 }
 
-Sizes op_window(Op *op, const char *name, int count, Sym fallback)
-{
+Sizes op_window(Op *op, const char *name, int count, Sym fallback) {
     Sizes sizes = op_sizes(op, name);
     if (sizes.count != count && (sizes.count > 1 || (sizes.count == 0 && !fallback)))
         infer_invalid(op->inference, "needs %d numbers for '%s', not %d", count, name, sizes.count);
@@ -132,13 +116,11 @@ Sizes op_window(Op *op, const char *name, int count, Sym fallback)
     return sizes;
 }
 
-int op_axis(Op *op, const char *name, int rank)
-{
+int op_axis(Op *op, const char *name, int rank) {
     return infer_axis(op->inference, op_int(op, name), rank);
 }
 
-int op_axis_list(Op *op, const char *name, int rank, int *axes)
-{
+int op_axis_list(Op *op, const char *name, int rank, int *axes) {
     Sizes given = op_sizes(op, name);
     Axes seen = 0;
     int count = 0;
@@ -153,8 +135,7 @@ int op_axis_list(Op *op, const char *name, int rank, int *axes)
     return count;
 }
 
-Axes op_axes(Op *op, const char *name, int rank)
-{
+Axes op_axes(Op *op, const char *name, int rank) {
     int list[MAX_RANK];
     Axes axes = 0;
     for (int i = op_axis_list(op, name, rank, list); i-- > 0;)
@@ -162,28 +143,24 @@ Axes op_axes(Op *op, const char *name, int rank)
     return axes;
 }
 
-Dtype op_dtype(Op *op, const char *name, Dtype fallback)
-{
+Dtype op_dtype(Op *op, const char *name, Dtype fallback) {
     const Arg *arg = op_arg(op, name);
     if (arg_is_none(arg))
         return fallback;
     return arg->kind == ARG_DTYPE ? arg->dtype : DTYPE_UNKNOWN;
 }
 
-bool op_text_is(const Op *op, const char *name, const char *text)
-{
+bool op_text_is(const Op *op, const char *name, const char *text) {
     const Arg *arg = op_arg(op, name);
     return arg && (arg->kind == ARG_STRING || arg->kind == ARG_MEMORY_FORMAT) &&
            g_str_equal(arg->text, text);
 }
 
-bool op_ok(const Op *op)
-{
+bool op_ok(const Op *op) {
     return !op->gave_up && op->inference->status != INFER_INVALID;
 }
 
-bool op_need_rank(Op *op, Type tensor, int lowest, int highest)
-{
+bool op_need_rank(Op *op, Type tensor, int lowest, int highest) {
     if (tensor.rank >= lowest && tensor.rank <= highest)
         return op_ok(op);
     if (lowest == highest)
@@ -195,13 +172,11 @@ bool op_need_rank(Op *op, Type tensor, int lowest, int highest)
     return false;
 }
 
-bool op_need_positive(Op *op, Sym size, const char *what)
-{
+bool op_need_positive(Op *op, Sym size, const char *what) {
     return infer_require(op->inference, sym_le(sym_int(1), size), what) && op_ok(op);
 }
 
-bool op_need_shape(Op *op, Type tensor, int rank, const Sym *sizes)
-{
+bool op_need_shape(Op *op, Type tensor, int rank, const Sym *sizes) {
     if (!op_need_rank(op, tensor, rank, rank))
         return false;
     for (int d = 0; d < rank; d++)
@@ -209,22 +184,19 @@ bool op_need_shape(Op *op, Type tensor, int rank, const Sym *sizes)
     return op_ok(op);
 }
 
-Dtype op_same_dtype(Op *op, Dtype a, Dtype b)
-{
+Dtype op_same_dtype(Op *op, Dtype a, Dtype b) {
     if (a != b && a != DTYPE_UNKNOWN && b != DTYPE_UNKNOWN && !op->autocast)
         infer_invalid(op->inference, "needs operands of one dtype, not %s and %s", dtype_name(a),
                       dtype_name(b));
     return a == DTYPE_UNKNOWN ? b : a;
 }
 
-void op_give_up(Op *op)
-{
+void op_give_up(Op *op) {
     if (op->inference->status != INFER_INVALID)
         op->gave_up = true;
 }
 
-void op_result(Op *op, Type tensor)
-{
+void op_result(Op *op, Type tensor) {
     for (int d = 0; d < tensor.rank; d++) {
         int64_t size = 0;
         if (sym_as_int(tensor.sizes[d], &size) && size < 0)
@@ -237,25 +209,21 @@ void op_result(Op *op, Type tensor)
     infer_result(op->inference, type_intern(&tensor));
 }
 
-const Type *op_stored(const Op *op, int result)
-{
+const Type *op_stored(const Op *op, int result) {
     return result < op->node->n_results ? op->node->results[result]->type : type_unknown();
 }
 
-Sym op_data_size(const Op *op, int result, int dim)
-{
+Sym op_data_size(const Op *op, int result, int dim) {
     const Type *stored = op_stored(op, result);
     return type_is_tensor(stored) && dim < stored->rank ? stored->sizes[dim] : NULL;
 }
 
-static Sym lift_small_example(Sym part, void *ranges)
-{
+static Sym lift_small_example(Sym part, void *ranges) {
     const Range *range = part->kind == SYM_SYMBOL ? ranges_find(ranges, part) : NULL;
     return range && range->has_example && range->example < 2 ? sym_int(2) : part;
 }
 
-static bool has_small_example(const Ranges *ranges, Sym size)
-{
+static bool has_small_example(const Ranges *ranges, Sym size) {
     if (size->kind == SYM_SYMBOL)
         return lift_small_example(size, (void *)ranges) != size;
     for (int i = 0; i < size->n_args; i++)
@@ -264,8 +232,7 @@ static bool has_small_example(const Ranges *ranges, Sym size)
     return false;
 }
 
-bool op_probe(const Op *op, Sym size, int64_t *number)
-{
+bool op_probe(const Op *op, Sym size, int64_t *number) {
     if (!sym_is_dynamic(size))
         return sym_as_int(size, number);
     if (has_small_example(op->ranges, size))
@@ -273,14 +240,12 @@ bool op_probe(const Op *op, Sym size, int64_t *number)
     return range_example(op->ranges, size, number);
 }
 
-static Sym lift_lowest(Sym part, void *ranges)
-{
+static Sym lift_lowest(Sym part, void *ranges) {
     const Range *range = part->kind == SYM_SYMBOL ? ranges_find(ranges, part) : NULL;
     return range && range->has_example && range->min == 0 ? sym_add(part, sym_int(2)) : part;
 }
 
-bool op_always(const Op *op, Sym condition)
-{
+bool op_always(const Op *op, Sym condition) {
     if (!sym_is_dynamic(condition))
         return sym_is(condition, 1);
     return range_always(op->ranges, condition) ||

@@ -1,29 +1,24 @@
 #include "ops/aten/promote.h"
 
-static bool is_integral(Dtype dtype)
-{
+static bool is_integral(Dtype dtype) {
     return dtype_category(dtype) == CATEGORY_BOOL || dtype_category(dtype) == CATEGORY_INT;
 }
 
-Dtype promote_to_float(Dtype dtype)
-{
+Dtype promote_to_float(Dtype dtype) {
     return is_integral(dtype) ? DTYPE_FLOAT32 : dtype;
 }
 
-Dtype promote_to_long(Dtype dtype)
-{
+Dtype promote_to_long(Dtype dtype) {
     return is_integral(dtype) ? DTYPE_INT64 : dtype;
 }
 
-Dtype promote_for_math(Dtype dtype)
-{
+Dtype promote_for_math(Dtype dtype) {
     if (dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16)
         return DTYPE_FLOAT32;
     return dtype == DTYPE_COMPLEX32 ? DTYPE_COMPLEX64 : dtype;
 }
 
-Dtype promote_to_complex(Dtype dtype)
-{
+Dtype promote_to_complex(Dtype dtype) {
     switch (promote_to_float(dtype)) {
     case DTYPE_FLOAT16:
         return DTYPE_COMPLEX32;
@@ -37,8 +32,7 @@ Dtype promote_to_complex(Dtype dtype)
     }
 }
 
-Dtype promote_to_real(Dtype dtype)
-{
+Dtype promote_to_real(Dtype dtype) {
     switch (dtype) {
     case DTYPE_COMPLEX32:
         return DTYPE_FLOAT16;
@@ -52,8 +46,7 @@ Dtype promote_to_real(Dtype dtype)
 }
 
 /* Two dtypes of one category. PyTorch refuses to mix 8-bit floats or wide unsigned integers. */
-static Dtype widen(Dtype a, Dtype b)
-{
+static Dtype widen(Dtype a, Dtype b) {
     Dtype low = MIN(a, b), high = MAX(a, b);
     if (low == high)
         return low;
@@ -65,8 +58,7 @@ static Dtype widen(Dtype a, Dtype b)
     return ordinary ? high : DTYPE_UNKNOWN;
 }
 
-Dtype promote_pair(Dtype a, Dtype b)
-{
+Dtype promote_pair(Dtype a, Dtype b) {
     Dtype low = dtype_category(a) <= dtype_category(b) ? a : b, high = low == a ? b : a;
     if (dtype_category(low) == CATEGORY_OTHER)
         return a == b ? a : DTYPE_UNKNOWN;
@@ -75,8 +67,7 @@ Dtype promote_pair(Dtype a, Dtype b)
     return dtype_category(low) == dtype_category(high) ? widen(low, high) : high;
 }
 
-Dtype promote_number_dtype(const Arg *arg)
-{
+Dtype promote_number_dtype(const Arg *arg) {
     if (!arg)
         return DTYPE_UNKNOWN;
     TypeKind kind = arg->kind == ARG_VALUE ? arg->use.value->type->kind : TYPE_UNKNOWN;
@@ -87,8 +78,7 @@ Dtype promote_number_dtype(const Arg *arg)
     return arg->kind == ARG_FLOAT || kind == TYPE_FLOAT ? DTYPE_FLOAT32 : DTYPE_UNKNOWN;
 }
 
-void promotion_add(Promotion *promotion, const Arg *arg)
-{
+void promotion_add(Promotion *promotion, const Arg *arg) {
     const Value *value = arg_as_value(arg);
     Dtype *slot = &promotion->numbers;
     Dtype dtype = promote_number_dtype(arg);
@@ -100,8 +90,7 @@ void promotion_add(Promotion *promotion, const Arg *arg)
     promotion->unknown |= *slot == DTYPE_UNKNOWN;
 }
 
-static Dtype combine(Dtype strong, Dtype weak)
-{
+static Dtype combine(Dtype strong, Dtype weak) {
     if (strong == DTYPE_UNKNOWN)
         return weak;
     if (dtype_category(weak) <= dtype_category(strong))
@@ -109,8 +98,7 @@ static Dtype combine(Dtype strong, Dtype weak)
     return dtype_category(strong) == CATEGORY_FLOAT ? promote_to_complex(strong) : weak;
 }
 
-Dtype promotion_result(const Promotion *promotion)
-{
+Dtype promotion_result(const Promotion *promotion) {
     if (promotion->unknown)
         return DTYPE_UNKNOWN;
     return combine(promotion->tensors, combine(promotion->rank_zero, promotion->numbers));

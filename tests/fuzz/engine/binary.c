@@ -12,7 +12,8 @@ int64_t random_number(GRand *random) {
     };
     if (random_below(random, 6) == 0)
         return RANDOM_ITEM(random, edges);
-    return g_rand_boolean(random) ? g_rand_int_range(random, 0, 4) : g_rand_int_range(random, -4, 9);
+    return g_rand_boolean(random) ? g_rand_int_range(random, 0, 4)
+                                  : g_rand_int_range(random, -4, 9);
 }
 
 void mutate_flatbuffer(GString *data, GRand *random) {
@@ -127,7 +128,7 @@ static void mutate_message(GString *data, GRand *random, int depth) {
         g_string_append_len(new, inner->str, (gssize)inner->len);
     }
     g_string_erase(data, (gssize)field.start, (gssize)(field.end - field.start));
-    g_string_insert_len(data, (gssize)field.start, new->str, (gssize)new->len);
+    g_string_insert_len(data, (gssize)field.start, new->str, (gssize) new->len);
 }
 
 void mutate_protobuf(GString *data, GRand *random) {

@@ -28,8 +28,18 @@ static void put_numbers(const Writer *writer, gsize count) {
 }
 
 static void put_sizes(const Writer *writer, gsize rank, const char *brackets) {
-    static const char *const odd[] = {"0", "1", "3", "4", "s0", "s0", "2*s0", "u0", "?", "1",
-                                      "4611686018427387904", "9223372036854775807"};
+    static const char *const odd[] = {"0",
+                                      "1",
+                                      "3",
+                                      "4",
+                                      "s0",
+                                      "s0",
+                                      "2*s0",
+                                      "u0",
+                                      "?",
+                                      "1",
+                                      "4611686018427387904",
+                                      "9223372036854775807"};
     g_string_append_c(writer->out, brackets[0]);
     for (gsize i = 0; i < rank; i++)
         g_string_append_printf(writer->out, "%s%s", i ? ", " : "",
@@ -40,13 +50,14 @@ static void put_sizes(const Writer *writer, gsize rank, const char *brackets) {
 static void put_input(Writer *writer) {
     static const char *const dtypes[] = {"i64", "bool", "f16", "u8", "i32", "f64", "?"};
     static const char *const others[] = {"?", "f32[...]", "int(s0)", "sequence<f32[2]>"};
-    gsize rank = one_in(writer, 3) ? random_below(writer->random, one_in(writer, 8) ? 17 : 5)
-                                   : writer->rank;
+    gsize rank =
+        one_in(writer, 3) ? random_below(writer->random, one_in(writer, 8) ? 17 : 5) : writer->rank;
     g_string_append_printf(writer->out, "input v%zu: ", writer->n_values++);
     if (one_in(writer, 12)) {
         g_string_append(writer->out, RANDOM_ITEM(writer->random, others));
     } else {
-        g_string_append(writer->out, one_in(writer, 4) ? RANDOM_ITEM(writer->random, dtypes) : "f32");
+        g_string_append(writer->out,
+                        one_in(writer, 4) ? RANDOM_ITEM(writer->random, dtypes) : "f32");
         put_sizes(writer, rank, "[]");
         if (writer->program->dialect != DIALECT_ONNX && rank > 0 && one_in(writer, 3))
             put_sizes(writer, rank, "{}");
@@ -147,7 +158,8 @@ static void put_call(Writer *writer, const char *op) {
 /* Out, in-place and backward forms add little, and would be two calls in three. */
 static GPtrArray *operators_of(const Program *program) {
     g_autoptr(GPtrArray) names = schema_names(program);
-    g_autoptr(GRegex) dull = g_regex_new("out$|_\\.|backward|special|foreach|cudnn|sparse", 0, 0, NULL);
+    g_autoptr(GRegex) dull =
+        g_regex_new("out$|_\\.|backward|special|foreach|cudnn|sparse", 0, 0, NULL);
     GPtrArray *kept = g_ptr_array_new();
     for (guint i = 0; i < names->len; i++)
         if (i % 8 == 0 || !g_regex_match(dull, names->pdata[i], 0, NULL))

@@ -85,14 +85,16 @@ static void replace_with_like(GString *data, GRand *random, Finder find) {
     for (int i = 0; i < TRIES; i++) {
         other = pick(data, random, find);
         if (other.start != span.start && MIN(span.start, other.start) >= CONTEXT &&
-            memcmp(data->str + span.start - CONTEXT, data->str + other.start - CONTEXT, CONTEXT) == 0)
+            memcmp(data->str + span.start - CONTEXT, data->str + other.start - CONTEXT, CONTEXT) ==
+                0)
             break;
     }
     replace(data, span, copy_span(data, other));
 }
 
 static void repeat(GString *data, Span span, const char *separator) {
-    replace(data, (Span){span.start, span.start}, g_string_append(copy_span(data, span), separator));
+    replace(data, (Span){span.start, span.start},
+            g_string_append(copy_span(data, span), separator));
 }
 
 static void drop_item(GString *data, Span span) {
@@ -105,8 +107,8 @@ static void drop_item(GString *data, Span span) {
 
 void mutate_tokens(GString *data, GRand *random) {
     static const char *const empties[] = {"[]", "{}", "null", "none", "?", "true", "\"\""};
-    static const Finder finders[] = {find_value, find_value, find_word, find_brackets,
-                                     find_brackets, find_line};
+    static const Finder finders[] = {find_value,    find_value,    find_word,
+                                     find_brackets, find_brackets, find_line};
     Finder item = g_rand_boolean(random) ? find_brackets : find_number;
     gsize choice = random_below(random, 16);
     if (choice < 5) {
