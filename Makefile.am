@@ -226,6 +226,7 @@ libdimscope_a_SOURCES = \
 	src/format/pte/types.c \
 	src/format/pte/values.c \
 	src/format/pte/xnnpack.c \
+	src/format/pte/xnnpack_nibbles.c \
 	src/format/text/read.c src/format/text/read.h \
 	src/format/text/read_arg.c \
 	src/format/text/read_node.c \

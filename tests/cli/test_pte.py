@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import DIMSCOPE, FIXTURES, ROOT, ask, models, run
+from harness import DIMSCOPE, FIXTURES, ROOT, ask, lua_pass, models, run
 
 PTE = FIXTURES / "pte"
 
@@ -84,11 +84,27 @@ def test_a_missing_or_cut_data_file_is_noted_and_the_model_opens(tmp_path, lengt
     assert ".ptd file is missing" in done.stderr
 
 
+def test_a_data_file_of_executorch_0_6_is_read():
+    assert "[0.5, 1.5, 2.5]" in line_with(PTE / "old_data.pte", "@target(w)")
+    assert "[4.0, 5.0, 6.0]" in line_with(PTE / "old_data.pte", "@target(v)")
+
+
+def test_a_bundled_program_opens_with_the_constants_in_its_segment():
+    assert "[0.5, 1.5, 2.5]" in line_with(PTE / "bundled.bpte", "constant v0")
+
+
 def test_an_xnnpack_delegate_opens_as_a_subgraph():
     method, body = ask("info", PTE / "resnet_int8.xnnpack.pte")["graphs"]
     assert method["ops"] == {"delegate.XnnpackBackend": 1}
     assert {"xnnpack.Conv2d", "xnnpack.Add", "xnnpack.FullyConnected"} <= set(body["ops"])
     assert len(body["inputs"]) == len(body["outputs"]) == 1
+
+
+def test_weights_of_four_bits_have_the_values_that_were_quantized(tmp_path):
+    body = """for node in graph:find_nodes{ op = "xnnpack.FullyConnected" } do
+                print(table.concat(node.args.filter:values(), " ")) end"""
+    done = run("run", PTE / "int4.xnnpack.pte", "-p", lua_pass(tmp_path, body))
+    assert "1 -2 7 -8 0 3" in done.stdout and "7 -1 2 -8" in done.stdout
 
 
 def test_another_delegate_is_one_node_with_its_size_and_specs():

@@ -25,26 +25,50 @@ bool segments_locate(const Segments *segments, uint64_t index, uint64_t *start, 
     return flat_check(segment.flat, NULL);
 }
 
+/* `first` is the number of the layout's first field in that table. */
+static const Type *read_layout(FlatTable table, int first) {
+    return pte_tensor_type(flat_int(table, first + DATA_LAYOUT_DTYPE, 1),
+                           flat_vector(table, first + DATA_LAYOUT_SIZES, 4),
+                           flat_vector(table, first + DATA_LAYOUT_ORDER, 1));
+}
+
 /* An earlier file's key stands. */
+static void add_entry(Reader *reader, GHashTable *named, const char *key, NamedData entry) {
+    if (g_hash_table_contains(reader->named, key))
+        return;
+    NamedData *data = MODEL_NEW(reader->model, NamedData, 1);
+    *data = entry;
+    g_hash_table_insert(named, (char *)model_copy_text(reader->model, key), data);
+}
+
 static void add_named_data(Reader *reader, GHashTable *named, const Segments *segments,
                            FlatVector entries, const char *stranger) {
     for (uint32_t i = 0; i < entries.count; i++) {
         FlatTable entry = flat_table_item(entries, i), layout = flat_table(entry, NAMED_LAYOUT);
-        const char *key = flat_string(entry, NAMED_KEY);
         uint64_t start, size;
 
         if (!segments_locate(segments, flat_uint(entry, NAMED_SEGMENT, 4), &start, &size))
             return;
-        if (g_hash_table_contains(reader->named, key))
-            continue;
-        NamedData *data = MODEL_NEW(reader->model, NamedData, 1);
-        data->storage = storage_in_file(reader->model, segments->source, start, size);
-        data->stranger = stranger;
-        if (layout.at)
-            data->type = pte_tensor_type(flat_int(layout, DATA_LAYOUT_DTYPE, 1),
-                                         flat_vector(layout, DATA_LAYOUT_SIZES, 4),
-                                         flat_vector(layout, DATA_LAYOUT_ORDER, 1));
-        g_hash_table_insert(named, (char *)model_copy_text(reader->model, key), data);
+        add_entry(reader, named, flat_string(entry, NAMED_KEY),
+                  (NamedData){storage_in_file(reader->model, segments->source, start, size),
+                              layout.at ? read_layout(layout, 0) : NULL, stranger});
+    }
+}
+
+static void add_old_tensors(Reader *reader, GHashTable *named, const Segments *segments,
+                            FlatVector tensors, const char *stranger) {
+    for (uint32_t i = 0; i < tensors.count; i++) {
+        FlatTable tensor = flat_table_item(tensors, i);
+        const Type *type = read_layout(tensor, OLD_TENSOR_LAYOUT);
+        uint64_t offset = flat_uint(tensor, OLD_TENSOR_OFFSET, 8), start, size, bytes;
+
+        if (!segments_locate(segments, flat_uint(tensor, OLD_TENSOR_SEGMENT, 4), &start, &size))
+            return;
+        if (offset <= size && type_bytes(type, NULL, &bytes) && bytes <= size - offset)
+            add_entry(
+                reader, named, flat_string(tensor, OLD_TENSOR_NAME),
+                (NamedData){storage_in_file(reader->model, segments->source, start + offset, bytes),
+                            type, stranger});
     }
 }
 
@@ -60,11 +84,18 @@ static bool read_data_file(Reader *reader, const char *path, const char *strange
         return fail(error, "it is no ExecuTorch data file");
 
     FlatTable root = flat_root(flat);
-    Segments segments = {source, flat_vector(root, DATA_FILE_SEGMENTS, FLAT_OFFSET),
-                         flat_number_at(flat, DATA_HEADER_SEGMENT_BASE, 8)};
+    bool is_old = flat_table(root, OLD_DATA_FILE_SEGMENTS).at != 0;
+    Segments segments = {
+        source,
+        flat_vector(root, is_old ? OLD_DATA_FILE_SEGMENTS : DATA_FILE_SEGMENTS, FLAT_OFFSET),
+        flat_number_at(flat, DATA_HEADER_SEGMENT_BASE, 8)};
     g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
-    add_named_data(reader, named, &segments, flat_vector(root, DATA_FILE_NAMED_DATA, FLAT_OFFSET),
-                   stranger);
+    if (is_old)
+        add_old_tensors(reader, named, &segments,
+                        flat_vector(root, OLD_DATA_FILE_TENSORS, FLAT_OFFSET), stranger);
+    else
+        add_named_data(reader, named, &segments,
+                       flat_vector(root, DATA_FILE_NAMED_DATA, FLAT_OFFSET), stranger);
     if (!flat_check(flat, error))
         return false;
 

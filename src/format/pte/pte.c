@@ -2,13 +2,15 @@
 
 #include "format/pte/reader.h"
 
+#include <string.h>
+
 /* The extended header, which follows the identifier when there are segments. */
 enum { HEADER_MAGIC = 8, HEADER_SEGMENT_BASE = 24 };
 enum { WORK_PER_BYTE = 4, WORK_ALLOWANCE = 1 << 20 };
 
 bool pte_recognize(const uint8_t *head, size_t length) {
-    return length >= 8 && head[4] == 'E' && head[5] == 'T' && g_ascii_isdigit(head[6]) &&
-           g_ascii_isdigit(head[7]);
+    return length >= 8 && (memcmp(head + 4, "ET", 2) == 0 || memcmp(head + 4, "BP", 2) == 0) &&
+           g_ascii_isdigit(head[6]) && g_ascii_isdigit(head[7]);
 }
 
 static void read_arenas(Program *program, FlatVector sizes) {
@@ -70,11 +72,22 @@ static bool read_methods(Reader *reader, GError **error) {
     return flat_check(reader->flat, error);
 }
 
-bool pte_read(Model *model, GError **error) {
-    uint64_t size = source_size(model->source);
-    Reader reader = {.model = model, .budget = WORK_PER_BYTE * size + WORK_ALLOWANCE};
-    g_autoptr(Flat) flat = flat_open(model->source, 0, size, &reader.budget);
+/* Narrows the file's bytes to those of the program, if it is bundled. */
+static bool unbundle(Reader *reader, uint64_t *start, uint64_t *size, GError **error) {
+    g_autoptr(Flat) flat = flat_open(reader->model->source, *start, *size, &reader->budget);
 
+    if (flat_has_magic(flat, 4, "BP08"))
+        flat_locate(flat_root(flat), BUNDLE_PROGRAM, start, size);
+    return flat_check(flat, error);
+}
+
+bool pte_read(Model *model, GError **error) {
+    uint64_t start = 0, size = source_size(model->source);
+    Reader reader = {.model = model, .budget = WORK_PER_BYTE * size + WORK_ALLOWANCE};
+
+    if (!unbundle(&reader, &start, &size, error))
+        return false;
+    g_autoptr(Flat) flat = flat_open(model->source, start, size, &reader.budget);
     if (!flat_has_magic(flat, 4, "ET12"))
         return flat_check(flat, error) &&
                fail(error, "an ExecuTorch program in another version of the format than ET12, "
@@ -86,8 +99,9 @@ bool pte_read(Model *model, GError **error) {
     reader.segments = (Segments){
         model->source,
         flat_vector(reader.root, PROGRAM_SEGMENTS, FLAT_OFFSET),
-        flat_has_magic(flat, HEADER_MAGIC, "eh00") ? flat_number_at(flat, HEADER_SEGMENT_BASE, 8)
-                                                   : 0,
+        flat_has_magic(flat, HEADER_MAGIC, "eh00")
+            ? start + flat_number_at(flat, HEADER_SEGMENT_BASE, 8)
+            : 0,
     };
     data_begin(&reader);
     bool read = read_methods(&reader, error);

@@ -106,3 +106,8 @@ Node *delegate_read(Method *method, FlatTable call);
 
 /* A body for a node of `parent`. NULL, with a note, if the bytes are no graph that it can read. */
 Graph *xnnpack_read(Reader *reader, Graph *parent, const char *name, uint64_t start, uint64_t size);
+
+/* xnnpack_nibbles.c */
+
+/* The elements of a 4-bit weight, packed as everywhere else. */
+Storage *xnnpack_nibbles(Model *model, Storage *stored, const Type *type);

@@ -15,6 +15,12 @@ enum { SUBSEGMENTS_SEGMENT, SUBSEGMENTS_OFFSETS };
 enum { NAMED_KEY, NAMED_SEGMENT, NAMED_LAYOUT };
 enum { DATA_FILE_SEGMENTS = 1, DATA_FILE_NAMED_DATA };
 enum { DATA_LAYOUT_DTYPE, DATA_LAYOUT_SIZES, DATA_LAYOUT_ORDER };
+/* Up to ExecuTorch 0.6 a data file had these instead, under the same identifier. A tensor there has
+ * the fields of a layout after its name. */
+enum { OLD_DATA_FILE_TENSORS = 2, OLD_DATA_FILE_SEGMENTS };
+enum { OLD_TENSOR_NAME, OLD_TENSOR_LAYOUT, OLD_TENSOR_SEGMENT = 4, OLD_TENSOR_OFFSET };
+/* A bundled program (BP08) holds a program beside its test cases. */
+enum { BUNDLE_PROGRAM = 2 };
 
 enum {
     PLAN_NAME,

@@ -48,8 +48,8 @@ static Dtype dtype_of(uint64_t code) {
     /* Quantized types appear as the integers that they store. */
     static const Dtype dtypes[] = {
         DTYPE_UNKNOWN, DTYPE_FLOAT32, DTYPE_FLOAT16, DTYPE_INT8,    DTYPE_UINT8,
-        DTYPE_INT32,   DTYPE_INT8,    DTYPE_INT32,   DTYPE_UINT4,   DTYPE_INT8,
-        DTYPE_UINT4,   DTYPE_INT8,    DTYPE_INT32,   DTYPE_FLOAT32, DTYPE_BFLOAT16,
+        DTYPE_INT32,   DTYPE_INT8,    DTYPE_INT32,   DTYPE_INT4,    DTYPE_INT8,
+        DTYPE_INT4,    DTYPE_INT8,    DTYPE_INT32,   DTYPE_FLOAT32, DTYPE_BFLOAT16,
     };
 
     return code < G_N_ELEMENTS(dtypes) ? dtypes[code] : DTYPE_UNKNOWN;
@@ -123,6 +123,8 @@ static void add_placeholder(Subgraph *subgraph, Tensor *tensor) {
     value->kind = constant ? VALUE_CONSTANT : VALUE_INPUT;
     if (constant)
         value->storage = constant_storage(subgraph, constant);
+    if (value->storage && value->type->dtype == DTYPE_INT4)
+        value->storage = xnnpack_nibbles(subgraph->reader->model, value->storage, value->type);
     values_insert(subgraph->flat, node);
 }
 
