@@ -136,30 +136,30 @@ libdimscope_a_SOURCES = \
 	src/analysis/axes.c src/analysis/axes.h \
 	src/analysis/axis_origin.c src/analysis/axis_origin.h \
 	src/analysis/constants.c src/analysis/constants.h \
-	src/analysis/diff.c src/analysis/diff.h \
-	src/analysis/diff_models.c \
-	src/analysis/diff_step.c \
-	src/analysis/diff_symbols.c src/analysis/diff_symbols.h \
-	src/analysis/diff_values.c src/analysis/diff_values.h \
-	src/analysis/difference.c src/analysis/difference.h \
 	src/analysis/filter.c src/analysis/filter.h \
-	src/analysis/kernel_call.c src/analysis/kernel_call.h \
-	src/analysis/kernels.c src/analysis/kernels.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
-	src/analysis/lowering.c src/analysis/lowering.h \
-	src/analysis/lowering_state.h \
-	src/analysis/match.c src/analysis/match.h \
-	src/analysis/match_keys.c src/analysis/match_keys.h \
 	src/analysis/memory.c src/analysis/memory.h \
 	src/analysis/origin.c src/analysis/origin.h \
 	src/analysis/outline.c src/analysis/outline.h \
-	src/analysis/prediction.c \
 	src/analysis/reach.c src/analysis/reach.h \
-	src/analysis/recipes.c src/analysis/recipes.h \
 	src/analysis/statistics.c src/analysis/statistics.h \
 	src/analysis/strides.c src/analysis/strides.h \
 	src/analysis/uniform.c src/analysis/uniform.h \
 	src/analysis/waste.c src/analysis/waste.h \
+	src/analysis/diff/diff.c src/analysis/diff/diff.h \
+	src/analysis/diff/diff_models.c \
+	src/analysis/diff/diff_step.c \
+	src/analysis/diff/diff_symbols.c src/analysis/diff/diff_symbols.h \
+	src/analysis/diff/diff_values.c src/analysis/diff/diff_values.h \
+	src/analysis/diff/difference.c src/analysis/diff/difference.h \
+	src/analysis/diff/match.c src/analysis/diff/match.h \
+	src/analysis/diff/match_keys.c src/analysis/diff/match_keys.h \
+	src/analysis/lowering/decompositions.c src/analysis/lowering/decompositions.h \
+	src/analysis/lowering/kernel_call.c src/analysis/lowering/kernel_call.h \
+	src/analysis/lowering/kernels.c src/analysis/lowering/kernels.h \
+	src/analysis/lowering/lowering.c src/analysis/lowering/lowering.h \
+	src/analysis/lowering/lowering_state.h \
+	src/analysis/lowering/prediction.c \
 	src/format/foreign.c src/format/foreign.h \
 	src/format/format.c src/format/format.h \
 	src/format/output.c src/format/output.h \
@@ -240,10 +240,7 @@ libdimscope_a_SOURCES = \
 	src/format/text/write_parts.c \
 	src/pass/canonicalize_strides.c \
 	src/pass/context.c src/pass/context.h \
-	src/pass/copier.c src/pass/copier.h \
-	src/pass/copy_plan.c src/pass/copy_plan.h \
 	src/pass/cse.c \
-	src/pass/cut.c src/pass/cut.h \
 	src/pass/dce.c \
 	src/pass/detect_dynamic_dims.c \
 	src/pass/extract.c \
@@ -253,20 +250,15 @@ libdimscope_a_SOURCES = \
 	src/pass/grid_sampler_to_nhwc.c \
 	src/pass/infer_shapes.c \
 	src/pass/legalize_dim_order.c \
-	src/pass/min_cut.c src/pass/min_cut.h \
 	src/pass/normalize_constant_dim_order.c \
 	src/pass/options.c src/pass/options.h \
 	src/pass/pass.h \
-	src/pass/permute_region.c src/pass/permute_region.h \
 	src/pass/prune_empty_cat.c \
 	src/pass/registry.c src/pass/registry.h \
 	src/pass/remove_noops.c \
-	src/pass/replace.c src/pass/replace.h \
 	src/pass/replace_empty_with_full.c \
-	src/pass/restride.c src/pass/restride.h \
 	src/pass/runner.c src/pass/runner.h \
 	src/pass/set_dim.c \
-	src/pass/shader_attributes.c src/pass/shader_attributes.h \
 	src/pass/dims/batch_vote.c src/pass/dims/batch_vote.h \
 	src/pass/dims/fit_range.c src/pass/dims/fit_range.h \
 	src/pass/dims/free_dims.c src/pass/dims/free_dims.h \
@@ -276,6 +268,14 @@ libdimscope_a_SOURCES = \
 	src/pass/dims/size_plan.c src/pass/dims/size_plan.h \
 	src/pass/dims/symbols.c src/pass/dims/symbols.h \
 	src/pass/dims/unknowns.c src/pass/dims/unknowns.h \
+	src/pass/layout/copier.c src/pass/layout/copier.h \
+	src/pass/layout/copy_plan.c src/pass/layout/copy_plan.h \
+	src/pass/layout/min_cut.c src/pass/layout/min_cut.h \
+	src/pass/layout/permute_region.c src/pass/layout/permute_region.h \
+	src/pass/layout/restride.c src/pass/layout/restride.h \
+	src/pass/support/cut.c src/pass/support/cut.h \
+	src/pass/support/replace.c src/pass/support/replace.h \
+	src/pass/support/shader_attributes.c src/pass/support/shader_attributes.h \
 	src/check/always_empty.c \
 	src/check/cancelling_permutes.c \
 	src/check/check.h \
@@ -284,13 +284,10 @@ libdimscope_a_SOURCES = \
 	src/check/exporter_copy.c \
 	src/check/frozen_dim.c \
 	src/check/grid_sampler_layout.c \
-	src/check/hazards.c \
 	src/check/input_contract.c \
 	src/check/invalid_strides.c \
 	src/check/kernel_dim_order.c \
-	src/check/likeness.c src/check/likeness.h \
 	src/check/not_checked.c \
-	src/check/offer.c src/check/offer.h \
 	src/check/only_constant_empty.c \
 	src/check/registry.c \
 	src/check/rules.h \
@@ -300,6 +297,9 @@ libdimscope_a_SOURCES = \
 	src/check/stored_shape.c \
 	src/check/unbounded_symbol.c \
 	src/check/wording.c \
+	src/check/support/hazards.c \
+	src/check/support/likeness.c src/check/support/likeness.h \
+	src/check/support/offer.c src/check/support/offer.h \
 	src/draw/contrast.c src/draw/contrast.h \
 	src/draw/dot.c src/draw/dot.h \
 	src/draw/export.c src/draw/export.h \
@@ -410,8 +410,8 @@ libdimscope_a_SOURCES = \
 
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \
-	src/analysis/kernels.tsv \
-	src/analysis/recipes.tsv \
+	src/analysis/lowering/decompositions.tsv \
+	src/analysis/lowering/kernels.tsv \
 	src/format/pte/xnnpack_nodes.tsv \
 	src/ops/aten/extra_schemas.tsv \
 	src/ops/aten/role_families.tsv \

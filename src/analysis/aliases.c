@@ -42,10 +42,6 @@ static Group *find(Aliases *aliases, const Value *value) {
     return group;
 }
 
-static gint compare_nodes(gconstpointer a, gconstpointer b) {
-    return node_compare(*(const Node *const *)a, *(const Node *const *)b);
-}
-
 static void unite(Group *a, Group *b) {
     if (a == b)
         return;
@@ -58,7 +54,7 @@ static void unite(Group *a, Group *b) {
     root->reshaper = root->reshaper ? root->reshaper : other->reshaper;
     if (root->writes && other->writes) {
         g_ptr_array_extend_and_steal(root->writes, g_steal_pointer(&other->writes));
-        g_ptr_array_sort(root->writes, compare_nodes);
+        nodes_sort(root->writes);
     } else if (other->writes) {
         root->writes = g_steal_pointer(&other->writes);
     }

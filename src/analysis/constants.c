@@ -1,6 +1,6 @@
 #include "analysis/constants.h"
 
-#include "analysis/lowering.h"
+#include "analysis/lowering/lowering.h"
 #include "analysis/waste.h"
 #include "ops/runtime.h"
 
@@ -23,9 +23,8 @@ bool constants_include(const Value *weight) {
 
 /* Returns false at a constant that has bytes. */
 static bool find_empty(const Program *program, Value **empty) {
-    for (Node *node = program->graph->first; node->kind == NODE_PLACEHOLDER; node = node->next) {
-        Value *value = node_result(node);
-        if (!value || !constants_include(value))
+    FOR_EACH_PLACEHOLDER(value, program->graph) {
+        if (!constants_include(value))
             continue;
         if (!waste_is_always_empty(value))
             return false;

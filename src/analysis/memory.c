@@ -160,8 +160,8 @@ GPtrArray *memory_arenas(const Program *program) {
             keep_until(&plan, use->value, node);
     }
     /* The caller sets all inputs before the first instruction runs. */
-    for (Node *node = program->graph->first; node->kind == NODE_PLACEHOLDER; node = node->next)
-        keep_until(&plan, node_result(node), program->graph->last_placeholder);
+    FOR_EACH_PLACEHOLDER(value, program->graph)
+        keep_until(&plan, value, program->graph->last_placeholder);
     keep_through_loops(&plan, program->graph);
     for (int id = 0; id < program->n_arenas; id++) {
         find_peak(arenas[id]);

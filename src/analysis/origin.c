@@ -9,21 +9,17 @@ static bool has_order(const Value *value, int rank, const int *wanted) {
            memcmp(order, wanted, sizeof(int) * (size_t)rank) == 0;
 }
 
-static bool is_unusual(const Value *value) {
-    Layout layout = type_layout(value->type, value_ranges(value));
-
-    return layout != LAYOUT_UNKNOWN && layout != LAYOUT_CONTIGUOUS;
-}
-
 /* An activation explains an order better than the weight beside it. */
 static Value *prefer(Value *best, Value *candidate) {
     return !best || (value_is_weight(best) && !value_is_weight(candidate)) ? candidate : best;
 }
 
-Value *origin_step(const Value *value) {
+/* The operand from which the value takes its order; NULL if the order begins with the value itself,
+ * or is not known. */
+static Value *origin_step(const Value *value) {
     int order[MAX_RANK];
     bool ordered = type_dim_order(value->type, value_ranges(value), order);
-    bool unusual = is_unusual(value);
+    bool unusual = value_has_odd_layout(value);
     Value *same = NULL, *related = NULL;
 
     FOR_EACH_OPERAND(use, value->producer) {
@@ -32,7 +28,8 @@ Value *origin_step(const Value *value) {
         if (ordered && has_order(operand, value->type->rank, order))
             same = prefer(same, operand);
         /* A select or an unsqueeze hands an order on under other numbers. */
-        else if (unusual && operand->type->rank != value->type->rank && is_unusual(operand))
+        else if (unusual && operand->type->rank != value->type->rank &&
+                 value_has_odd_layout(operand))
             related = prefer(related, operand);
     }
     /* Nearly every weight is contiguous, and passes that on to nothing. */

@@ -3,9 +3,6 @@
 
 #include "ir/model.h"
 
-/* The operand from which the value takes its order; NULL if the order begins with the value itself,
- * or is not known. */
-Value *origin_step(const Value *value);
 /* The value, then each step back; the last is where the order began. The caller unrefs the array.
  */
 GPtrArray *origin_trail(Value *value);

@@ -1,4 +1,4 @@
-#include "analysis/kernels.h"
+#include "analysis/lowering/kernels.h"
 #include "analysis/strides.h"
 #include "check/rules.h"
 #include "ops/runtime.h"
@@ -21,7 +21,7 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
     const Lowering *lowering = check_lowering(context, error);
     if (!lowering)
         return false;
-    FOR_EACH_PLACEHOLDER(node, graph) {
+    FOR_EACH_PROGRAM_PLACEHOLDER(node, graph) {
         Value *weight = node_result(node);
         if (!weight || !strides_need_repacking(weight))
             continue;

@@ -1,5 +1,6 @@
 #include "analysis/liveness.h"
 #include "check/rules.h"
+#include "ir/printable.h"
 #include "ops/runtime.h"
 
 enum { NAMES_SHOWN = 4 };
@@ -9,7 +10,7 @@ static void check_weights(CheckContext *context, Graph *graph) {
     g_autoptr(GString) names = g_string_new(NULL);
     Value *first = NULL;
     guint count = 0;
-    FOR_EACH_PLACEHOLDER(node, graph) {
+    FOR_EACH_PROGRAM_PLACEHOLDER(node, graph) {
         Value *weight = node_result(node);
         if (!weight || !liveness_is_unused_weight(weight) ||
             (weight->storage && weight->storage->pinned))
@@ -22,8 +23,7 @@ static void check_weights(CheckContext *context, Graph *graph) {
         g_string_append_printf(names, " and %u more", count - NAMES_SHOWN);
     if (first)
         finding_set_fix(check_report(context, SEVERITY_NOTE, NULL, first,
-                                     "Nothing reads the weight%s %s.", count == 1 ? "" : "s",
-                                     names->str),
+                                     "Nothing reads the weight%s %s.", plural(count), names->str),
                         "dce", "removes what nothing depends on");
 }
 

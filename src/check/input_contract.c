@@ -1,6 +1,6 @@
-#include "analysis/kernel_call.h"
-#include "check/offer.h"
+#include "analysis/lowering/kernel_call.h"
 #include "check/rules.h"
+#include "check/support/offer.h"
 #include "ops/runtime.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ static void G_GNUC_PRINTF(4, 5) report(const Contract *contract, const Offer *of
     int order[MAX_RANK];
     va_list arguments;
     g_string_printf(text, "%s is given as [", offer->input->name);
-    offer_append_numbers(text, offer->geometry.rank, offer->geometry.sizes);
+    layout_append_dims(text, offer->geometry.rank, offer->geometry.sizes);
     g_string_append(text, "], ");
     va_start(arguments, format);
     g_string_append_vprintf(text, format, arguments);
@@ -139,13 +139,13 @@ static void check_order(const Contract *contract, const Offer *offer) {
         return;
     g_autoptr(GString) demand = g_string_new(NULL), given = g_string_new(NULL);
     order_append_named(demand, geometry->rank, order);
-    offer_append_numbers(g_string_append(demand, ", with the strides "), geometry->rank, wanted);
+    layout_append_dims(g_string_append(demand, ", with the strides "), geometry->rank, wanted);
     if (!offer->has_strides) {
         report(contract, offer, SEVERITY_NOTE,
                "with no strides, so its order was not checked. It must be %s", demand->str);
         return;
     }
-    offer_append_numbers(given, geometry->rank, geometry->strides);
+    layout_append_dims(given, geometry->rank, geometry->strides);
     report(contract, offer,
            stage == STAGE_EXPORTED || stage == STAGE_EDGE ? SEVERITY_WARNING : SEVERITY_ERROR,
            "with the strides %s, but its dim order must be %s. The runtime does not check this, "

@@ -36,7 +36,7 @@ static void report(CheckContext *context, Value *value, const Geometry *geometry
 }
 
 static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
-    FOR_EACH_PLACEHOLDER(node, graph) {
+    FOR_EACH_PROGRAM_PLACEHOLDER(node, graph) {
         Value *value = node_result(node);
         Geometry geometry;
         if (!value || value->type->has_order ||

@@ -1,4 +1,4 @@
-#include "analysis/kernels.h"
+#include "analysis/lowering/kernels.h"
 #include "check/rules.h"
 #include "ops/runtime.h"
 

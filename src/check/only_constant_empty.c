@@ -1,5 +1,5 @@
 #include "analysis/constants.h"
-#include "analysis/kernels.h"
+#include "analysis/lowering/kernels.h"
 #include "check/rules.h"
 #include "ops/runtime.h"
 

@@ -1,7 +1,7 @@
 /* The built-in rules, and what the runner offers them beyond check.h. */
 #pragma once
 
-#include "analysis/lowering.h"
+#include "analysis/lowering/lowering.h"
 #include "check/check.h"
 
 extern const Rule kernel_dim_order_rule, silent_dim_order_rule, exporter_copy_rule,
@@ -11,7 +11,7 @@ extern const Rule kernel_dim_order_rule, silent_dim_order_rule, exporter_copy_ru
     input_contract_rule;
 
 /* The inputs and weights of a program's own graph; none for a body. */
-#define FOR_EACH_PLACEHOLDER(node, graph)                                                          \
+#define FOR_EACH_PROGRAM_PLACEHOLDER(node, graph)                                                  \
     for (Node *node = (graph)->owner ? NULL : (graph)->first;                                      \
          (node) && (node)->kind == NODE_PLACEHOLDER; (node) = (node)->next)
 

@@ -4,7 +4,7 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
     const Lowering *lowering = check_lowering(context, error);
     if (!lowering)
         return false;
-    FOR_EACH_PLACEHOLDER(node, graph) {
+    FOR_EACH_PROGRAM_PLACEHOLDER(node, graph) {
         Value *value = node_result(node);
         int order[MAX_RANK];
         if (!value || !lowering_is_reordered(lowering, value) || !lowering_is_mislabelled(value) ||

@@ -1,5 +1,5 @@
-#include "check/likeness.h"
 #include "check/rules.h"
+#include "check/support/likeness.h"
 #include "ir/progress.h"
 #include "ops/infer.h"
 #include "ops/roles.h"

@@ -1,4 +1,5 @@
 #include "check/rules.h"
+#include "ir/printable.h"
 
 const char *severity_name(Severity severity) {
     static const char *const names[] = {"note", "warning", "error"};
@@ -33,8 +34,7 @@ char *check_summary(const GPtrArray *findings) {
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         if (counts[severity])
             g_string_append_printf(text, "%s%u %s%s", text->len ? ", " : "", counts[severity],
-                                   severity_name((Severity)severity),
-                                   counts[severity] == 1 ? "" : "s");
+                                   severity_name((Severity)severity), plural(counts[severity]));
     if (!text->len)
         g_string_append(text, "no findings");
     if (partial)

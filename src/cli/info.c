@@ -48,18 +48,10 @@ static Summary summarize(const Graph *graph) {
     return summary;
 }
 
-static GPtrArray *user_inputs(const Graph *graph) {
-    GPtrArray *inputs = g_ptr_array_new();
-    for (const Node *node = graph->first; node->kind == NODE_PLACEHOLDER; node = node->next)
-        if (node_result(node)->kind == VALUE_INPUT)
-            g_ptr_array_add(inputs, node_result(node));
-    return inputs;
-}
-
 /* Those with a range, and those that only the inputs mention. */
 static GPtrArray *symbols_of(const Program *program) {
     GPtrArray *symbols = ranges_keys(program->ranges);
-    g_autoptr(GPtrArray) inputs = user_inputs(program->graph);
+    g_autoptr(GPtrArray) inputs = graph_inputs(program->graph);
     for (guint i = 0; i < inputs->len; i++)
         type_collect_symbols(((Value *)inputs->pdata[i])->type, symbols);
     return symbols;
@@ -87,7 +79,7 @@ static void json_symbols(const Program *program, GHashTable *listed) {
 }
 
 static void json_interface(const Graph *graph) {
-    g_autoptr(GPtrArray) inputs = user_inputs(graph);
+    g_autoptr(GPtrArray) inputs = graph_inputs(graph);
     json_begin_array("inputs");
     for (guint i = 0; i < inputs->len; i++)
         json_string(NULL, ((Value *)inputs->pdata[i])->name);
@@ -153,7 +145,7 @@ static void add_port(Table *table, const char *role, const char *name, const Val
 
 static void print_interface(const Graph *graph) {
     g_autoptr(Table) table = table_new(4);
-    g_autoptr(GPtrArray) inputs = user_inputs(graph);
+    g_autoptr(GPtrArray) inputs = graph_inputs(graph);
     for (guint i = 0; i < inputs->len; i++)
         add_port(table, "input", ((Value *)inputs->pdata[i])->name, inputs->pdata[i]);
     for (int i = 0; i < graph->output->n_args; i++) {
@@ -184,10 +176,6 @@ static void print_symbols(const Program *program) {
             sym_is_dynamic(condition) ? sym_to_string(condition) : g_strdup(program->guards[i]);
         cli_line("  guard   %s", text);
     }
-}
-
-static const char *plural(guint count) {
-    return count == 1 ? "" : "s";
 }
 
 static void print_graph(const Graph *graph, const Summary *summary) {

@@ -1,11 +1,6 @@
 #include "cli/cli.h"
 #include "cli/json.h"
 
-static void append_numbers(GString *out, int count, const int64_t *numbers) {
-    for (int i = 0; i < count; i++)
-        g_string_append_printf(out, "%s%" G_GINT64_FORMAT, i ? "," : "", numbers[i]);
-}
-
 static void print_json(const Geometry *geometry, const int *order, const int64_t *regenerated,
                        const char *problem) {
     json_begin_object(NULL);
@@ -44,7 +39,7 @@ static void print_text(const Geometry *geometry, const int *order, const int64_t
     order_append(text, order ? geometry->rank : 0, order);
     cli_line("dim order    %s", text->str);
     g_string_assign(text, regenerated ? "" : "none");
-    append_numbers(text, regenerated ? geometry->rank : 0, regenerated);
+    layout_append_dims(text, regenerated ? geometry->rank : 0, regenerated);
     cli_line("regenerated  %s", text->str);
     if (problem)
         cli_line("valid        no: %s", problem);

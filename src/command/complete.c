@@ -64,17 +64,17 @@ static void offer_options(Search *search, const Pass *pass) {
     }
 }
 
-/* Completion looks only among the listed passes: finding a .lua file would run it. */
 static void offer_passes(Search *search, const char *chosen) {
-    g_autoptr(GPtrArray) passes = pass_list();
-    for (guint i = 0; i < passes->len; i++) {
-        const Pass *pass = passes->pdata[i];
-        if (!chosen)
-            offer(search, pass->name);
-        else if (g_str_equal(pass->name, chosen))
+    if (chosen) {
+        const Pass *pass = pass_find_listed(chosen);
+        if (pass)
             offer_options(search, pass);
+        return;
     }
-    if (!chosen && (g_hash_table_size(search->found) == 0))
+    g_autoptr(GPtrArray) passes = pass_list();
+    for (guint i = 0; i < passes->len; i++)
+        offer(search, ((const Pass *)passes->pdata[i])->name);
+    if (g_hash_table_size(search->found) == 0)
         offer_paths(search, "");
 }
 

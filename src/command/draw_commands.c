@@ -124,9 +124,8 @@ static bool run_dot(const Invocation *call, GError **error) {
     if (!draw_check_path(session->model, path, error) ||
         !scope_from_words(session->model, session->selected->graph, &words, &scope, error))
         return false;
-    if (!call->force && g_file_test(path, G_FILE_TEST_EXISTS) &&
-        !session_confirm(session, "Overwrite %s?", path))
-        return fail(error, "%s exists: :dot! overwrites it", path);
+    if (!call->force && !session_may_write(session, path, "dot", error))
+        return false;
 
     g_autofree char *note = NULL;
     bool drawn = false;

@@ -81,14 +81,9 @@ void session_repair_selection(Session *session) {
     session->selected = node;
 }
 
-static guint current_state(const Session *session) {
-    const Step *last = history_last(session->model);
-    return last ? last->serial : 0;
-}
-
 bool session_is_modified(const Session *session) {
-    return current_state(session) != session->files->saved &&
-           current_state(session) != session->files->on_disk;
+    return history_serial(session->model) != session->files->saved &&
+           history_serial(session->model) != session->files->on_disk;
 }
 
 bool session_file_changed(const Session *session) {
@@ -136,7 +131,7 @@ bool session_save(Session *session, const char *path, bool force, GError **error
         session_say(session, "%s: %s", path, (char *)model->notes->pdata[i]);
     g_ptr_array_set_size(model->notes, (int)old_notes);
     if (is_open_file || !file_has_ending(path, ".dsg") || g_str_equal(model->format, "text"))
-        files->saved = current_state(session);
+        files->saved = history_serial(session->model);
     if (is_open_file) {
         files->on_disk = files->saved;
         stat(model->path, &files->seen);

@@ -4,6 +4,7 @@
 #include "command/recipe.h"
 #include "command/session_files.h"
 #include "command/words.h"
+#include "ir/printable.h"
 #include <string.h>
 
 static bool run_pass(const Invocation *call, GError **error) {
@@ -92,7 +93,7 @@ static bool recover(const Invocation *call, GError **error) {
     else if (!recovery_replay(call->session, error))
         return false;
     session_say(call->session, "%s %u step%s", call->argc > 0 ? "discarded" : "recovered", count,
-                count == 1 ? "" : "s");
+                plural(count));
     return true;
 }
 
@@ -106,7 +107,7 @@ static bool save_recipe(const Invocation *call, GError **error) {
         return false;
     if (!recipe_save(session, path, error))
         return false;
-    session_say(session, "saved %u step%s to %s", count, count == 1 ? "" : "s", path);
+    session_say(session, "saved %u step%s to %s", count, plural(count), path);
     return true;
 }
 

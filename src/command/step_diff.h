@@ -2,7 +2,7 @@
  * to free. A line starts with `-`, `+`, `~` for a changed node, `@` for a heading, or a space. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 
 /* The lines of the text form that a step changed. `step` is the last applied one, or NULL. */
 char *step_text_diff(Model *model, const Step *step);

@@ -116,8 +116,8 @@ static void label_box(Sheet *sheet, Agnode_t *node, const Box *box) {
         sheet->has_odd_layout |= part->kind == PART_ODD_WEIGHT;
     }
     if (box->hidden_below && box->kind != BOX_OUTSIDE) {
-        g_autofree char *text = g_strdup_printf("%u use%s not drawn", box->hidden_below,
-                                                box->hidden_below == 1 ? "" : "s");
+        g_autofree char *text =
+            g_strdup_printf("%u use%s not drawn", box->hidden_below, plural(box->hidden_below));
         append_row(html, (PartLook){"#8c959f", "", 8}, text);
     }
     g_string_append(html, "</table>");

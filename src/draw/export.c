@@ -3,8 +3,8 @@
 #include "draw/contrast.h"
 #include "draw/dot.h"
 #include "draw/job.h"
+#include "ir/file.h"
 #include <errno.h>
-#include <sys/stat.h>
 
 /* After a missed deadline the next try has a quarter of the boxes. */
 enum { MAX_BOXES = 600, MIN_BOXES = 20, DEADLINE_MS = 6000 };
@@ -18,23 +18,18 @@ typedef struct {
 typedef void (*Composer)(const void *subject, guint max_boxes, Figure *figure, char **note);
 
 static const char *format_of(const char *path) {
-    static const char *const formats[] = {"dot", "svg", "png", "pdf"};
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < G_N_ELEMENTS(formats); i++)
-        if (g_ascii_strcasecmp(ending + 1, formats[i]) == 0)
-            return formats[i];
+    static const char *const endings[] = {".dot", ".svg", ".png", ".pdf"};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (file_has_ending(path, endings[i]))
+            return endings[i] + 1;
     return NULL;
 }
 
 bool draw_check_path(const Model *model, const char *path, GError **error) {
-    struct stat target, own;
-    if (stat(path, &target) == 0) {
-        if (stat(model->path, &own) == 0 && own.st_dev == target.st_dev &&
-            own.st_ino == target.st_ino)
-            return fail(error, "%s is the model itself: give the drawing another name", path);
-        if (!S_ISREG(target.st_mode))
-            return fail(error, "%s is not a regular file: give the drawing another name", path);
-    }
+    if (file_is_same(path, model->path))
+        return fail(error, "%s is the model itself: give the drawing another name", path);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail(error, "%s is not a regular file: give the drawing another name", path);
     if (!format_of(path))
         return fail(error, "%s: a drawing's name ends in .dot, .svg, .png or .pdf", path);
     return true;

@@ -37,11 +37,6 @@ const char *label_sign(ChangeKind change) {
     return signs[change];
 }
 
-static bool has_odd_layout(const Value *value) {
-    Layout layout = type_layout(value->type, value_ranges(value));
-    return layout != LAYOUT_UNKNOWN && layout != LAYOUT_CONTIGUOUS;
-}
-
 /* `0,1 contiguous`, `0,2,3,1 channels_last` or `broadcast`; empty if it is not known. */
 static char *order_text(const Value *value) {
     GString *text = g_string_new(NULL);
@@ -62,7 +57,7 @@ static void add_type(Box *box, const Value *value) {
 }
 
 static void add_layout(Box *box, const Value *value) {
-    if (!has_odd_layout(value))
+    if (!value_has_odd_layout(value))
         return;
     g_autofree char *order = order_text(value);
     label_add(box, PART_LAYOUT, "%s", order);
@@ -177,7 +172,7 @@ void label_fold(Box *box, const Node *first, guint n_operators, uint64_t weight_
 
 void label_weight(Box *box, const Value *value, const DiffEntry *mark) {
     g_autofree char *type = type_to_string(value->type);
-    if (has_odd_layout(value)) {
+    if (value_has_odd_layout(value)) {
         g_autofree char *order = order_text(value);
         label_add(box, PART_ODD_WEIGHT, "%s %s %s", value->name, type, order);
     } else {
@@ -201,7 +196,7 @@ static void add_edge_line(Edge *edge, const char *text) {
 
 void label_edge(Edge *edge, const Value *value) {
     edge->dynamic |= type_is_dynamic(value->type);
-    edge->odd_layout |= has_odd_layout(value);
+    edge->odd_layout |= value_has_odd_layout(value);
     if (++edge->n_values == MAX_EDGE_VALUES + 1)
         add_edge_line(edge, "and more");
     if (edge->n_values > MAX_EDGE_VALUES)

@@ -4,7 +4,7 @@
  * Its edges form no cycle. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 
 /* A value with more users than this is named inside their boxes, as a stub, and has no edges. */
 enum { SCENE_SHARED_USERS = 8 };

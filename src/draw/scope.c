@@ -23,12 +23,8 @@ bool node_set_add(NodeSet *set, Node *node) {
     return true;
 }
 
-static int compare_nodes(const void *a, const void *b) {
-    return node_compare(*(Node *const *)a, *(Node *const *)b);
-}
-
 const GPtrArray *node_set_sorted(NodeSet *set) {
-    g_ptr_array_sort(set->nodes, compare_nodes);
+    nodes_sort(set->nodes);
     return set->nodes;
 }
 

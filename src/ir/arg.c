@@ -72,6 +72,10 @@ bool arg_is_none(const Arg *arg) {
     return !arg || arg->kind == ARG_NONE;
 }
 
+bool arg_text_is(const Arg *arg, const char *text) {
+    return arg && arg->kind != ARG_RAW && arg_holds_text(arg) && g_str_equal(arg->text, text);
+}
+
 Value *arg_as_value(const Arg *arg) {
     return arg && arg->kind == ARG_VALUE ? arg->use.value : NULL;
 }

@@ -94,6 +94,8 @@ Arg arg_values(Model *model, int count, Value *const *values);
 bool arg_is_none(const Arg *arg);
 /* Whether its kind is one that has `text`. */
 bool arg_holds_text(const Arg *arg);
+/* Raw text is no word, and never matches. */
+bool arg_text_is(const Arg *arg, const char *text);
 Value *arg_as_value(const Arg *arg);
 /* A literal number or boolean, or what is known of a scalar value; else NULL. */
 Sym arg_as_sym(const Arg *arg);

@@ -18,6 +18,14 @@ static guint count_earlier_namesakes(const Graph *graph) {
     return 0;
 }
 
+GPtrArray *graph_inputs(const Graph *graph) {
+    GPtrArray *inputs = g_ptr_array_new();
+    FOR_EACH_PLACEHOLDER(value, graph)
+        if (value->kind == VALUE_INPUT)
+            g_ptr_array_add(inputs, value);
+    return inputs;
+}
+
 char *graph_path(const Graph *graph) {
     if (!graph->parent)
         return g_strdup(graph->name);
@@ -69,6 +77,10 @@ Value *node_result(const Node *node) {
     return node->n_results > 0 ? node->results[0] : NULL;
 }
 
+Value *node_placeholder_value(const Node *node) {
+    return node->kind == NODE_PLACEHOLDER ? node_result(node) : NULL;
+}
+
 bool node_has_users(const Node *node) {
     for (int i = 0; i < node->n_results; i++)
         if (node->results[i]->n_uses > 0)
@@ -104,6 +116,14 @@ int node_compare(const Node *a, const Node *b) {
     return node_compare(owner, b);
 }
 
+static int compare_entries(gconstpointer a, gconstpointer b) {
+    return node_compare(*(Node *const *)a, *(Node *const *)b);
+}
+
+void nodes_sort(GPtrArray *nodes) {
+    g_ptr_array_sort(nodes, compare_entries);
+}
+
 bool node_can_use(const Node *node, const Value *value) {
     const Node *place = node_within(node, value->producer->graph);
     return place && value->producer->linked && value->producer->order < place->order;
@@ -132,6 +152,11 @@ bool value_is_output(const Value *value) {
     return false;
 }
 
+bool value_has_odd_layout(const Value *value) {
+    Layout layout = type_layout(value->type, value_ranges(value));
+    return layout != LAYOUT_UNKNOWN && layout != LAYOUT_CONTIGUOUS;
+}
+
 bool value_is_written_back(const Value *value) {
     const Node *output = value->producer->graph->output;
     for (int i = 0; value->kind != VALUE_RESULT && i < output->n_args; i++)
@@ -140,15 +165,11 @@ bool value_is_written_back(const Value *value) {
     return false;
 }
 
-static int compare_entries(gconstpointer a, gconstpointer b) {
-    return node_compare(*(Node *const *)a, *(Node *const *)b);
-}
-
 GPtrArray *value_users(const Value *value) {
     GPtrArray *users = g_ptr_array_sized_new(value->n_uses);
     FOR_EACH_USE(use, value)
         g_ptr_array_add(users, use->node);
-    g_ptr_array_sort(users, compare_entries);
+    nodes_sort(users);
     guint kept = 0;
     for (guint i = 0; i < users->len; i++)
         if (kept == 0 || users->pdata[i] != users->pdata[kept - 1])

@@ -93,6 +93,10 @@ struct Graph {
 
 /* Not for loops that erase the current node: passes have PASS_FOR_EACH_NODE. */
 #define FOR_EACH_NODE(node, graph) for (Node *node = (graph)->first; node; (node) = (node)->next)
+/* The values of a graph's inputs and weights. */
+#define FOR_EACH_PLACEHOLDER(value, graph)                                                         \
+    for (Value *value = node_placeholder_value((graph)->first); value;                             \
+         (value) = node_placeholder_value((value)->producer->next))
 #define FOR_EACH_USE(use, value) for (Use *use = (value)->first_use; use; (use) = (use)->next)
 #define FOR_EACH_OPERAND(use, node)                                                                \
     for (Use *use = (node)->operands; use; (use) = (use)->next_operand)
@@ -107,6 +111,8 @@ Node *graph_find_node(const Graph *graph, const char *name);
 char *graph_fresh_name(const Graph *graph, const char *base);
 /* The graph and the bodies within it, outer ones first. The caller unrefs the array. */
 GPtrArray *graph_with_bodies(Graph *graph);
+/* The values that callers pass, in order. The caller unrefs the array. */
+GPtrArray *graph_inputs(const Graph *graph);
 /* Unique within the model: "model", "model/true_graph_0". The caller frees it. */
 char *graph_path(const Graph *graph);
 const Ranges *graph_ranges(const Graph *graph);
@@ -119,11 +125,15 @@ const char *node_short_op(const Node *node);
 const Arg *node_arg(const Node *node, const char *name);
 /* The first result, or NULL. */
 Value *node_result(const Node *node);
+/* NULL unless it is a placeholder. */
+Value *node_placeholder_value(const Node *node);
 bool node_has_users(const Node *node);
 /* The node itself or the one around it that is in `graph`; NULL if there is none. */
 Node *node_within(const Node *node, const Graph *graph);
 /* Orders live nodes of a model as they finish: a body comes before its owner. */
 int node_compare(const Node *a, const Node *b);
+/* By node_compare. */
+void nodes_sort(GPtrArray *nodes);
 /* Whether `value` is defined, and in scope, where `node` stands. */
 bool node_can_use(const Node *node, const Value *value);
 
@@ -132,6 +142,8 @@ const char *value_kind_name(ValueKind kind);
 /* A parameter, buffer or constant. */
 bool value_is_weight(const Value *value);
 bool value_is_output(const Value *value);
+/* Its layout is known, and is not contiguous. */
+bool value_has_odd_layout(const Value *value);
 /* The target of a ROLE_WRITE_BACK output. */
 bool value_is_written_back(const Value *value);
 /* Each using node once, in execution order. The caller unrefs the array. */

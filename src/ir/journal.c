@@ -130,3 +130,8 @@ uint64_t history_revision(const Model *model) {
 void step_seek(Model *model, const Step *step, guint from, guint to) {
     seek(model->journal, step->edits, from, to);
 }
+
+guint history_serial(const Model *model) {
+    const Step *last = history_last(model);
+    return last ? last->serial : 0;
+}

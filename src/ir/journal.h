@@ -92,6 +92,8 @@ guint history_position(const Model *model);
 Step *history_step(const Model *model, guint index);
 /* The last applied step, or NULL. */
 Step *history_last(const Model *model);
+/* Its serial, or 0: two states of the model with one serial are the same. */
+guint history_serial(const Model *model);
 /* Undoes or redoes up to `position`. No transaction may be open. */
 void history_go_to(Model *model, guint position);
 /* Rises whenever the model changes, even for a moment: for caches. */

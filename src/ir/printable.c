@@ -47,3 +47,7 @@ char *printable_bytes(uint64_t bytes) {
     g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
     return g_utf8_normalize(size, -1, G_NORMALIZE_ALL);
 }
+
+const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}

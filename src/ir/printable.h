@@ -14,3 +14,5 @@ int printable_width(const char *text);
 
 /* "1.5 MiB". The caller frees it. */
 char *printable_bytes(uint64_t bytes);
+/* The ending of a noun that there are `count` of. */
+const char *plural(uint64_t count);

@@ -61,6 +61,10 @@ const Type *type_none(void) {
     return type_intern(&(Type){.kind = TYPE_NONE});
 }
 
+const Type *type_opaque(const char *label) {
+    return type_intern(&(Type){.kind = TYPE_OPAQUE, .rank = RANK_UNKNOWN, .label = label});
+}
+
 const Type *type_scalar(TypeKind kind, Sym scalar) {
     return type_intern(&(Type){.kind = kind, .scalar = scalar});
 }

@@ -44,6 +44,7 @@ struct Type {
 const Type *type_intern(const Type *draft);
 const Type *type_unknown(void);
 const Type *type_none(void);
+const Type *type_opaque(const char *label);
 const Type *type_scalar(TypeKind kind, Sym scalar);
 /* A tensor without strides. `sizes` may be NULL. */
 const Type *type_tensor(Dtype dtype, int rank, const Sym *sizes);
@@ -77,6 +78,8 @@ bool type_same_layout(const Type *a, const Type *b, const Ranges *ranges);
 const Type *type_rewrite(const Type *type, SymMap map, void *data);
 void type_collect_symbols(const Type *type, GPtrArray *symbols);
 
+/* "int", "sequence"...; "?" for the unknown. */
+const char *type_kind_name(TypeKind kind);
 /* Appends `[s0, 3, ?]`; `[...]` if the rank is not known. */
 void type_append_shape(GString *out, const Type *type);
 /* Appends `contiguous`, `channels_last`, `1,0 permuted`, `broadcast`...; nothing if not known. */

@@ -1,6 +1,15 @@
 /* Types for people to read. */
 #include "ir/type.h"
 
+const char *type_kind_name(TypeKind kind) {
+    static const char *const words[] = {
+        [TYPE_UNKNOWN] = "?",         [TYPE_TENSOR] = "tensor", [TYPE_INT] = "int",
+        [TYPE_BOOL] = "bool",         [TYPE_FLOAT] = "float",   [TYPE_SEQUENCE] = "sequence",
+        [TYPE_OPTIONAL] = "optional", [TYPE_NONE] = "none",     [TYPE_OPAQUE] = "opaque",
+    };
+    return words[kind];
+}
+
 void type_append_shape(GString *out, const Type *type) {
     g_string_append(out, type->rank < 0 ? "[..." : "[");
     for (int i = 0; i < type->rank; i++) {
@@ -28,17 +37,12 @@ void type_append_layout(GString *out, const Type *type, const Ranges *ranges) {
 }
 
 void type_append(GString *out, const Type *type) {
-    static const char *const words[] = {
-        [TYPE_UNKNOWN] = "?",   [TYPE_INT] = "int",           [TYPE_BOOL] = "bool",
-        [TYPE_FLOAT] = "float", [TYPE_SEQUENCE] = "sequence", [TYPE_OPTIONAL] = "optional",
-        [TYPE_NONE] = "none",   [TYPE_OPAQUE] = "opaque",
-    };
     if (type->kind == TYPE_TENSOR) {
         g_string_append(out, dtype_short_name(type->dtype));
         type_append_shape(out, type);
         return;
     }
-    g_string_append(out, type->label ? type->label : words[type->kind]);
+    g_string_append(out, type->label ? type->label : type_kind_name(type->kind));
     if (type->scalar) {
         g_string_append_c(out, '(');
         sym_append(out, type->scalar);

@@ -1,4 +1,4 @@
-#include "pass/restride.h"
+#include "pass/layout/restride.h"
 
 static bool run(PassContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
     if (!restride_applies(context, graph))

@@ -4,7 +4,7 @@
 #include "ir/tensor.h"
 #include "ops/roles.h"
 #include "pass/pass.h"
-#include "pass/replace.h"
+#include "pass/support/replace.h"
 
 /* Larger literals are weights, and stay on disk. */
 enum { MAX_LITERAL_BYTES = 1024 };

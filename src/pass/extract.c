@@ -1,7 +1,7 @@
 #include "analysis/aliases.h"
 #include "analysis/liveness.h"
 #include "ops/build.h"
-#include "pass/cut.h"
+#include "pass/support/cut.h"
 
 typedef struct {
     Graph *graph; /* that of the first name */

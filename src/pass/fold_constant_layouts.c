@@ -1,7 +1,7 @@
 /* A weight whose every user permutes or reshapes it alike is stored in that form instead. */
 #include "analysis/liveness.h"
 #include "ops/build.h"
-#include "pass/restride.h"
+#include "pass/layout/restride.h"
 
 #include <string.h>
 

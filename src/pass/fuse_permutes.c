@@ -1,9 +1,9 @@
 #include "analysis/liveness.h"
 #include "analysis/waste.h"
 #include "ops/build.h"
-#include "pass/permute_region.h"
-#include "pass/replace.h"
-#include "pass/restride.h"
+#include "pass/layout/permute_region.h"
+#include "pass/layout/restride.h"
+#include "pass/support/replace.h"
 
 typedef struct {
     PassContext *context;

@@ -1,5 +1,5 @@
 #include "ops/build.h"
-#include "pass/shader_attributes.h"
+#include "pass/support/shader_attributes.h"
 
 #include <string.h>
 

@@ -4,9 +4,9 @@
 #include "analysis/strides.h"
 #include "ops/build.h"
 #include "ops/schema.h"
-#include "pass/copier.h"
-#include "pass/copy_plan.h"
-#include "pass/restride.h"
+#include "pass/layout/copier.h"
+#include "pass/layout/copy_plan.h"
+#include "pass/layout/restride.h"
 
 typedef struct {
     PassContext *context;

@@ -1,5 +1,5 @@
 #include "analysis/strides.h"
-#include "pass/restride.h"
+#include "pass/layout/restride.h"
 
 static bool is_named(const char *word, ValueKind kind) {
     g_autofree char *plural = g_strconcat(value_kind_name(kind), "s", NULL);

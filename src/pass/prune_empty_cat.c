@@ -3,7 +3,7 @@
 #include "ops/build.h"
 #include "ops/infer.h"
 #include "pass/pass.h"
-#include "pass/replace.h"
+#include "pass/support/replace.h"
 
 typedef struct {
     Aliases *aliases;

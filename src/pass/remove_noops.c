@@ -1,6 +1,6 @@
 #include "analysis/waste.h"
 #include "pass/pass.h"
-#include "pass/replace.h"
+#include "pass/support/replace.h"
 
 static bool bypass(G_GNUC_UNUSED PassContext *context, Node *site, void *aliases, GError **error) {
     return replace_with_equal(aliases, node_result(site), waste_idle_source(site), error);

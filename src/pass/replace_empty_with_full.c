@@ -1,7 +1,7 @@
 #include "analysis/liveness.h"
 #include "analysis/waste.h"
 #include "ops/build.h"
-#include "pass/restride.h"
+#include "pass/layout/restride.h"
 
 typedef struct {
     Aliases *aliases;

@@ -46,9 +46,9 @@ static int get_nodes(lua_State *lua) {
 static int push_placeholders(lua_State *lua, bool weights) {
     const Graph *graph = check_graph(lua, 1);
     GPtrArray *values = g_ptr_array_new();
-    for (const Node *node = graph->first; node->kind == NODE_PLACEHOLDER; node = node->next)
-        if (value_is_weight(node_result(node)) == weights)
-            g_ptr_array_add(values, node_result(node));
+    FOR_EACH_PLACEHOLDER(value, graph)
+        if (value_is_weight(value) == weights)
+            g_ptr_array_add(values, value);
     return push_values(lua, values);
 }
 

@@ -1,7 +1,7 @@
 #include "script/sharing.h"
 
 #include "ops/roles.h"
-#include "pass/restride.h"
+#include "pass/layout/restride.h"
 
 /* What rewrites under way are using, which outlives being forgotten. */
 static GSList *in_use;

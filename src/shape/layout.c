@@ -157,3 +157,8 @@ int layout_parse_dims(const char *text, int64_t *dims) {
     }
     return count;
 }
+
+void layout_append_dims(GString *out, int count, const int64_t *dims) {
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(out, "%s%" G_GINT64_FORMAT, i ? "," : "", dims[i]);
+}

@@ -54,3 +54,5 @@ void order_append(GString *out, int rank, const int *order);
 /* Reads sizes or strides as people type and paste them: `1,3,8`, `1x3x8`, `(1, 3, 8)`,
  * `torch.Size([8])`. Returns how many, or -1 if it is no such list or longer than MAX_RANK. */
 int layout_parse_dims(const char *text, int64_t *dims);
+/* Appends `1,3,8`. */
+void layout_append_dims(GString *out, int count, const int64_t *dims);

@@ -1,7 +1,7 @@
 /* A diff, one change at a time: before and after drawn side by side, or as text. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "ui/view.h"
 
 /* Takes over the diff, and the model that it compares with the session's. */

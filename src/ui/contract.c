@@ -16,9 +16,9 @@ static void add_row(GArray *rows, const Value *value, const char *name, const ch
 
 GArray *contract_rows(const Graph *graph, guint *n_inputs) {
     GArray *rows = g_array_new(false, false, sizeof(TableRow));
-    for (const Node *node = graph->first; node->kind == NODE_PLACEHOLDER; node = node->next)
-        if (node->n_results && node->results[0]->kind == VALUE_INPUT)
-            add_row(rows, node->results[0], NULL, "input");
+    FOR_EACH_PLACEHOLDER(value, graph)
+        if (value->kind == VALUE_INPUT)
+            add_row(rows, value, NULL, "input");
     *n_inputs = rows->len;
     for (int i = 0; i < graph->output->n_args; i++) {
         const NamedArg *arg = &graph->output->args[i];

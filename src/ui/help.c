@@ -145,7 +145,7 @@ static void add_everything(Page *page, const Ui *ui) {
 static bool run_help(Ui *ui, const Invocation *call, GError **error) {
     const char *topic = call->argc ? call->argv[0] : NULL;
     const Command *command = topic ? shell_command(topic) : NULL;
-    const Pass *pass = topic && !g_str_has_suffix(topic, ".lua") ? pass_find(topic, NULL) : NULL;
+    const Pass *pass = topic ? pass_find_listed(topic) : NULL;
     if (topic && !command && !pass)
         return fail(error, "there is no command or pass '%s': :help alone lists them", topic);
     views_close_named(ui, "pager");

@@ -133,10 +133,6 @@ void line_draw(const Line *line, Surface surface, int x, int y) {
     }
 }
 
-const char *plural(guint64 count) {
-    return count == 1 ? "" : "s";
-}
-
 GPtrArray *lines_new(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)line_free);
 }

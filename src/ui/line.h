@@ -31,9 +31,6 @@ int line_find(const Line *line, const char *needle, int from);
 bool text_matches(const char *text, const char *needle);
 void line_draw(const Line *line, Surface surface, int x, int y);
 
-/* The ending of a noun that there are `count` of. */
-const char *plural(guint64 count);
-
 /* An array that owns its lines. */
 GPtrArray *lines_new(void);
 /* Adds an empty line, and returns it. */

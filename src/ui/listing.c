@@ -1,5 +1,6 @@
 #include "ui/listing.h"
 
+#include "ir/printable.h"
 #include "ui/contract.h"
 #include "ui/detail.h"
 #include "ui/shell.h"

@@ -169,12 +169,3 @@ bool menu_open(Ui *ui, const MenuType *type, void *subject, GError **error) {
     place_cursor(view);
     return true;
 }
-
-bool menu_current_choice(const Ui *ui, const MenuType *type, void **choice) {
-    View *view = view_top(ui);
-    Row row;
-    if (view->type->name != type->name || !list_cursor(view->list, &row))
-        return false;
-    *choice = entry_at(view, row)->choice;
-    return entry_at(view, row)->kind == ENTRY_CHOICE;
-}

@@ -40,5 +40,3 @@ Line *menu_add_row(Menu *menu, TableRow row);
 void menu_add_heading(Menu *menu, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Puts the cursor on the latest entry. */
 void menu_start_here(Menu *menu);
-/* The choice under the cursor, if the top view is a menu of this type. */
-bool menu_current_choice(const Ui *ui, const MenuType *type, void **choice);

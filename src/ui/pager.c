@@ -64,9 +64,3 @@ View *pager_open(Ui *ui, const char *name, GPtrArray *lines) {
     list_attach(view, &pager_list);
     return view;
 }
-
-View *pager_open_text(Ui *ui, const char *name, const char *text) {
-    GPtrArray *lines = lines_new();
-    lines_add_text(lines, STYLE_PLAIN, text, G_MAXINT, 0);
-    return pager_open(ui, name, lines);
-}

@@ -5,4 +5,3 @@
 
 /* Takes over `lines` (see lines_new), and wraps them to the screen. */
 View *pager_open(Ui *ui, const char *title, GPtrArray *lines);
-View *pager_open_text(Ui *ui, const char *title, const char *text);

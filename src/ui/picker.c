@@ -80,7 +80,7 @@ static void render(View *view, Row row, Line *line) {
 }
 
 void picker_add_options(GPtrArray *lines, const char *name, int width) {
-    const Pass *pass = g_str_has_suffix(name, ".lua") ? NULL : pass_find(name, NULL);
+    const Pass *pass = pass_find_listed(name);
     for (const PassOption *option = pass ? pass->options : NULL; option && option->name; option++) {
         g_autoptr(Line) line = line_new();
         g_autofree char *type = g_ascii_strup(option_type_name(option->type), -1);

@@ -206,5 +206,5 @@ void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *r
     }
     if (row->node->n_bodies && !row->op)
         line_addf(line, STYLE_MODULE, " %s %d graph%s", glyph(GLYPH_FOLD_CLOSED),
-                  row->node->n_bodies, plural((guint)row->node->n_bodies));
+                  row->node->n_bodies, plural(row->node->n_bodies));
 }

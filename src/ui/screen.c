@@ -1,4 +1,5 @@
 /* The frame around the top view: the title bar, messages, notices and hints. */
+#include "ir/printable.h"
 #include "ui/prompt.h"
 #include "ui/review.h"
 #include "ui/shell.h"

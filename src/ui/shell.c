@@ -115,8 +115,7 @@ void shell_register(UiCommand *commands) {
 }
 
 guint shell_serial(const Ui *ui) {
-    const Step *step = history_last(ui->session->model);
-    return step ? step->serial : 0;
+    return history_serial(ui->session->model);
 }
 
 int shell_choose(const Invocation *call, const char *const *words, GError **error) {

@@ -59,7 +59,6 @@ void views_refresh(Ui *ui);
 void views_close_all(Ui *ui);
 /* For a view of which one is enough. */
 void views_close_named(Ui *ui, const char *name);
-View *views_find_named(const Ui *ui, const char *name);
 void view_draw(View *view, Surface surface);
 void view_move(View *view, Move move);
 bool view_search(View *view, const char *text, int direction);

@@ -54,14 +54,6 @@ int surface_text(Surface surface, int x, int y, Style style, const char *text) {
     return x;
 }
 
-int surface_printf(Surface surface, int x, int y, Style style, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    return surface_text(surface, x, y, style, text);
-}
-
 void surface_fill(Surface surface, Style style, const char *cell) {
     style_use(style);
     for (int y = 0; y < surface.height; y++)

@@ -15,8 +15,6 @@ bool surface_contains(Surface surface, int screen_x, int screen_y);
 
 /* Both return the x that follows the text. */
 int surface_text(Surface surface, int x, int y, Style style, const char *text);
-int surface_printf(Surface surface, int x, int y, Style style, const char *format, ...)
-    G_GNUC_PRINTF(5, 6);
 /* Repeats a one-cell text, such as " " or a glyph, all over. */
 void surface_fill(Surface surface, Style style, const char *cell);
 

@@ -2,6 +2,7 @@
 #include "analysis/axis_origin.h"
 #include "analysis/origin.h"
 #include "analysis/reach.h"
+#include "ir/printable.h"
 #include "ops/roles.h"
 #include "ui/listing.h"
 #include "ui/menu.h"

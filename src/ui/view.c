@@ -22,7 +22,7 @@ View *view_top(const Ui *ui) {
     return ui->views->pdata[ui->views->len - 1];
 }
 
-View *views_find_named(const Ui *ui, const char *name) {
+static View *views_find_named(const Ui *ui, const char *name) {
     for (guint i = ui->views->len; i-- > 0;) {
         View *view = ui->views->pdata[i];
         if (strcmp(view->type->name, name) == 0)

@@ -1,6 +1,6 @@
 /* measure DATA_FOLDER FILE TASK [ARGUMENT]: prints the CPU seconds of one task on an open model,
  * and the peak MiB of the process.  measure passes: lists the built-in passes. */
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "check/check.h"
 #include "draw/dot.h"
 #include "draw/grid.h"

@@ -1,5 +1,5 @@
 /* All that a user might do with a model that opened. */
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "analysis/memory.h"
 #include "analysis/statistics.h"
 #include "check/check.h"

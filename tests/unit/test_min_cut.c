@@ -1,4 +1,4 @@
-#include "pass/min_cut.h"
+#include "pass/layout/min_cut.h"
 #include "support/support.h"
 
 enum { VERTICES = 9, EDGES = 16, SOURCES = 0x3, SINKS = 0x180, ROUNDS = 300, ENDLESS = 1000 };

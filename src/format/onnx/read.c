@@ -71,9 +71,9 @@ static void read_producer(OnnxFile *file, Span whole) {
 /* Every symbol of the inputs is listed, be it only as a size from 0 up. */
 static void declare_symbols(Program *program) {
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-    for (Node *node = program->graph->first; node->kind == NODE_PLACEHOLDER; node = node->next) {
+    FOR_EACH_PLACEHOLDER(value, program->graph) {
         g_ptr_array_set_size(symbols, 0);
-        type_collect_symbols(node_result(node)->type, symbols);
+        type_collect_symbols(value->type, symbols);
         for (guint i = 0; i < symbols->len; i++)
             edit_set_range(program, symbols->pdata[i], &(Range){.max = RANGE_NO_MAX});
     }

@@ -50,10 +50,6 @@ static const Type *read_tensor_type(Wire *wire, Span span) {
     return type;
 }
 
-static const Type *opaque_type(const char *label) {
-    return type_intern(&(Type){.kind = TYPE_OPAQUE, .rank = RANK_UNKNOWN, .label = label});
-}
-
 static const Type *read_type(Wire *wire, Span span, int depth) {
     if (depth > MAX_NESTING)
         wire_fail(wire, "a type nests deeper than the limit of %d", MAX_NESTING);
@@ -71,11 +67,11 @@ static const Type *read_type(Wire *wire, Span span, int depth) {
                         .element = read_type(wire, element, depth + 1)});
         }
         case TYPE_FIELD_MAP:
-            return opaque_type("map");
+            return type_opaque("map");
         case TYPE_FIELD_SPARSE:
-            return opaque_type("sparse_tensor");
+            return type_opaque("sparse_tensor");
         case TYPE_FIELD_OPAQUE:
-            return opaque_type("opaque");
+            return type_opaque("opaque");
         default:
             break;
         }

@@ -75,8 +75,7 @@ static void add_nodes(const GraphDraft *draft, Message *message, uint32_t number
 
 static void add_initializers(const GraphDraft *draft, Message *message, uint32_t number) {
     Writer *writer = draft->writer;
-    for (Node *node = draft->graph->first; node->kind == NODE_PLACEHOLDER; node = node->next) {
-        const Value *value = node_result(node);
+    FOR_EACH_PLACEHOLDER(value, draft->graph) {
         if (value_is_weight(value) && !is_saved_as_node(draft, value) &&
             onnx_is_sparse(value->storage) == (number == GRAPH_SPARSE_INITIALIZER))
             message_add_message(message, number,
@@ -109,8 +108,8 @@ static void add_inputs(const GraphDraft *draft, Message *message, uint32_t numbe
     bool is_old = draft->writer->file->ir_version < IR_FREE_INITIALIZERS && !draft->graph->parent;
     bool has_weights = false;
     g_autoptr(GArray) stated = g_array_new(false, false, sizeof(Stated));
-    for (Node *node = draft->graph->first; node->kind == NODE_PLACEHOLDER; node = node->next) {
-        Stated item = {record_of(node_result(node)).input, node_result(node)};
+    FOR_EACH_PLACEHOLDER(value, draft->graph) {
+        Stated item = {record_of(value).input, value};
         bool is_weight = value_is_weight(item.value);
         if (is_weight && !item.span.end && (!is_old || record_of(item.value).initializer.end))
             continue;
@@ -229,9 +228,9 @@ static void fill_function(Message *message, uint32_t number, void *data) {
         onnx_write_imports(draft->writer, message, number, draft->record->span,
                            draft->graph->program);
     else
-        for (Node *node = draft->graph->first; node->kind == NODE_PLACEHOLDER; node = node->next)
-            if (!value_is_weight(node_result(node)))
-                message_add_text(message, number, node_result(node)->name);
+        FOR_EACH_PLACEHOLDER(value, draft->graph)
+            if (!value_is_weight(value))
+                message_add_text(message, number, value->name);
 }
 
 Message *onnx_write_graph(Writer *writer, const Graph *graph) {

@@ -2,14 +2,6 @@
 
 #include "format/pt2/guards.h"
 
-GPtrArray *pt2_user_inputs(const Program *program) {
-    GPtrArray *inputs = g_ptr_array_new();
-    FOR_EACH_PLACEHOLDER(value, program->graph)
-        if (value->kind == VALUE_INPUT)
-            g_ptr_array_add(inputs, value);
-    return inputs;
-}
-
 static bool is_users(const NamedArg *output) {
     return output->role != ROLE_WRITE_BACK && output->role != ROLE_OTHER_OUTPUT;
 }
@@ -24,7 +16,7 @@ guint pt2_count_user_outputs(const Program *program) {
 
 bool pt2_inputs_keep_structure(const Program *program) {
     const GPtrArray *old = ((const ProgramRecord *)program->origin)->inputs;
-    g_autoptr(GPtrArray) now = pt2_user_inputs(program);
+    g_autoptr(GPtrArray) now = graph_inputs(program->graph);
     bool same = now->len == old->len;
     for (guint i = 0; same && i < now->len; i++)
         same = now->pdata[i] == old->pdata[i];

@@ -3,8 +3,6 @@
 
 #include "format/pt2/records.h"
 
-/* The caller unrefs the array of Values. */
-GPtrArray *pt2_user_inputs(const Program *program);
 guint pt2_count_user_outputs(const Program *program);
 
 /* Whether the nesting in tuples, dicts and keywords that the file records still applies. */

@@ -23,10 +23,6 @@ const char *pt2_read_string(Reader *reader) {
     return pt2_keep(reader, g_memdup2(string.text, string.length + 1));
 }
 
-static const Type *opaque_type(const char *label) {
-    return type_intern(&(Type){.kind = TYPE_OPAQUE, .rank = RANK_UNKNOWN, .label = label});
-}
-
 static const Type *literal_type(Reader *reader, Graph *graph, const char *json) {
     Reader inner = *reader;
     g_autoptr(Pull) pull = pull_from_text(json, (Span){0, (uint32_t)strlen(json)});
@@ -42,7 +38,7 @@ static const Type *literal_type(Reader *reader, Graph *graph, const char *json) 
     case ARG_NONE:
         return type_none();
     default:
-        return opaque_type(literal.kind == ARG_STRING ? "str" : "constant");
+        return type_opaque(literal.kind == ARG_STRING ? "str" : "constant");
     }
 }
 
@@ -55,7 +51,7 @@ static void read_input(Reader *reader, Graph *graph) {
         KEY_IS(key, "as_sym_float") || KEY_IS(key, "as_custom_obj")) {
         name = pt2_read_reference(reader, &class_name);
         if (class_name)
-            type = opaque_type(class_name);
+            type = type_opaque(class_name);
     } else {
         /* A Python constant has a name only in the signature. No FX name has a dot. */
         name = pt2_keep(reader, g_strdup_printf("arg.%u", graph->n_nodes - 1));
@@ -96,7 +92,7 @@ static const Type *read_entry(Reader *reader, Section section, bool *requires_gr
     if (section == SECTION_OBJECTS) {
         const char *class_name = "object";
         pt2_read_reference(reader, &class_name);
-        return opaque_type(class_name);
+        return type_opaque(class_name);
     }
     return pt2_read_scalar_meta(reader, section == SECTION_INTS    ? TYPE_INT
                                         : section == SECTION_BOOLS ? TYPE_BOOL

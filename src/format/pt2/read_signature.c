@@ -34,8 +34,7 @@ static void name_constant_input(Value *value, const char *name) {
 static void make_token(Reader *reader, Value *value) {
     ValueRecord *record = value->origin;
     value->kind = VALUE_CONSTANT;
-    value->type = record->type =
-        type_intern(&(Type){.kind = TYPE_OPAQUE, .rank = RANK_UNKNOWN, .label = TOKEN_LABEL});
+    value->type = record->type = type_opaque(TOKEN_LABEL);
     record->storage = value->storage = storage_unreadable(reader->model, "it is an effect token");
     value->storage->pinned = true;
 }

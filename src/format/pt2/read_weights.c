@@ -1,5 +1,6 @@
 /* The configs that say which member holds each weight. */
 #include "format/pt2/reader.h"
+#include "ir/printable.h"
 
 const char *const pt2_folder_paths[N_FOLDERS] = {"data/weights/", "data/constants/"};
 
@@ -107,5 +108,5 @@ void pt2_attach_weights(Reader *reader) {
     }
     if (missing)
         model_note(reader->model, "%s: the values of %u weight%s are not in the file",
-                   reader->program->graph->name, missing, missing == 1 ? "" : "s");
+                   reader->program->graph->name, missing, plural(missing));
 }

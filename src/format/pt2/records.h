@@ -84,14 +84,6 @@ typedef struct {
     const char *root; /* what the names of members start with: "model/", or "" */
 } FileRecord;
 
-static inline Value *placeholder_value(const Node *node) {
-    return node->kind == NODE_PLACEHOLDER ? node_result(node) : NULL;
-}
-
-#define FOR_EACH_PLACEHOLDER(value, graph)                                                         \
-    for (Value *value = placeholder_value((graph)->first); value;                                  \
-         (value) = placeholder_value((value)->producer->next))
-
 static inline bool span_is_empty(Span span) {
     return span.end == span.start;
 }

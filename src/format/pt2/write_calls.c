@@ -23,7 +23,7 @@ static void append_tuple(GString *spec, guint count) {
 }
 
 static void write_in_spec(Writer *writer) {
-    g_autoptr(GPtrArray) inputs = pt2_user_inputs(writer->program);
+    g_autoptr(GPtrArray) inputs = graph_inputs(writer->program->graph);
     g_autoptr(GString) spec = g_string_new("[1, " TUPLE);
     append_tuple(spec, inputs->len);
     emit_string(writer->out, g_string_append(spec, ", " NO_KEYWORDS "]}]")->str);
@@ -40,7 +40,7 @@ static void write_out_spec(Writer *writer) {
 }
 
 static void write_arg_names(Writer *writer) {
-    g_autoptr(GPtrArray) inputs = pt2_user_inputs(writer->program);
+    g_autoptr(GPtrArray) inputs = graph_inputs(writer->program->graph);
     g_string_append_c(writer->out, '[');
     for (guint i = 0; i < inputs->len; i++) {
         emit_comma(writer->out);

@@ -1,5 +1,6 @@
 #include "format/pte/reader.h"
 
+#include "ir/printable.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -258,7 +259,7 @@ void data_end(Reader *reader) {
         model_note(reader->model,
                    "a .ptd file is missing: none beside the model holds %u external constant%s "
                    "(%s%s); put it there, as %s, to see their values",
-                   count, count == 1 ? "" : "s", (const char *)reader->missing->pdata[0],
+                   count, plural(count), (const char *)reader->missing->pdata[0],
                    count == 1 ? "" : ", ...", expected);
     g_hash_table_unref(reader->storages);
     g_hash_table_unref(reader->named);

@@ -1,4 +1,4 @@
-#include "analysis/kernels.h"
+#include "analysis/lowering/kernels.h"
 #include "format/pte/reader.h"
 #include "ir/progress.h"
 #include "ops/runtime.h"

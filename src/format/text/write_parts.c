@@ -118,17 +118,12 @@ void write_shape(GString *out, const Type *type) {
 }
 
 void write_type(GString *out, const Type *type, const Program *program) {
-    static const char *const words[] = {
-        [TYPE_UNKNOWN] = "?",   [TYPE_INT] = "int",           [TYPE_BOOL] = "bool",
-        [TYPE_FLOAT] = "float", [TYPE_SEQUENCE] = "sequence", [TYPE_OPTIONAL] = "optional",
-        [TYPE_NONE] = "none",   [TYPE_OPAQUE] = "opaque",
-    };
     if (type->kind == TYPE_TENSOR) {
         write_shape(out, type);
         write_braces(out, type, program);
         return;
     }
-    g_string_append(out, words[type->kind]);
+    g_string_append(out, type_kind_name(type->kind));
     if (type->kind == TYPE_SEQUENCE || type->kind == TYPE_OPTIONAL) {
         g_string_append_c(out, '<');
         write_type(out, type->element ? type->element : type_unknown(), program);

@@ -151,9 +151,7 @@ Dtype op_dtype(Op *op, const char *name, Dtype fallback) {
 }
 
 bool op_text_is(const Op *op, const char *name, const char *text) {
-    const Arg *arg = op_arg(op, name);
-    return arg && (arg->kind == ARG_STRING || arg->kind == ARG_MEMORY_FORMAT) &&
-           g_str_equal(arg->text, text);
+    return arg_text_is(op_arg(op, name), text);
 }
 
 bool op_ok(const Op *op) {

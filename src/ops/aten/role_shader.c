@@ -14,17 +14,13 @@ static char *shader_name(const GridSampler *sampler) {
                            sampler->align_corners ? "True" : "False");
 }
 
-static bool is_text(const Arg *arg, const char *text) {
-    return arg && arg->kind == ARG_STRING && g_str_equal(arg->text, text);
-}
-
 static bool read_shader_name(const Arg *name, GridSampler *sampler) {
     for (int i = 0; i < N_MODES * N_PADDINGS * 2; i++) {
         sampler->mode = (SampleMode)(i % N_MODES);
         sampler->padding = (SamplePadding)(i / N_MODES % N_PADDINGS);
         sampler->align_corners = i >= N_MODES * N_PADDINGS;
         g_autofree char *candidate = shader_name(sampler);
-        if (is_text(name, candidate))
+        if (arg_text_is(name, candidate))
             return true;
     }
     return false;
@@ -35,7 +31,7 @@ static bool read_shader(const Node *node, GridSampler *sampler) {
     sampler->attributes = node_arg(node, "implementation_attrs");
     if (!inputs || inputs->kind != ARG_LIST || inputs->list.count != 2 || !sampler->attributes ||
         sampler->attributes->kind != ARG_LIST ||
-        !is_text(node_arg(node, "domain_name"), shader_domain))
+        !arg_text_is(node_arg(node, "domain_name"), shader_domain))
         return false;
     sampler->is_shader = true;
     sampler->image = arg_as_value(&inputs->list.items[0]);

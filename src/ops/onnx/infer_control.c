@@ -162,8 +162,8 @@ void onnx_infer_body_inputs(const Node *owner, const Graph *body, GPtrArray *typ
     g_autoptr(GPtrArray) given = g_ptr_array_new();
     find_body_inputs(owner, body, given);
     guint position = 0;
-    for (Node *node = body->first; node->kind == NODE_PLACEHOLDER; node = node->next) {
-        const Type *type = value_is_weight(node_result(node)) ? NULL : nth(given, position++);
+    FOR_EACH_PLACEHOLDER(input, body) {
+        const Type *type = value_is_weight(input) ? NULL : nth(given, position++);
         g_ptr_array_add(types, type == type_unknown() ? NULL : (Type *)type);
     }
 }

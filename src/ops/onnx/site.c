@@ -72,8 +72,7 @@ int64_t site_int(const Site *site, const char *name, int64_t fallback) {
 }
 
 bool site_text_is(const Site *site, const char *name, const char *text) {
-    const Arg *arg = site_arg(site, name);
-    return arg && arg->kind == ARG_STRING && g_str_equal(arg->text, text);
+    return arg_text_is(site_arg(site, name), text);
 }
 
 int site_axis(Site *site, int64_t fallback, int rank) {
