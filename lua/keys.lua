@@ -22,9 +22,9 @@ bind("any", {
   { "undo", "u" },
   { "redo", "<C-r>" },
   { "prompt", ":" },
-  { "open", "<Enter>" },
   { "close", "q" },
   { "help", "?", "<F1>" },
+  { "open", "<Enter>" },
 
   { "origin", "o" },
   { "values", "w" },

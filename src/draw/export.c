@@ -7,7 +7,7 @@
 #include <errno.h>
 
 /* After a missed deadline the next try has a quarter of the boxes. */
-enum { MAX_BOXES = 600, MIN_BOXES = 20, DEADLINE_MS = 6000 };
+enum { MAX_BOXES = 600, MIN_BOXES = 20, DEADLINE_MS = 8000 };
 
 typedef struct {
     Figure figure;

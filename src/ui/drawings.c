@@ -121,7 +121,7 @@ static bool show_diff(const Invocation *call, Diff *diff, Model *other) {
 
 void drawings_register_commands(void) {
     static const Command commands[] = {
-        {"draw", "", "Switch between the listing and a drawing around the selection", run_draw},
+        {"draw", "", "Switch between listing and drawing", run_draw},
         {"overview", "", "Draw the whole graph with its modules closed, or go back", run_overview},
         {"close-module", "", "Close the module around the selected box", run_close_module},
         {"widen", "", "Draw more of the neighbourhood", run_widen},

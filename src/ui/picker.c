@@ -198,7 +198,7 @@ static bool run_options(Ui *ui, const Invocation *call G_GNUC_UNUSED, GError **e
 
 void picker_commands_register(void) {
     static UiCommand commands[] = {
-        {run_passes, {"passes", "", "Pick a pass, and see how many nodes each would change"}},
+        {run_passes, {"passes", "", "Pick a pass, and see what each would change"}},
         {run_options, {"options", "", "Type options for the pass under the cursor, then run it"}},
         {NULL},
     };
