@@ -67,14 +67,25 @@ static void read_weight(GraphReader *reader, Span span, Storage *storage) {
         record_of(value)->initializer = span;
 }
 
+/* Sizes that may vary show that callers are meant to replace the initializer. */
+static bool is_only_a_default(const GraphReader *reader, const Type *declared) {
+    return !reader->graph->parent && reader->file->ir_version >= IR_FREE_INITIALIZERS &&
+           type_is_tensor(declared) && declared->rank != RANK_UNKNOWN && !type_is_static(declared);
+}
+
 static void read_input(GraphReader *reader, Span span) {
     const Type *type =
         reader->record->is_function ? type_unknown() : stated_type(reader->wire, span);
     const char *name = port_name(reader, span);
     Value *value = graph_find_value(reader->graph, name);
     /* An input that has an initializer is a weight: callers need not feed it. */
-    if (!value || !value_is_weight(value) || record_of(value)->input.end)
+    if (!value || !value_is_weight(value) || record_of(value)->input.end) {
         value = add_placeholder(reader, VALUE_INPUT, name, type, NULL);
+    } else if (is_only_a_default(reader, type)) {
+        record_of(value)->fallback = g_steal_pointer(&value->storage);
+        value->kind = VALUE_INPUT;
+        value->type = type;
+    }
     if (value && !reader->record->is_function)
         record_of(value)->input = span;
 }

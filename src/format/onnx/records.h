@@ -60,6 +60,7 @@ typedef struct {
 typedef struct {
     Span input, info;
     Span initializer;
+    const Storage *fallback; /* of an input: what it holds when the caller leaves it out */
     Typing typing;
 } ValueRecord;
 

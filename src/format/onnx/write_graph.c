@@ -73,15 +73,29 @@ static void add_nodes(const GraphDraft *draft, Message *message, uint32_t number
     }
 }
 
+/* An input loses its default when an edit gives it a type that the default cannot have. */
+static const Storage *fallback_of(const Value *input) {
+    const Storage *fallback = record_of(input).fallback;
+    if (!fallback || record_of(input).typing.type == input->type)
+        return fallback;
+    const Type *stored = onnx_stored_type(fallback), *type = input->type;
+    bool fits = stored->dtype == type->dtype && stored->rank == type->rank;
+    for (int i = 0; fits && i < type->rank; i++)
+        fits = !sym_as_int(type->sizes[i], NULL) || type->sizes[i] == stored->sizes[i];
+    return fits ? fallback : NULL;
+}
+
 static void add_initializers(const GraphDraft *draft, Message *message, uint32_t number) {
     Writer *writer = draft->writer;
     FOR_EACH_PLACEHOLDER(value, draft->graph) {
-        if (value_is_weight(value) && !is_saved_as_node(draft, value) &&
-            onnx_is_sparse(value->storage) == (number == GRAPH_SPARSE_INITIALIZER))
-            message_add_message(message, number,
-                                onnx_write_tensor(writer->file, writer->data,
-                                                  onnx_saved_name(writer, value), value->type,
-                                                  value->storage));
+        const Storage *fallback = fallback_of(value);
+        const Storage *storage = fallback ? fallback : value->storage;
+        if ((fallback || (value_is_weight(value) && !is_saved_as_node(draft, value))) &&
+            onnx_is_sparse(storage) == (number == GRAPH_SPARSE_INITIALIZER))
+            message_add_message(
+                message, number,
+                onnx_write_tensor(writer->file, writer->data, onnx_saved_name(writer, value),
+                                  fallback ? onnx_stored_type(fallback) : value->type, storage));
     }
 }
 
@@ -113,7 +127,7 @@ static void add_inputs(const GraphDraft *draft, Message *message, uint32_t numbe
         bool is_weight = value_is_weight(item.value);
         if (is_weight && !item.span.end && (!is_old || record_of(item.value).initializer.end))
             continue;
-        has_weights |= is_weight;
+        has_weights |= is_weight || record_of(item.value).fallback;
         g_array_append_val(stated, item);
     }
     if (has_weights)

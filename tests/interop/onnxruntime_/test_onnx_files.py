@@ -146,3 +146,16 @@ def test_of_two_initializers_with_one_name_the_one_that_runs_is_kept(tmp_path):
     path, copy = save(text, tmp_path / "a.onnx"), tmp_path / "b.onnx"
     assert "several initializers" in run("run", path, "-o", copy).stderr
     assert_same(path, copy)
+
+
+def test_the_default_of_an_input_with_a_dynamic_shape_is_no_constant(tmp_path):
+    model = parse("""g (float[2] x, float[n] past) => (float[m] y) <float[0] past = {}> {
+        y = Concat<axis = 0>(past, x)
+    }""")
+    path, copy = save(model, tmp_path / "a.onnx"), tmp_path / "b.onnx"
+    run("run", path, "-p", "prune-empty-cat", "-p", "dce", "-o", copy)
+    assert onnx.load(copy) == model
+    for size, n_defaults in ((0, 1), (3, 0)):
+        run("run", path, "-p", f"set-dim symbol=n value={size}", "-o", copy)
+        assert len(onnx.load(copy).graph.initializer) == n_defaults
+        assert len(evaluate(copy)["y"]) == size + 2
