@@ -8,7 +8,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { BRIEF_ITEMS = 24, TWO_COLUMNS_FROM = 70, LABEL = 9, WIDEST_ALIGNED = 16 };
+enum {
+    BRIEF_ITEMS = 24,
+    TWO_COLUMNS_FROM = 70,
+    LABEL = 9,
+    WIDEST_ALIGNED = 16,
+    SHORTEST_NAME = 16
+};
 
 static Line *add_field(GPtrArray *lines, const char *label) {
     Line *line = lines_add(lines);
@@ -40,7 +46,21 @@ static void add_arg(Line *line, const char *name, int width, const Arg *arg, Sty
     }
 }
 
-static void add_args(GPtrArray *lines, const Node *node, int limit) {
+/* An operand whose name would fill the line shows the end of it, and its shape. */
+static void add_long_operand(Line *line, const char *name, int width, const Value *value,
+                             int room) {
+    line_add(line, STYLE_FAINT, name);
+    line_pad(line, width + 2);
+    g_autoptr(Line) shape = line_new();
+    row_add_shape_and_content(shape, value->type);
+    row_add_name(line, STYLE_PLAIN, value->name,
+                 MAX(room - line->width - shape->width - 1, SHORTEST_NAME));
+    line_add(line, STYLE_PLAIN, " ");
+    line_append(line, shape);
+}
+
+/* `room` is the width of a line, or G_MAXINT if lines wrap. */
+static void add_args(GPtrArray *lines, const Node *node, int limit, int room) {
     int width = LABEL - 2, count = MIN(node->n_args, limit);
     for (int i = 0; i < count; i++)
         width = MAX(width, (int)MIN(strlen(node->args[i].name), 14));
@@ -49,8 +69,12 @@ static void add_args(GPtrArray *lines, const Node *node, int limit) {
         g_autofree char *name =
             *arg->name ? g_strconcat(arg->name, " ", NULL) : g_strdup_printf("%d", i);
         Line *line = lines_add(lines);
-        add_arg(line, arg->role == ROLE_WRITE_BACK ? "writes " : name, width, &arg->arg,
-                STYLE_PLAIN);
+        const char *label = arg->role == ROLE_WRITE_BACK ? "writes " : name;
+        const Value *value = arg_as_value(&arg->arg);
+        if (value && width + 2 + (int)strlen(value->name) > room)
+            add_long_operand(line, label, width, value, room);
+        else
+            add_arg(line, label, width, &arg->arg, STYLE_PLAIN);
         if (arg->role == ROLE_WRITE_BACK && arg->target)
             line_addf(line, STYLE_PLAIN, " to %s", arg->target->name);
     }
@@ -235,7 +259,7 @@ void detail_add_brief(GPtrArray *lines, const Ui *ui, const Node *node, const Va
     bool wide = width >= TWO_COLUMNS_FROM;
     add_heading(lines, node, value);
     add_finding(call, ui, node);
-    add_args(call, node, BRIEF_ITEMS);
+    add_args(call, node, BRIEF_ITEMS, wide ? width / 2 - 2 : G_MAXINT);
     if (value) {
         add_type(result, ui, value);
         add_users(result, value, BRIEF_ITEMS);
@@ -261,7 +285,7 @@ void detail_add_brief(GPtrArray *lines, const Ui *ui, const Node *node, const Va
 void detail_add_full(GPtrArray *lines, const Ui *ui, const Node *node) {
     add_heading(lines, node, NULL);
     add_finding(lines, ui, node);
-    add_args(lines, node, G_MAXINT);
+    add_args(lines, node, G_MAXINT, G_MAXINT);
     add_defaults(lines, node);
     add_source(lines, node);
     for (int i = 0; i < node->n_results; i++) {

@@ -134,8 +134,7 @@ void row_add_marks(Line *line, const Ui *ui, const void *node_or_module, const c
     line_add(line, *edit_mark == '+' ? STYLE_ADDED : STYLE_CHANGED, edit_mark);
 }
 
-/* Long names differ at their ends, so it is the start that gives way. */
-static void add_name(Line *line, Style style, const char *name, int width) {
+void row_add_name(Line *line, Style style, const char *name, int width) {
     g_autofree char *text = printable(name);
     const char *tail = text;
     int excess = printable_width(text) - width;
@@ -144,7 +143,7 @@ static void add_name(Line *line, Style style, const char *name, int width) {
             excess -= surface_character_width(g_utf8_get_char(tail));
         line_add(line, STYLE_FAINT, glyph(GLYPH_ELLIPSIS));
     }
-    line_add_cell(line, style, tail, tail == text ? width : width - 1);
+    line_add(line, style, tail);
 }
 
 static void add_type(Line *line, const Ui *ui, const Columns *columns, const Value *value) {
@@ -187,8 +186,10 @@ void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *r
     guint start = line->styles->len;
     line_addf(line, STYLE_FAINT, "%-*s", columns->instruction + indent,
               instruction ? instruction : "");
-    add_name(line, weight ? STYLE_WEIGHT : STYLE_NAME, name_for_width(row, columns->name - indent),
-             columns->name - indent);
+    int name_end = line->width + columns->name - indent;
+    row_add_name(line, weight ? STYLE_WEIGHT : STYLE_NAME,
+                 name_for_width(row, columns->name - indent), columns->name - indent);
+    line_pad(line, name_end + GAP);
     line_add_cell(line, row->node->kind == NODE_OPERATOR ? STYLE_OPERATOR : STYLE_PLAIN,
                   row->op ? row->op : node_short_op(row->node), columns->op);
     if (value)

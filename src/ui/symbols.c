@@ -87,6 +87,11 @@ static bool run_symbols(Ui *ui, const Invocation *call, GError **error) {
     return menu_open(ui, &type, NULL, error);
 }
 
+static bool sets_axes(const Node *node) {
+    int axes[MAX_RANK];
+    return !node->operands || role_permute(node, axes) || role_reshape(node);
+}
+
 static bool fill_origin(Menu *menu, GError **error G_GNUC_UNUSED) {
     Value *value = menu->subject;
     if (!value->producer->live)
@@ -97,7 +102,10 @@ static bool fill_origin(Menu *menu, GError **error G_GNUC_UNUSED) {
     g_autofree char *description = origin_describe(origin);
     g_string_printf(menu->title, "where the %s order of %s began", strided ? "dim" : "axis",
                     value->name);
-    menu_add_heading(menu, "It began at %s", description);
+    menu_add_heading(menu, "It %s %s",
+                     strided || sets_axes(origin->producer) ? "began at"
+                                                            : "can be followed back to",
+                     description);
     for (guint i = trail->len; i-- > 0;) {
         const Value *link = trail->pdata[i];
         menu_add_row(menu, (TableRow){link->producer, link});
