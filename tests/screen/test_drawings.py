@@ -112,7 +112,7 @@ def test_dot_exports_the_view_or_what_is_asked_for_and_spares_files(tui, tmp_pat
     terminal.command("dot view.dot").wait("wrote view.dot")
     assert "relu" in (view := (tmp_path / "view.dot").read_text()) and "tanh" not in view
     terminal.command("dot view.dot all").wait("view.dot exists. Replace it?")
-    terminal.keys("n").wait(":dot! overwrites")
+    terminal.keys("n").wait(":dot! replaces")
     assert (tmp_path / "view.dot").read_text() == view
     terminal.command("dot! view.dot all").wait("wrote view.dot")
     assert "tanh" in (tmp_path / "view.dot").read_text()
