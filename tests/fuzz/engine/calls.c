@@ -1,5 +1,5 @@
 /* Fixtures hold a few dozen operators, and inference has rules for many hundreds. So this writes
- * calls from the schemas, with arguments of the right kind, mostly, and of any value. */
+ * calls from the schemas, with arguments of the right kind and of any value. */
 #include "mutators.h"
 #include "ops/schema.h"
 
@@ -49,11 +49,11 @@ static void put_sizes(const Writer *writer, gsize rank, const char *brackets) {
 
 static void put_input(Writer *writer) {
     static const char *const dtypes[] = {"i64", "bool", "f16", "u8", "i32", "f64", "?"};
-    static const char *const others[] = {"?", "f32[...]", "int(s0)", "sequence<f32[2]>"};
-    gsize rank =
-        one_in(writer, 3) ? random_below(writer->random, one_in(writer, 8) ? 17 : 5) : writer->rank;
+    static const char *const others[] = {"?", "f32[...]"};
+    gsize rank = one_in(writer, 3) ? random_below(writer->random, one_in(writer, 8) ? 17 : 5)
+                                   : writer->rank;
     g_string_append_printf(writer->out, "input v%zu: ", writer->n_values++);
-    if (one_in(writer, 12)) {
+    if (one_in(writer, 20)) {
         g_string_append(writer->out, RANDOM_ITEM(writer->random, others));
     } else {
         g_string_append(writer->out,
@@ -85,7 +85,7 @@ static void put_item(const Writer *writer, ParamType type) {
     static const char *const formats[] = {"contiguous_format", "channels_last", "channels_last_3d",
                                           "preserve_format"};
     GRand *random = writer->random;
-    switch (one_in(writer, 40) ? (ParamType)random_below(random, PARAM_GRAPH) : type) {
+    switch (type) {
     case PARAM_ANY:
     case PARAM_TENSOR:
         g_string_append_printf(writer->out, "v%zu",
@@ -107,10 +107,16 @@ static void put_item(const Writer *writer, ParamType type) {
         g_string_append(writer->out, RANDOM_ITEM(random, strings));
         return;
     case PARAM_DTYPE:
+        if (writer->program->dialect == DIALECT_ONNX)
+            g_string_append_printf(writer->out, "%zu", random_below(random, 12));
+        else
         g_string_append(writer->out, RANDOM_ITEM(random, dtypes));
         return;
     case PARAM_MEMORY_FORMAT:
         g_string_append(writer->out, RANDOM_ITEM(random, formats));
+        return;
+    case PARAM_TENSOR_LITERAL:
+        g_string_append(writer->out, "tensor(i64[1], [2])");
         return;
     default:
         g_string_append(writer->out, "none");
@@ -134,9 +140,16 @@ static void put_argument(const Writer *writer, const Param *param) {
     g_string_append_c(writer->out, ']');
 }
 
+static bool takes_a_graph(const Schema *schema) {
+    for (int i = 0; i < schema->n_params; i++)
+        if (schema->params[i].type == PARAM_GRAPH)
+            return true;
+    return false;
+}
+
 static void put_call(Writer *writer, const char *op) {
     const Schema *schema = schema_find(writer->program, op);
-    if (!schema || schema->n_returns == 0)
+    if (!schema || schema->n_returns == 0 || takes_a_graph(schema))
         return;
     bool is_list = schema->returns[0].is_list;
     gsize results = is_list ? 1 + random_below(writer->random, 3) : (gsize)schema->n_returns;

@@ -14,6 +14,19 @@ static const Target *target;
 static Effort effort;
 static size_t size_limit;
 
+/* These stand in for GLib's, which leak their old table each time it grows. LeakSanitizer cannot
+ * see far enough into GLib to tell that from a leak of ours. */
+const char *g_intern_string(const char *text) {
+    static GStringChunk *texts;
+    if (!texts)
+        texts = g_string_chunk_new(1 << 16);
+    return text ? g_string_chunk_insert_const(texts, text) : NULL;
+}
+
+const char *g_intern_static_string(const char *text) {
+    return g_intern_string(text);
+}
+
 static void write_seeds(const char *folder) {
     g_autoptr(GPtrArray) seeds = fuzz_seeds(target);
     for (guint i = 0; i < seeds->len; i++) {
