@@ -169,14 +169,19 @@ Sym sym_le(Sym a, Sym b) {
     return comparison(SYM_LE, a, b);
 }
 
+/* 0 or 1, as `and` and `or` give. */
+static Sym as_condition(Sym a) {
+    return a->kind >= SYM_EQ && a->kind < SYM_CALL ? a : sym_ne(a, sym_int(0));
+}
+
 static Sym connective(SymKind kind, Sym a, Sym b) {
     if (!a || !b)
         return NULL;
     if (b->kind == SYM_INT && a->kind != SYM_INT)
         return connective(kind, b, a);
     if (a->kind == SYM_INT)
-        return (a->number != 0) == (kind == SYM_AND) ? b : sym_int(a->number != 0);
-    return a == b ? a : sorted_pair(kind, a, b);
+        return (a->number != 0) == (kind == SYM_AND) ? as_condition(b) : sym_int(a->number != 0);
+    return a == b ? as_condition(a) : sorted_pair(kind, a, b);
 }
 
 Sym sym_and(Sym a, Sym b) {

@@ -240,6 +240,9 @@ static Fraction parse_word(Parser *parser) {
 
 static Fraction parse_operand(Parser *parser) {
     parser->at = after_spaces(parser->at);
+    /* The lowest integer, at which backward slices end, is the negative of no other. */
+    if (accept_token(parser, "-9223372036854775808"))
+        return whole(sym_int(INT64_MIN));
     if (accept_token(parser, "-"))
         return negate(parse_from(parser, LEVEL_SIGN));
     if (accept_token(parser, "not"))

@@ -49,13 +49,27 @@ static Sym quote_symbol(Sym part, G_GNUC_UNUSED void *data) {
     return sym_symbol(name->str);
 }
 
+/* With stand-ins for odd names. What would not be read back, such as an infinity or a sum whose
+ * parts overflow, is `?`. Like the Syms, the texts are never freed. */
+static const char *spell_sym(Sym sym) {
+    static GHashTable *spellings;
+    if (!spellings)
+        spellings = g_hash_table_new(NULL, NULL);
+    char *text = g_hash_table_lookup(spellings, sym);
+    if (!text) {
+        g_autofree char *full = sym_to_string(sym_rewrite(sym, quote_symbol, NULL));
+        text = g_strdup(sym_parse(full, NULL) ? full : "?");
+        g_hash_table_insert(spellings, (gpointer)sym, text);
+    }
+    return text;
+}
+
 void write_sym(GString *out, Sym sym) {
-    if (!sym_is_dynamic(sym)) {
+    if (!sym || sym->kind == SYM_INT) {
         sym_append(out, sym);
         return;
     }
-    g_autofree char *text = sym_to_string(sym_rewrite(sym, quote_symbol, NULL));
-    const char *rest = text;
+    const char *rest = spell_sym(sym);
     for (const char *at = strstr(rest, STAND_IN_PREFIX); at; at = strstr(rest, STAND_IN_PREFIX)) {
         g_string_append_len(out, rest, at - rest);
         g_autofree char *name = syntax_read_stand_in(&at);
