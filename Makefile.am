@@ -528,5 +528,5 @@ bench: dimscope tests/bench/measure
 
 EXTRA_DIST = $(TABLES) src/command/compare.py README.md quickstart docs scripts \
 	$(srcdir)/tests/*.py tests/pytest.ini $(srcdir)/tests/bench/*.py \
-	tests/fuzz/build.mk tests/fuzz/dictionaries tests/fuzz/engine tests/fuzz/run \
+	tests/fuzz/build.mk tests/fuzz/dictionaries tests/fuzz/engine tests/fuzz/findings tests/fuzz/run \
 	tests/cli tests/fixtures tests/interop tests/lua tests/screen

@@ -29,8 +29,13 @@ def onnx_node(op, inputs, outputs, more=b""):
     return field(1, *inputs) + field(2, *outputs) + field(4, op) + more
 
 
-def onnx_graph(nodes=(), x="x", y="x", x_type=onnx_type(2), more=b""):
-    return field(1, *nodes) + field(11, field(1, x) + field(2, x_type)) + field(12, field(1, y)) + more
+def onnx_graph(nodes=(), x="x", y="x", x_type=None, more=b""):
+    return (
+        field(1, *nodes)
+        + field(11, field(1, x) + field(2, x_type or onnx_type(2)))
+        + field(12, field(1, y))
+        + more
+    )
 
 
 def onnx_model(graph, more=b""):
