@@ -185,7 +185,7 @@ static void add_with_context(NodeSet *set, const Diff *diff, const GPtrArray *en
         if (node && is_structural_change && is_only_rewired(entry))
             g_ptr_array_add(rim, node);
         else if (node && !follows_its_user(diff, entry, node))
-            node_set_add(set, node);
+            nodeset_add(set, node);
     }
     guint limit = entries->len + (CONTEXT_PER_ENTRY * entries->len + MAX_CONTEXT) * (guint)radius;
     g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
@@ -197,12 +197,12 @@ static void add_with_context(NodeSet *set, const Diff *diff, const GPtrArray *en
         for (; done < set->nodes->len; done++)
             scope_neighbours(set->nodes->pdata[done], false, MAX_CONTEXT, neighbours);
         for (guint i = 0; distance == 0 && i < rim->len; i++) {
-            node_set_add(set, rim->pdata[i]);
+            nodeset_add(set, rim->pdata[i]);
             if (shows_sources)
                 scope_producers(rim->pdata[i], true, MAX_CONTEXT, neighbours);
         }
         for (guint i = 0; i < neighbours->len && set->nodes->len < limit; i++)
-            node_set_add(set, neighbours->pdata[i]);
+            nodeset_add(set, neighbours->pdata[i]);
     }
 }
 
@@ -211,14 +211,14 @@ static Scene *scene_of_side(const Diff *diff, Side side, NodeSet *const *sets) {
     for (guint i = 0; i < others->len; i++) {
         Node *partner = diff_partner(diff, others->pdata[i], !side);
         if (partner && partner->live)
-            node_set_add(sets[side], partner);
+            nodeset_add(sets[side], partner);
     }
-    return scene_new(node_set_sorted(sets[side]), &(SceneStyle){.diff = diff, .side = side});
+    return scene_new(nodeset_sorted(sets[side]), &(SceneStyle){.diff = diff, .side = side});
 }
 
 void contrast_scenes(const Diff *diff, const GPtrArray *entries, int radius, Scene **scenes) {
-    g_autoptr(NodeSet) before = node_set_new();
-    g_autoptr(NodeSet) after = node_set_new();
+    g_autoptr(NodeSet) before = nodeset_new();
+    g_autoptr(NodeSet) after = nodeset_new();
     NodeSet *sets[] = {before, after};
 
     diff_enter(diff, SIDE_AFTER);

@@ -4,26 +4,26 @@
 
 enum { MAX_NEIGHBOURS = 12 };
 
-NodeSet *node_set_new(void) {
+NodeSet *nodeset_new(void) {
     NodeSet *set = g_new(NodeSet, 1);
     *set = (NodeSet){g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
     return set;
 }
 
-void node_set_free(NodeSet *set) {
+void nodeset_free(NodeSet *set) {
     g_ptr_array_unref(set->nodes);
     g_hash_table_unref(set->members);
     g_free(set);
 }
 
-bool node_set_add(NodeSet *set, Node *node) {
+bool nodeset_add(NodeSet *set, Node *node) {
     if (!g_hash_table_add(set->members, node))
         return false;
     g_ptr_array_add(set->nodes, node);
     return true;
 }
 
-const GPtrArray *node_set_sorted(NodeSet *set) {
+const GPtrArray *nodeset_sorted(NodeSet *set) {
     nodes_sort(set->nodes);
     return set->nodes;
 }
@@ -70,12 +70,12 @@ static void add_bundle(NodeSet *set, Node *first, const Folding *folding) {
     for (Node *node = first; node && g_hash_table_lookup(folding->bundles, node) == first;
          node = node->next)
         if (!folding_module_of(folding, node) && has_own_box(node))
-            node_set_add(set, node);
+            nodeset_add(set, node);
 }
 
 /* Adds a node, with the rest of the closed module or the bundle that it is in. */
 static void add_unit(NodeSet *set, Node *node, const Folding *folding) {
-    node_set_add(set, node);
+    nodeset_add(set, node);
     const Module *module = folding_module_of(folding, node);
     Node *bundle = folding->bundles ? g_hash_table_lookup(folding->bundles, node) : NULL;
     if (!module && bundle && bundle->live)
@@ -83,10 +83,10 @@ static void add_unit(NodeSet *set, Node *node, const Folding *folding) {
     if (!module)
         return;
     for (Node *other = node->previous; continues_fold(other, module); other = other->previous)
-        if (other->module && !node_set_add(set, other))
+        if (other->module && !nodeset_add(set, other))
             break;
     for (Node *other = node->next; continues_fold(other, module); other = other->next)
-        if (other->module && !node_set_add(set, other))
+        if (other->module && !nodeset_add(set, other))
             break;
 }
 
@@ -116,11 +116,11 @@ static bool add_neighbourhood(NodeSet *set, const Scope *scope, guint max_units)
 }
 
 static Scene *neighbourhood_scene(const Scope *scope, guint max_boxes, char **note) {
-    g_autoptr(NodeSet) set = node_set_new();
+    g_autoptr(NodeSet) set = nodeset_new();
     if (!add_neighbourhood(set, scope, max_boxes))
         *note = g_strdup_printf("only the nearest %u boxes are drawn", max_boxes);
     SceneStyle style = {.folding = scope->folding, .focus = scope->around};
-    return scene_new(node_set_sorted(set), &style);
+    return scene_new(nodeset_sorted(set), &style);
 }
 
 static void add_graph(NodeSet *set, const Graph *graph, const SceneStyle *style) {
@@ -133,7 +133,7 @@ static void add_graph(NodeSet *set, const Graph *graph, const SceneStyle *style)
         for (int i = 0; (open || !inside) && i < node->n_bodies; i++)
             add_graph(set, node->bodies[i], &inner);
         if (inside && has_own_box(node))
-            node_set_add(set, node);
+            nodeset_add(set, node);
     }
 }
 
@@ -146,24 +146,24 @@ static void add_surroundings(NodeSet *set) {
         scene_collect_inputs(node, inputs);
         for (guint j = 0; j < inputs->len; j++)
             if (!scene_inlines(inputs->pdata[j]))
-                node_set_add(set, ((Value *)inputs->pdata[j])->producer);
+                nodeset_add(set, ((Value *)inputs->pdata[j])->producer);
         for (int j = 0; j < node->n_results; j++) {
             guint added = 0;
             for (Use *use = node->results[j]->first_use; use && added < 3; use = use->next)
-                added += node_set_add(set, node_within(use->node, node->graph));
+                added += nodeset_add(set, node_within(use->node, node->graph));
         }
     }
 }
 
 static NodeSet *nodes_in_scope(const Scope *scope, const SceneStyle *style) {
-    NodeSet *set = node_set_new();
+    NodeSet *set = nodeset_new();
     if (scope->graph)
         add_graph(set, scope->graph, style);
     for (guint i = 0; !scope->graph && i < scope->model->programs->len; i++)
         add_graph(set, model_program(scope->model, i)->graph, style);
     if (scope->module) {
         add_surroundings(set);
-        node_set_sorted(set);
+        nodeset_sorted(set);
     }
     return set;
 }

@@ -28,13 +28,14 @@ typedef struct {
     GHashTable *members;
 } NodeSet;
 
-NodeSet *node_set_new(void);
-void node_set_free(NodeSet *set);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeSet, node_set_free)
+/* Not node_set_new and so on: newer cgraph has those names, and would call these. */
+NodeSet *nodeset_new(void);
+void nodeset_free(NodeSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeSet, nodeset_free)
 /* False if it was there already. */
-bool node_set_add(NodeSet *set, Node *node);
+bool nodeset_add(NodeSet *set, Node *node);
 /* Sorts it as scene_new wants. */
-const GPtrArray *node_set_sorted(NodeSet *set);
+const GPtrArray *nodeset_sorted(NodeSet *set);
 
 /* Appends the producers and users of a node within its graph, at most `limit` of each. Weights and
  * widely shared values lead nowhere, but for the first operand and the results of the `focus`. */

@@ -30,7 +30,7 @@ def relocate(path, location):
 def test_shapes_are_those_of_onnx_runtime(options):
     command = [sys.executable, ROOT / "tests" / "match_expected.py", *options, DIMSCOPE]
     done = subprocess.run([*command, *models("onnx/*.onnx")], capture_output=True, text=True)
-    assert done.stdout.endswith(" 0 unknown, 0 wrong\n"), done.stdout
+    assert done.stdout.endswith(" 0 unknown 0 wrong\n"), done.stdout
 
 
 def test_saving_changes_no_byte(tmp_path):
