@@ -3,7 +3,8 @@ AM_CPPFLAGS = -I$(srcdir)/src -I$(builddir)/src -D_GNU_SOURCE -DPKGDATADIR='"$(p
 	$(YAJL_CFLAGS) $(CMOCKA_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers
-AM_CFLAGS = -std=c11 $(WARNINGS) $(WERROR)
+# Hidden, or a newer cgraph would call our functions in place of its own of the same names.
+AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARNINGS) $(WERROR)
 ARFLAGS = cr
 LIBRARIES_USED = $(GLIB_LIBS) $(CURSES_LIBS) $(GRAPHVIZ_LIBS) $(LUA_LIBS) $(ZIP_LIBS) $(YAJL_LIBS)
 
