@@ -20,6 +20,8 @@ FORMAT_BLIND = {"analysis", "pass", "check", "draw", "ui"}
 def breaches(folder: str, line: str) -> Iterator[str]:
     if folder in FORMAT_BLIND and re.search(r'\bDIALECT_|#include "ops/(aten|onnx)/', line):
         yield "branches on the dialect"
+    if folder in FORMAT_BLIND and re.search(r"(cmp0?|equal)\(.*model->format", line):
+        yield "branches on the file format"
     include = re.match(r'#include ["<]([^">]+)', line)
     if not include:
         return

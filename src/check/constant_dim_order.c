@@ -18,12 +18,13 @@ static const char *consequence(const Lowering *lowering, const Value *weight, Se
 }
 
 static bool run(CheckContext *context, Graph *graph, GError **error) {
+    if (graph->owner)
+        return true;
     const Lowering *lowering = check_lowering(context, error);
     if (!lowering)
         return false;
-    FOR_EACH_PROGRAM_PLACEHOLDER(node, graph) {
-        Value *weight = node_result(node);
-        if (!weight || !strides_need_repacking(weight))
+    FOR_EACH_PLACEHOLDER(weight, graph) {
+        if (!strides_need_repacking(weight))
             continue;
         /* Kernels take channels-last of rank 5, which only the exporter does not keep. */
         if (weight->type->has_order &&
@@ -36,7 +37,7 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
         g_string_append(text, " is ");
         type_append_layout(text, weight->type, graph_ranges(graph));
         Finding *finding = check_report(
-            context, severity, node, weight,
+            context, severity, weight->producer, weight,
             "The %s %s %s: neither contiguous nor channels-last of rank 4. ExecuTorch %s %s.",
             value_kind_name(weight->kind), weight->name, text->str, kernel_version(), effect);
         finding->origin = weight;

@@ -10,10 +10,8 @@ static void check_weights(CheckContext *context, Graph *graph) {
     g_autoptr(GString) names = g_string_new(NULL);
     Value *first = NULL;
     guint count = 0;
-    FOR_EACH_PROGRAM_PLACEHOLDER(node, graph) {
-        Value *weight = node_result(node);
-        if (!weight || !liveness_is_unused_weight(weight) ||
-            (weight->storage && weight->storage->pinned))
+    FOR_EACH_PLACEHOLDER(weight, graph) {
+        if (!liveness_is_unused_weight(weight) || (weight->storage && weight->storage->pinned))
             continue;
         first = first ? first : weight;
         if (++count <= NAMES_SHOWN)
@@ -37,7 +35,8 @@ static bool has_loop(const Graph *graph) {
 }
 
 static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
-    check_weights(context, graph);
+    if (!graph->owner)
+        check_weights(context, graph);
     g_autoptr(GPtrArray) dead = liveness_dead_nodes(graph);
     /* After a jump back, earlier instructions read what seems unused. */
     if (!dead->len || has_loop(graph))

@@ -36,11 +36,11 @@ static void report(CheckContext *context, Value *value, const Geometry *geometry
 }
 
 static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
-    FOR_EACH_PROGRAM_PLACEHOLDER(node, graph) {
-        Value *value = node_result(node);
+    if (graph->owner)
+        return true;
+    FOR_EACH_PLACEHOLDER(value, graph) {
         Geometry geometry;
-        if (!value || value->type->has_order ||
-            !type_geometry(value->type, graph_ranges(graph), &geometry))
+        if (value->type->has_order || !type_geometry(value->type, graph_ranges(graph), &geometry))
             continue;
         g_autofree char *why = layout_why_invalid(&geometry);
         /* An empty tensor's strides address nothing. */

@@ -1,13 +1,31 @@
 #include "check/rules.h"
 
-static const Rule *const built_in[] = {
-    &kernel_dim_order_rule,    &silent_dim_order_rule, &exporter_copy_rule,
-    &constant_dim_order_rule,  &invalid_strides_rule,  &size_one_dims_rule,
-    &grid_sampler_layout_rule, &always_empty_rule,     &only_constant_empty_rule,
-    &unbounded_symbol_rule,    &frozen_dim_rule,       &stored_shape_rule,
-    &cancelling_permutes_rule, &dead_code_rule,        &input_contract_rule,
-    &not_checked_rule,
-};
+/* A new rule is one file that defines NAME_rule, and one line here. */
+// clang-format off
+#define BUILT_IN_RULES(RULE) \
+    RULE(kernel_dim_order) \
+    RULE(silent_dim_order) \
+    RULE(exporter_copy) \
+    RULE(constant_dim_order) \
+    RULE(invalid_strides) \
+    RULE(size_one_dims) \
+    RULE(grid_sampler_layout) \
+    RULE(always_empty) \
+    RULE(only_constant_empty) \
+    RULE(unbounded_symbol) \
+    RULE(frozen_dim) \
+    RULE(stored_shape) \
+    RULE(cancelling_permutes) \
+    RULE(dead_code) \
+    RULE(input_contract) \
+    RULE(not_checked)
+// clang-format on
+
+#define DECLARE(name) extern const Rule name##_rule;
+#define ADDRESS(name) &name##_rule,
+BUILT_IN_RULES(DECLARE)
+
+static const Rule *const built_in[] = {BUILT_IN_RULES(ADDRESS)};
 
 static GSList *registered;
 static GSList *disabled; /* interned names, so that a rule stays off when its script is reloaded */

@@ -1,13 +1,14 @@
 #include "check/rules.h"
 
 static bool run(CheckContext *context, Graph *graph, GError **error) {
+    if (graph->owner)
+        return true;
     const Lowering *lowering = check_lowering(context, error);
     if (!lowering)
         return false;
-    FOR_EACH_PROGRAM_PLACEHOLDER(node, graph) {
-        Value *value = node_result(node);
+    FOR_EACH_PLACEHOLDER(value, graph) {
         int order[MAX_RANK];
-        if (!value || !lowering_is_reordered(lowering, value) || !lowering_is_mislabelled(value) ||
+        if (!lowering_is_reordered(lowering, value) || !lowering_is_mislabelled(value) ||
             !type_dim_order(value->type, graph_ranges(graph), order))
             continue;
         g_autoptr(GString) text = g_string_new(NULL);
@@ -20,8 +21,8 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
                                    : "channels-last");
         order_append(text, value->type->rank, order);
         Finding *finding = check_report(
-            context, hazards_follow_from(lowering, value) ? SEVERITY_WARNING : SEVERITY_NOTE, node,
-            value, "The %s %s %s), which most of ExecuTorch's kernels reject.",
+            context, hazards_follow_from(lowering, value) ? SEVERITY_WARNING : SEVERITY_NOTE,
+            value->producer, value, "The %s %s %s), which most of ExecuTorch's kernels reject.",
             value_kind_name(value->kind), value->name, text->str);
         finding->origin = value;
         finding_set_fix(finding, "canonicalize-strides",

@@ -30,3 +30,12 @@ def test_scripts_leave_the_terminal_and_the_edits_whole(tui, tmp_path, private_h
     eventually((tmp_path / "looping").exists)
     terminal.keys("C-c").wait("interrupted")
     terminal.command("lua 'name is ' .. graph.outputs[1]").wait("name is kept")
+
+
+def test_help_runs_no_script(tui, tmp_path):
+    (tmp_path / "model.dsg").write_text(GRAPH)
+    (tmp_path / "MINE.LUA").write_text("io.open('ran', 'w'):close()")
+    terminal = tui("model.dsg")
+    terminal.wait("? help")
+    terminal.command("help MINE.LUA").wait("no command or pass")
+    assert not (tmp_path / "ran").exists()

@@ -1,6 +1,7 @@
 #include "pass/dims/free_dims.h"
 
 #include "analysis/liveness.h"
+#include "ir/printable.h"
 #include "ops/build.h"
 #include "ops/sizing.h"
 #include "pass/dims/size_plan.h"
@@ -133,7 +134,7 @@ static bool carry_through(PassContext *context, Program *program, const GPtrArra
     for (guint i = 0; i < resizes->len; i++)
         count += g_array_index(resizes, Resize, i).kind != RESIZE_BODY_INPUT;
     if (count > 0)
-        pass_note(context, "rewrote the sizes baked into %u node%s", count, count == 1 ? "" : "s");
+        pass_note(context, "rewrote the sizes baked into %u node%s", count, plural(count));
     for (guint i = 0; count > 0 && i < symbols->len; i++)
         if (range_of(program->ranges, symbols->pdata[i]).example == 1)
             pass_note(context,
