@@ -468,6 +468,7 @@ clean-local:
 check_PROGRAMS = \
 	tests/unit/test_aten_infer \
 	tests/unit/test_axes \
+	tests/unit/test_bad_input \
 	tests/unit/test_diff \
 	tests/unit/test_dynamic_dims \
 	tests/unit/test_grid \
