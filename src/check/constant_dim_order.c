@@ -5,7 +5,7 @@
 
 static const char *consequence(const Lowering *lowering, const Value *weight, Severity *severity) {
     if (runtime_stage(weight->producer->graph->program) == STAGE_LOWERED) {
-        *severity = hazards_follow_from(lowering, weight) ? SEVERITY_WARNING : SEVERITY_NOTE;
+        *severity = lowering_misleads_users(lowering, weight) ? SEVERITY_WARNING : SEVERITY_NOTE;
         return "has few kernels that take such an order";
     }
     if (lowering_cannot_repack(weight)) {

@@ -17,5 +17,3 @@ void finding_set_fix(Finding *finding, const char *pass, const char *words);
 
 /* support/hazards.c: reports each hazard of the graph whose kind is in the mask. */
 bool hazards_report(CheckContext *context, Graph *graph, unsigned kinds, GError **error);
-/* Whether the value's order makes a kernel go wrong, as far as its own users tell. */
-bool hazards_follow_from(const Lowering *lowering, const Value *value);

@@ -21,7 +21,7 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
                                    : "channels-last");
         order_append(text, value->type->rank, order);
         Finding *finding = check_report(
-            context, hazards_follow_from(lowering, value) ? SEVERITY_WARNING : SEVERITY_NOTE,
+            context, lowering_misleads_users(lowering, value) ? SEVERITY_WARNING : SEVERITY_NOTE,
             value->producer, value, "The %s %s %s), which most of ExecuTorch's kernels reject.",
             value_kind_name(value->kind), value->name, text->str);
         finding->origin = value;

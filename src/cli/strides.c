@@ -66,8 +66,12 @@ static ExitStatus run(char **operands, bool json, GError **error) {
     bool has_strides =
         has_order && layout_regenerate(geometry.rank, geometry.sizes, order, regenerated);
     g_autofree char *problem = layout_why_invalid(&geometry);
-    (json ? print_json : print_text)(&geometry, has_order ? order : NULL,
-                                     has_strides ? regenerated : NULL, problem);
+    const int *known_order = has_order ? order : NULL;
+    const int64_t *known_strides = has_strides ? regenerated : NULL;
+    if (json)
+        print_json(&geometry, known_order, known_strides, problem);
+    else
+        print_text(&geometry, known_order, known_strides, problem);
     return EXIT_FINE;
 }
 

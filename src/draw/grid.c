@@ -133,8 +133,10 @@ static void draw_wire(Grid *grid, const Wire *wire) {
         } else if (cell->kind == CELL_BLANK ||
                    (cell->kind == CELL_WIRE && cell->box == wire->net)) {
             unsigned directions = cell->part;
-            directions |= i > 0 ? (wire->vertical ? UP : LEFT) : 0;
-            directions |= !last ? (wire->vertical ? DOWN : RIGHT) : 0;
+            if (i > 0)
+                directions |= wire->vertical ? UP : LEFT;
+            if (!last)
+                directions |= wire->vertical ? DOWN : RIGHT;
             set_cell(grid, x, y, CELL_WIRE, wire->net, line_glyph(directions, grid->ascii));
             cell_at(grid, x, y)->part = directions;
         }

@@ -42,12 +42,8 @@ static bool declare_contiguous(PassContext *context, Node *site, G_GNUC_UNUSED v
 }
 
 static bool misleads_a_user(const Lowering *lowering, const Value *weight) {
-    if (!value_is_weight(weight) || !lowering_is_mislabelled(weight))
-        return false;
-    FOR_EACH_USE(use, weight)
-        if (lowering_goes_wrong(lowering, use->node))
-            return true;
-    return false;
+    return value_is_weight(weight) && lowering_is_mislabelled(weight) &&
+           lowering_misleads_users(lowering, weight);
 }
 
 static void repair_placeholder(const Legalizer *legalizer, Value *value) {

@@ -89,7 +89,10 @@ static void append_sum(GString *out, Sym a) {
             if ((term_coefficient(term) < 0) != negative)
                 continue;
             bool first = out->len == start;
-            g_string_append(out, first ? (negative ? "-" : "") : (negative ? " - " : " + "));
+            if (!first)
+                g_string_append(out, negative ? " - " : " + ");
+            else if (negative)
+                g_string_append_c(out, '-');
             append_term(out, term, first && negative);
         }
     }

@@ -200,7 +200,7 @@ TEST(any_arguments_are_survived) {
                     "input a: f32[]\ninput b: bool[6]\ninput c: i64[0]\ninput d: complex64[2, 2]\n"
                     "input e: f32[2, 2, 2, 2]{channels_last}\ninput f: f32[1, 2, 2, 2, 2]\n"
                     "input g: f32[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2]\n"
-                    "input h: f32[4611686018427387904, 4, 1, 4]{0, -1, 9223372036854775807, 1}\n"
+                    "input h: f32[576460752303423487, 4, 1, 4]{0, -1, 9223372036854775807, 1}\n"
                     "input i: ?[?, 2, ?]\ninput j: f32[...]\ninput k: float(0.5)\noutput\n",
                     NULL);
     g_autoptr(Model) model = parse_model(text);

@@ -59,6 +59,13 @@ void lowering_share(Lowering *lowering, const Value *value, const Value *source)
     put(lowering, value, lowering_get(lowering, source));
 }
 
+bool lowering_misleads_users(const Lowering *lowering, const Value *value) {
+    FOR_EACH_USE(use, value)
+        if (lowering_goes_wrong(lowering, use->node))
+            return true;
+    return false;
+}
+
 bool lowering_is_reordered(const Lowering *lowering, const Value *value) {
     return lowering_get(lowering, value).origin != NULL;
 }

@@ -36,6 +36,8 @@ bool lowering_has_hazards(const Lowering *lowering);
 const Hazard *lowering_hazard(const Lowering *lowering, const Node *node);
 /* Whether the node has one that the exporter leaves standing. */
 bool lowering_goes_wrong(const Lowering *lowering, const Node *node);
+/* Whether that is so of one of the value's users. */
+bool lowering_misleads_users(const Lowering *lowering, const Value *value);
 /* Whether the value is recorded in another order than contiguous, or hands one on. */
 bool lowering_is_reordered(const Lowering *lowering, const Value *value);
 

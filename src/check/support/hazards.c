@@ -51,10 +51,3 @@ bool hazards_report(CheckContext *context, Graph *graph, unsigned kinds, GError 
     }
     return true;
 }
-
-bool hazards_follow_from(const Lowering *lowering, const Value *value) {
-    FOR_EACH_USE(use, value)
-        if (lowering_goes_wrong(lowering, use->node))
-            return true;
-    return false;
-}

@@ -6,9 +6,10 @@ typedef struct {
 } Candidate;
 
 static bool is_eligible(const Type *type, int dim, const BatchRules *rules) {
+    if ((dim > 0 && !rules->later_dims) || (dim == type->rank - 1 && !rules->last_dim))
+        return false;
     int64_t size;
-    return sym_as_int(type->sizes[dim], &size) && (size > 1 || (size == 1 && rules->size_one)) &&
-           (dim == 0 || rules->later_dims) && (dim < type->rank - 1 || rules->last_dim);
+    return sym_as_int(type->sizes[dim], &size) && size >= (rules->size_one ? 1 : 2);
 }
 
 static int first_dim_of_size(const Type *type, int64_t size, const BatchRules *rules) {

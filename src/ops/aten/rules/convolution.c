@@ -63,8 +63,12 @@ static Type convolve(Op *op, Type x, Type weight) {
 static void infer_convolution(Op *op) {
     Type x = op_input(op), weight = op_tensor(op, "weight");
     int dims = op->variant & DIMS;
-    if (!op_need_rank(op, weight, dims ? dims + 2 : 3, dims ? dims + 2 : 5) ||
-        !op_need_rank(op, x, dims ? weight.rank - 1 : weight.rank, weight.rank))
+    /* Only conv1d, conv2d and so on fix the rank, and take an input without a batch. */
+    bool fits =
+        dims ? op_need_rank(op, weight, dims + 2, dims + 2) &&
+                   op_need_rank(op, x, weight.rank - 1, weight.rank)
+             : op_need_rank(op, weight, 3, 5) && op_need_rank(op, x, weight.rank, weight.rank);
+    if (!fits)
         return;
     if (x.rank == weight.rank)
         op_result(op, convolve(op, x, weight));
