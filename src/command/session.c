@@ -146,9 +146,10 @@ bool session_reopen(Session *session, GError **error) {
     g_autoptr(Model) model = format_open(session->model->path, error);
     if (!model || !recovery_update(session, error))
         return false;
-    g_autoptr(Model) old = session->model;
+    Model *old = session->model;
     take_model(session, g_steal_pointer(&model));
     if (session->frontend.model_replaced)
         session->frontend.model_replaced(session);
+    model_free(old);
     return true;
 }

@@ -22,7 +22,8 @@ static const struct {
     {MAGIC(4, "ORTM"), "it is in ONNX Runtime's own .ort format; open the .onnx it was made from"},
     {MAGIC(4, "PTMF"), "it is a TorchScript mobile model; export the original model with "
                        "torch.export"},
-    {MAGIC(8, "{\""), "it is a safetensors file, which holds weights but no graph; " EXPORT_IT},
+    {MAGIC(5, "\0\0\0{\""),
+     "it is a safetensors file, which holds weights but no graph; " EXPORT_IT},
     {MAGIC(0, "\x80\x02\x8a\x0a"),
      "it is a torch.save checkpoint, which holds weights but no graph; " EXPORT_IT},
     {MAGIC(0, "\x80\x04\x95"), "it is a Python pickle, which is never unpickled here; " EXPORT_IT},

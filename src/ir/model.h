@@ -36,8 +36,9 @@ struct Model {
     const char *read_only; /* NULL, or why it cannot be edited and what to do instead */
     Source *source;        /* closed with the model */
     GPtrArray *programs;
-    GPtrArray *notes; /* what the reader wants the user to know: "weights.ptd is missing" */
-    bool loading;     /* edits need no transaction, and are not recorded */
+    GPtrArray *notes;     /* what the reader wants the user to know: "weights.ptd is missing" */
+    bool has_stale_types; /* the file stores shapes that its own inputs contradict */
+    bool loading;         /* edits need no transaction, and are not recorded */
     /* NULL, or the format's veto on the open transaction's edits since `mark`, so that what could
      * not be saved is refused when it is made. It costs only the size of the change. */
     bool (*can_save)(Model *model, guint mark, GError **error);

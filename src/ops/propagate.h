@@ -4,8 +4,9 @@
 #include "ops/infer.h"
 
 typedef enum {
-    PROPAGATE_FILL,  /* keep what is stored, and derive the rest */
-    PROPAGATE_FORGET /* derive every result from the inputs and weights alone */
+    PROPAGATE_FILL,    /* keep what is stored, and derive the rest */
+    PROPAGATE_CORRECT, /* the same, but for stale shapes: see Model.has_stale_types */
+    PROPAGATE_FORGET   /* derive every result from the inputs and weights alone */
 } PropagateMode;
 
 /* Edits types, so it needs a loading model or an open transaction. What cannot be derived is left
@@ -18,11 +19,11 @@ bool propagate_all(Model *model, PropagateMode mode, GError **error);
  * one with no rule. */
 typedef struct Propagator Propagator;
 Propagator *propagator_new(Model *model, guint mark);
-void propagator_free(Propagator *propagator);
+void propagator_free(Propagator *self);
 
 /* Brings types up to date as far as `limit`, inclusive; everywhere for NULL. */
-bool propagator_settle(Propagator *propagator, const Node *limit, GError **error);
+bool propagator_settle(Propagator *self, const Node *limit, GError **error);
 /* Takes the edits since it was last settled as right, with nothing left to infer. */
-void propagator_trust(Propagator *propagator);
+void propagator_trust(Propagator *self);
 /* Call this after a nested transaction was rolled back to `mark`. */
-void propagator_rewind(Propagator *propagator, guint mark);
+void propagator_rewind(Propagator *self, guint mark);

@@ -41,10 +41,28 @@ static const Type *filled(const Walk *walk, const Type *stored, const Type *infe
     return type_intern(&draft);
 }
 
+/* ONNX's stored shapes are hints that runtimes do not rely on, and tools that resize a model's
+ * inputs leave them behind. An exporter may know more than inference, so only a plain conflict
+ * counts. */
+static bool is_stale(const Walk *walk, const Type *stored, const Type *inferred) {
+    if (!walk->real_symbols || stored->rank < 0 || inferred->rank < 0)
+        return false;
+    for (int i = 0; i < stored->rank && stored->rank == inferred->rank; i++) {
+        Sym size = inferred->sizes[i];
+        if (size && size != stored->sizes[i] && sym_as_int(stored->sizes[i], NULL) &&
+            size->n_args == 0 && !is_made_up(walk, size))
+            return true;
+    }
+    return stored->rank != inferred->rank;
+}
+
 static void take(const Walk *walk, Value *value, const Type *inferred) {
     if (!inferred || value->type->kind == TYPE_NONE || inferred == value->type)
         return;
-    const Type *type = filled(walk, value->type, inferred);
+    bool stale = value->kind == VALUE_RESULT && is_stale(walk, value->type, inferred);
+    value->producer->graph->model->has_stale_types |= stale;
+    const Type *type =
+        stale && walk->mode == PROPAGATE_CORRECT ? inferred : filled(walk, value->type, inferred);
     bool derived = value->derived || type != value->type;
     /* No file stores content, so a type that gains only that is still the stored one. */
     if (inferred->n_content > 0 && type->kind == inferred->kind && type->rank == inferred->rank) {
@@ -56,8 +74,11 @@ static void take(const Walk *walk, Value *value, const Type *inferred) {
     edit_set_type(value, type, derived);
 }
 
+/* What was derived from a stale shape is stale too. */
 static void forget(const Walk *walk, Value *value) {
-    if (walk->mode == PROPAGATE_FORGET && value->type->kind != TYPE_NONE)
+    bool doubted =
+        walk->mode == PROPAGATE_FORGET || (walk->mode == PROPAGATE_CORRECT && value->derived);
+    if (doubted && value->type->kind != TYPE_NONE)
         edit_set_type(value, type_unknown(), true);
 }
 

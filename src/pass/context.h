@@ -22,7 +22,7 @@ struct PassContext {
     GPtrArray *snapshots;
     GArray *rewrites; /* RewriteSpan */
     guint n_rewrites, n_visited;
-    bool in_rewrite;
+    bool in_rewrite, made_edits;
 };
 
 /* For the transaction that began at `mark`. */

@@ -134,16 +134,31 @@ static bool check_schemas(const Model *model, guint mark, GError **error) {
     return true;
 }
 
+static bool corrected_a_shape(const Model *model, guint first, guint end) {
+    for (guint i = first; i < end; i++)
+        if (!g_array_index(journal_pending(model), Edit, i).typing.derived &&
+            g_array_index(journal_pending(model), Edit, i).value->derived)
+            return true;
+    return false;
+}
+
 static bool run_and_verify(PassContext *context, guint mark, bool outermost, GError **error) {
     Model *model = context->model;
     /* A script may only want to look; a built-in pass is always out to edit. */
     if (model->read_only && !context->pass->data)
         return fail(error, "%s", model->read_only);
+    if (model->has_stale_types && outermost && !propagate_all(model, PROPAGATE_CORRECT, error))
+        return false;
+    pass_trust_types(context);
+    guint own_start = journal_pending(model)->len;
     if (!visit_programs(context, error))
         return false;
     guint own_end = journal_pending(model)->len;
-    if (own_end == mark)
+    context->made_edits = own_end > own_start;
+    if (!context->made_edits)
         return true;
+    if (corrected_a_shape(model, mark, own_start))
+        pass_note(context, "corrected stored shapes that the model's inputs contradict");
     if (model->read_only)
         return fail(error, "%s", model->read_only);
     return verify_edits(model, mark, error) && check_schemas(model, mark, error) &&
@@ -153,7 +168,7 @@ static bool run_and_verify(PassContext *context, guint mark, bool outermost, GEr
 
 static PassResult *summarize(PassContext *context, guint mark) {
     const GArray *edits = journal_pending(context->model);
-    g_autoptr(Changes) changes = changes_new(edits, mark, edits->len);
+    g_autoptr(Changes) changes = changes_new(edits, mark, context->made_edits ? edits->len : mark);
     PassResult *result = g_new0(PassResult, 1);
     *result = (PassResult){
         g_strdup(context->pass->name),  !changes_are_empty(changes), changes->added->len,

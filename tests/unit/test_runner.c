@@ -108,12 +108,28 @@ TEST(new_strides_flow_on_and_are_repaired) {
     assert_int_equal(type_layout(unknown->operands->value->type, NULL), LAYOUT_CONTIGUOUS);
 }
 
+TEST(a_pass_does_not_trust_a_stale_onnx_shape) {
+    g_autoptr(Model) model = parse_model("program main onnx opset 18\n"
+                                         "input x: f32[batch, 3]\n"
+                                         "r: f32[1, 3] = onnx.Relu(x)\n"
+                                         "s = onnx.Shape(r)\n"
+                                         "y = onnx.ConstantOfShape(s)\n"
+                                         "unused = onnx.Neg(x)\n"
+                                         "output y=y\n");
+    g_autoptr(PassResult) idle = run_pass(model, "fold-shapes");
+    assert_false(idle->changed);
+    g_autoptr(PassResult) result = run_pass(model, "dce");
+    assert_contains(result->notes->pdata[0], "corrected stored shapes");
+    assert_ptr_equal(value_named(model, "y")->type->sizes[0], sym_symbol("batch"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_declined_rewrite_becomes_a_note),
         cmocka_unit_test(a_failure_or_ctrl_c_rolls_everything_back),
         cmocka_unit_test(rewrites_can_be_skipped_and_counted),
         cmocka_unit_test(mistyped_passes_and_options_are_named),
+        cmocka_unit_test(a_pass_does_not_trust_a_stale_onnx_shape),
         cmocka_unit_test(new_strides_flow_on_and_are_repaired),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)

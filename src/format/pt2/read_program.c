@@ -148,7 +148,8 @@ static bool finish_member(Reader *reader, const Member *member, GError **error) 
     if (why->code != ERROR_FAILED || g_str_has_prefix(why->message, member->name))
         g_propagate_error(error, g_steal_pointer(&why));
     else
-        fail(error, "%s cannot be read: %s; export the model again", member->name, why->message);
+        fail(error, "%s cannot be read: %s; if it is damaged, export the model again", member->name,
+             why->message);
     return false;
 }
 
