@@ -78,10 +78,15 @@ static bool verify_deeply(const Node *node, GError **error) {
 }
 
 bool verify_model(const Model *model, GError **error) {
-    for (guint i = 0; i < model->programs->len; i++)
-        FOR_EACH_NODE(node, model_program(model, i)->graph)
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < model->programs->len; i++) {
+        const Graph *graph = model_program(model, i)->graph;
+        if (!g_hash_table_add(names, (char *)graph->name))
+            return fail(error, "it holds two graphs named '%s'", graph->name);
+        FOR_EACH_NODE(node, graph)
             if (!verify_deeply(node, error))
                 return false;
+    }
     return model->programs->len > 0 || fail(error, "it holds no graph");
 }
 

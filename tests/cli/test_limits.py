@@ -175,6 +175,7 @@ CASES = {
         lambda: pte_of(pte_tensor(), {0: 10, 1: {0: (1,)}}, args=(1, 2, 2)),
         "cannot stand there",
     ),
+    "pte duplicate": (lambda: pte_program(*[pte_method([pte_tensor()] * 2)] * 2), "two graphs"),
     "pte unfolding": (
         lambda: pte_program(*[pte_method([pte_tensor()] * 2, args=(0,) * 20_000)] * 100),
         "far more than a file of its size",
@@ -182,6 +183,11 @@ CASES = {
     "text rank": (lambda: text(f"input x: f32{[1] * 17}"), "at most 16"),
     "text elements": (lambda: text(f"input x: f32{[2**32] * 2}"), "limit of 2^63"),
     "text values": (lambda: text("constant c: f32[65537] = 0"), "at most 65536"),
+    "text repeats": (
+        lambda: text(*[f"constant c{i}: f64[65536] = 1" for i in range(3000)]),
+        "limit of 64 MiB",
+    ),
+    "text duplicate": (lambda: text("program a aten", "output", "program a aten"), "two graphs"),
     "text graphs": (lambda: text(*["f.g(graph(b))\ngraph b {"] * DEEP), "deeper than 64"),
     "text brackets": (lambda: text("f.g(" + "[" * DEEP), "deeper than 32"),
     "text types": (lambda: text("input x: " + "sequence<" * DEEP), "deeper than 32"),
@@ -226,3 +232,14 @@ def test_a_size_too_large_to_follow_is_unknown(tmp_path, size):
     path.write_bytes(pt2_sized({"as_expr": {"expr_str": size, "hint": None}}))
     rows = json.loads(run_capped("tensors", path, "--json", status=0).stdout)
     assert [row["shape"] for row in rows if row["name"] == "args_0"] == [[None]]
+
+
+def test_small_files_do_not_unfold_in_inference(tmp_path):
+    numbers = field(5, field(1, "value_ints") + field(8, bytes(8 << 20)) + field(20, 7))
+    pieces = [f"[a{i}] = aten.unbind.int(x)" for i in range(300)]
+    for data in (
+        onnx_with_nodes(onnx_node("Constant", [], "y", numbers)),
+        text("input x: f32[262144]", *pieces),
+    ):
+        (tmp_path / "model").write_bytes(data)
+        assert " = " in run_capped("print", tmp_path / "model", status=0).stdout

@@ -5,7 +5,7 @@
 #include "ir/edit.h"
 #include "ops/onnx/signature.h"
 
-enum { MAX_STRING = 64 << 10, MAX_ITEMS = 16 << 20 };
+enum { MAX_STRING = 64 << 10, MAX_ITEMS = 1 << 20 };
 
 /* The double that the exporter started from: 1e-05, and not 9.99999974738e-06. */
 static double shortest_double(uint64_t bits) {

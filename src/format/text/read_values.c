@@ -1,5 +1,8 @@
 #include "format/text/read.h"
 
+/* One number can fill a weight, so without this a short file could fill the memory. */
+enum { MAX_IMPLIED_MIB = 64 };
+
 typedef struct {
     Dtype dtype;
     InlineLayout layout;
@@ -68,6 +71,14 @@ Storage *read_values(Scanner *scanner, const Type **type) {
         return NULL;
     }
     size_t size = (size_t)(elements.layout.span * dtype_bits(elements.dtype) / 8);
+    int64_t spelt = MIN(*mark == '[' ? elements.layout.count : 1, elements.layout.span);
+    scanner->implied_bytes += size - (size_t)(spelt * dtype_bits(elements.dtype) / 8);
+    if (scanner->implied_bytes > (uint64_t)MAX_IMPLIED_MIB << 20) {
+        scan_fail(scanner, mark,
+                  "repeated values and gaps pass the limit of %d MiB; write ... for the values",
+                  MAX_IMPLIED_MIB);
+        return NULL;
+    }
     elements.bytes = g_malloc0(size);
     g_autoptr(GBytes) bytes = g_bytes_new_take(elements.bytes, size);
     if (*mark == '[' ? !read_element(scanner, &elements)

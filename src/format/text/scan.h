@@ -9,6 +9,7 @@ typedef struct {
     Graph *scope;
     int brackets;
     GError **error;
+    uint64_t implied_bytes; /* of weights so far, that no number of their own stands for */
 } Scanner;
 
 /* The next character; 0 at the end of the line or at a comment. */

@@ -1,8 +1,9 @@
 /* Operators that cut one dim into a list of views. */
 #include "ops/aten/rules/rules.h"
 
-/* More pieces than this are left unknown, rather than fill the memory. */
-enum { MAX_PIECES = 1 << 18 };
+/* More pieces than this are left unknown, rather than fill the memory. A node that has its results
+ * needs few beyond those. */
+enum { MAX_PIECES = 1 << 18, MAX_SPARE_PIECES = 1 << 10 };
 
 /* The graph fixes the number of results, so a symbolic count must stay what it is. */
 static int64_t count_pieces(Op *op, Sym count) {
@@ -12,7 +13,7 @@ static int64_t count_pieces(Op *op, Sym count) {
             op_give_up(op);
         infer_require(op->inference, sym_eq(count, sym_int(number)), "a fixed number of pieces");
     }
-    if (number > MAX_PIECES)
+    if (number > (op->node->linked ? op->node->n_results + MAX_SPARE_PIECES : MAX_PIECES))
         op_give_up(op);
     return op_ok(op) ? number : 0;
 }
