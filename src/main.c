@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static void on_stop_signal(G_GNUC_UNUSED int signal_number) {
     progress_interrupt();
@@ -24,8 +25,9 @@ static void catch_signals(void) {
 }
 
 /* Beside the program in its build folder, else where it was installed. */
-static char *find_data_dir(void) {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+static char *find_data_dir(const char *called_as) {
+    g_autofree char *found = g_find_program_in_path(called_as);
+    g_autofree char *program = found ? realpath(found, NULL) : NULL;
     g_autofree char *folder = program ? g_path_get_dirname(program) : g_strdup(PKGDATADIR);
     g_autofree char *sign = g_build_filename(folder, "lua", "keys.lua", NULL);
     return g_strdup(g_file_test(sign, G_FILE_TEST_EXISTS) ? folder : PKGDATADIR);
@@ -34,7 +36,7 @@ static char *find_data_dir(void) {
 int main(G_GNUC_UNUSED int argc, char **argv) {
     setlocale(LC_CTYPE, "");
     catch_signals();
-    g_autofree char *data_dir = find_data_dir();
+    g_autofree char *data_dir = find_data_dir(argv[0]);
     g_autoptr(GError) error = NULL;
     ExitStatus status = cli_dispatch(argv, data_dir, PACKAGE_VERSION, &error);
     cli_clear_progress();

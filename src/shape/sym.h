@@ -86,6 +86,8 @@ void sym_collect_symbols(Sym a, GPtrArray *symbols);
 /* Rebuilds `a` from the leaves up, passing each rebuilt part through `map`. */
 typedef Sym (*SymMap)(Sym part, void *data);
 Sym sym_rewrite(Sym a, SymMap map, void *data);
+/* A SymMap whose data is two Syms: what to replace, and with what. */
+Sym sym_map_pair(Sym part, void *data);
 Sym sym_substitute(Sym a, Sym symbol, Sym replacement);
 
 /* A total order that does not depend on when the expressions were made. */

@@ -142,13 +142,13 @@ Sym sym_rewrite(Sym a, SymMap map, void *data) {
     return a ? map(a, data) : NULL;
 }
 
-static Sym swap_symbol(Sym part, void *data) {
+Sym sym_map_pair(Sym part, void *data) {
     const Sym *pair = data;
     return part == pair[0] ? pair[1] : part;
 }
 
 Sym sym_substitute(Sym a, Sym symbol, Sym replacement) {
-    return sym_rewrite(a, swap_symbol, (Sym[]){symbol, replacement});
+    return sym_rewrite(a, sym_map_pair, (Sym[]){symbol, replacement});
 }
 
 int sym_compare(Sym a, Sym b) {

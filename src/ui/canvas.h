@@ -29,7 +29,7 @@ CellSize canvas_estimate(const Canvas *canvas, const Scene *scene, Surface surfa
 void canvas_show(Canvas *canvas, Scene **scenes, int count, Surface surface);
 
 /* Centres a picture that is smaller than the surface, and stops a larger one at its edges. */
-void canvas_draw(Canvas *canvas, int pane, Surface surface);
+void canvas_draw(Canvas *canvas, int index, Surface surface);
 /* Scrolls as little as brings this part into view, its top left corner first. */
 void pane_reveal(Pane *pane, Rect part);
 void pane_centre(Pane *pane, Rect part);

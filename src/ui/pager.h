@@ -4,4 +4,4 @@
 #include "ui/view.h"
 
 /* Takes over `lines` (see lines_new), and wraps them to the screen. */
-View *pager_open(Ui *ui, const char *title, GPtrArray *lines);
+View *pager_open(Ui *ui, const char *name, GPtrArray *lines);

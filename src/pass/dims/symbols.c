@@ -25,11 +25,6 @@ static int count_guards(const Program *program) {
                : 0;
 }
 
-static Sym swap_symbol(Sym part, void *data) {
-    const Sym *pair = data;
-    return part == pair[0] ? pair[1] : part;
-}
-
 static bool replace_in_guards(Program *program, Sym symbol, Sym replacement, GError **error) {
     int count = count_guards(program);
     g_autofree Sym *conditions = g_new0(Sym, count + 1);
@@ -95,7 +90,7 @@ bool symbols_replace(PassContext *context, Program *program, Sym symbol, Sym rep
                 Value *value = node->results[k];
                 if (!g_hash_table_contains(rewritten, value->type))
                     g_hash_table_insert(rewritten, (gpointer)value->type,
-                                        (gpointer)type_rewrite(value->type, swap_symbol,
+                                        (gpointer)type_rewrite(value->type, sym_map_pair,
                                                                (Sym[]){symbol, replacement}));
                 const Type *type = g_hash_table_lookup(rewritten, value->type);
                 if (type != value->type)
