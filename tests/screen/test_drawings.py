@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 
+import pytest
 from harness import FIXTURES, run
 from terminal import eventually
 
@@ -132,6 +133,9 @@ def test_diff_shows_another_file(tui, tmp_path):
     terminal.keys("q").wait("NAME")
 
 
+@pytest.mark.skipif(
+    not os.path.exists("/proc/thread-self/children"), reason="/proc does not list children here"
+)
 def test_a_stuck_graphviz_blocks_no_key_and_its_crash_costs_one_drawing(tui, tmp_path):
     """Graphviz waits for ever on a plugin list that is a pipe."""
     plugins = tmp_path / "plugins"
