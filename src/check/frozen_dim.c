@@ -87,11 +87,12 @@ static void check_reshape(CheckContext *context, Node *node, Value *operand) {
 }
 
 /* An export that froze a dim has made it static, and keeps only a guard that holds it to a number.
- */
+ * A remainder, quotient or difference can be a number while its dims vary. */
 static void check_guards(CheckContext *context, const Program *program) {
     for (int i = 0; program->guards && program->guard_conditions && program->guards[i]; i++) {
         const char *equals = g_strrstr(program->guards[i], "== ");
         if (!sym_is(program->guard_conditions[i], 1) || !equals ||
+            strpbrk(program->guards[i], "%/-") ||
             !g_ascii_string_to_signed(equals + strlen("== "), 10, 0, G_MAXINT64, NULL, NULL))
             continue;
         finding_set_fix(

@@ -5,17 +5,20 @@
 
 typedef enum {
     SIZING_NONE,
-    SIZING_RESHAPE, /* the operand's elements in a stated shape */
-    SIZING_EXPAND,  /* dims that the operand lacks, or has of size 1, get stated sizes */
-    SIZING_FILL,    /* every size is stated */
-    SIZING_PREFIX,  /* a stated number of elements from the start of `axis` */
-    SIZING_ECHO,    /* its arguments repeat sizes of its operand */
+    SIZING_RESHAPE,    /* the operand's elements in a stated shape */
+    SIZING_EXPAND,     /* dims that the operand lacks, or has of size 1, get stated sizes */
+    SIZING_FILL,       /* every size is stated */
+    SIZING_PREFIX,     /* a stated number of elements from the start of `axis` */
+    SIZING_ECHO,       /* its arguments repeat sizes of its operand */
+    SIZING_PARTS,      /* results of one stated size along `axis`, which share the operand out */
+    SIZING_INTERLEAVE, /* copies of each element along `axis`, side by side */
 } SizingKind;
 
 typedef struct {
     SizingKind kind;
     Value *operand; /* NULL for a fill */
     int axis;
+    bool has_hint; /* an optional argument foretells its size, and rewriting drops that */
 } Sizing;
 
 /* The ranks of the operand and of the first result, if there is one, are known. */

@@ -91,6 +91,41 @@ static bool free_found(PassContext *context, Node *site, void *data, GError **er
     return free_dims(context, site->graph, (const FreedDim *)dims->data, dims->len, error);
 }
 
+static bool needs_size_one(const PassOptions *given, const GArray *dims) {
+    const FreedDim *first = &g_array_index(dims, FreedDim, 0);
+    return option_is_set(given, "min") || option_is_set(given, "samples") ||
+           sym_is(first->input->type->sizes[first->dim], 1) || first->max <= 2;
+}
+
+typedef struct {
+    GArray *dims;
+    GError *obstacle;
+} Attempt;
+
+static bool try_to_free(PassContext *context, Node *site, void *data,
+                        G_GNUC_UNUSED GError **error) {
+    Attempt *attempt = data;
+    return free_found(context, site, attempt->dims, &attempt->obstacle);
+}
+
+/* A graph may work at every size but 1, as one with a bare squeeze does. */
+static bool free_from_one_or_two(PassContext *context, Node *site, void *data, GError **error) {
+    Attempt attempt = {data, NULL};
+    if (pass_rewrite(context, site, try_to_free, &attempt))
+        return true;
+    if (!g_error_matches(attempt.obstacle, DIMSCOPE_ERROR, ERROR_FAILED)) {
+        if (attempt.obstacle)
+            g_propagate_error(error, attempt.obstacle);
+        return false;
+    }
+    g_error_free(attempt.obstacle);
+    for (guint i = 0; i < attempt.dims->len; i++)
+        g_array_index(attempt.dims, FreedDim, i).min = 2;
+    pass_note(context, "%s starts at 2 instead, as the graph does not work alike at 1",
+              g_array_index(attempt.dims, FreedDim, 0).symbol->name);
+    return free_found(context, site, data, error);
+}
+
 static bool run(PassContext *context, Graph *graph, GError **error) {
     const PassOptions *given = pass_options(context);
     g_autoptr(GPtrArray) inputs = free_dims_inputs(graph);
@@ -98,6 +133,10 @@ static bool run(PassContext *context, Graph *graph, GError **error) {
     const Value *dynamic = find_dynamic_input(inputs);
     if (option_is_set(given, "size") && option_int(given, "size") < 1)
         return fail(error, "size has to be 1 or more");
+    if (option_is_set(given, "min") && option_int(given, "min") < 0)
+        return fail(error, "min cannot be negative");
+    if (g_strcmp0(option_text(given, "name"), "") == 0)
+        return fail(error, "a name cannot be empty");
     if (option_is_set(given, "samples")) {
         if (!find_by_samples(given, graph, inputs, dims, error))
             return false;
@@ -114,7 +153,8 @@ static bool run(PassContext *context, Graph *graph, GError **error) {
     for (guint i = 0; i < dims->len; i++)
         report(context, &g_array_index(dims, FreedDim, i), option_bool(given, "dry_run"));
     if (dims->len > 0 && !option_bool(given, "dry_run"))
-        pass_rewrite(context, g_array_index(dims, FreedDim, 0).input->producer, free_found, dims);
+        pass_rewrite(context, g_array_index(dims, FreedDim, 0).input->producer,
+                     needs_size_one(given, dims) ? free_found : free_from_one_or_two, dims);
     return true;
 }
 

@@ -203,6 +203,12 @@ def test_nonzero_is_mislabelled_whatever_its_operand(graph):
     assert only(check(path), "silent-dim-order")["pass"] is None
 
 
+def test_a_guard_that_a_derived_dim_meets_froze_nothing(graph):
+    path = graph("""symbol n: 1..8\nguard "(L['x'].size()[0] % 2) == 0" means 1
+        input x: f32[2*n, 12]\noutput x""")
+    assert "frozen-dim" not in [finding["rule"] for finding in check(path)]
+
+
 def test_a_dim_that_the_export_froze(graph):
     path = graph("""guard "(12*L['x'].size()[0]) == 24" means 1\ninput x: f32[2, 12]\noutput x""")
     assert "== 24" in only(check(path), "frozen-dim")["message"]

@@ -75,6 +75,71 @@ TEST(a_dim_is_followed_by_place_and_not_by_value) {
     assert_type(model, "z", "f32[4, batch, 3]");
 }
 
+TEST(equal_parts_stay_equal) {
+    g_autoptr(Model) model = after("input x: f32[4, 6]\n"
+                                   "c = aten.cat.default([x, x])\n"
+                                   "[a, b] = aten.split_with_sizes.default(c, [4, 4])\n"
+                                   "[d, e] = aten.split.Tensor(c, 4)\n"
+                                   "output b, e\n",
+                                   "detect-dynamic-dims");
+    assert_type(model, "b", "f32[batch, 6]");
+    assert_type(model, "e", "f32[batch, 6]");
+    assert_refused("input x: f32[4, 6]\n[a, b] = aten.split.Tensor(x, 2)\noutput a\n",
+                   "detect-dynamic-dims", "aten.split.Tensor");
+}
+
+TEST(interleaved_copies_are_the_inner_factor) {
+    g_autoptr(Model) model = after("input x: f32[2, 3]\n"
+                                   "r = aten.repeat_interleave.self_int(x, 2, 0, output_size=4)\n"
+                                   "v = aten.view.default(r, [2, 2, 3])\n"
+                                   "output v\n",
+                                   "detect-dynamic-dims");
+    assert_type(model, "r", "f32[2*batch, 3]");
+    assert_type(model, "v", "f32[batch, 2, 3]");
+}
+
+TEST(grids_and_identities_follow) {
+    g_autoptr(Model) model =
+        after("input x: f32[4, 3, 5, 6]\n"
+              "input theta: f32[4, 2, 3]\n"
+              "input scores: f32[4, 3]\n"
+              "g = aten.affine_grid_generator.default(theta, [4, 3, 5, 6], false)\n"
+              "y = aten.grid_sampler_2d.default(x, g, 0, 0, false)\n"
+              "t = aten.t.default(scores)\n"
+              "m = aten.mm.default(scores, t)\n"
+              "e = aten.eye.default(4)\n"
+              "d = aten.sub.Tensor(m, e)\n"
+              "output y, d\n",
+              "detect-dynamic-dims");
+    assert_type(model, "g", "f32[batch, 5, 6, 2]");
+    assert_type(model, "e", "f32[batch, batch]");
+}
+
+TEST(a_bare_squeeze_starts_the_range_at_two) {
+    static const char text[] = "input x: f32[4, 1]\ny = aten.squeeze.default(x)\noutput y\n";
+    g_autoptr(Model) model = after(text, "detect-dynamic-dims");
+    assert_type(model, "y", "f32[batch]");
+    assert_int_equal(range_of(model_program(model, 0)->ranges, sym_symbol("batch")).min, 2);
+    assert_refused(text, "detect-dynamic-dims min=1", "batch != 1");
+    assert_refused(text, "detect-dynamic-dims min=-1", "negative");
+    assert_refused(text, "detect-dynamic-dims name=", "empty");
+}
+
+TEST(onnx_slices_of_several_axes_and_equal_splits_follow) {
+    g_autoptr(Model) model = after("program model onnx opset 13\n"
+                                   "input x: f32[4, 6]\n"
+                                   "constant starts: i64[2] = [0, 0]\n"
+                                   "constant ends: i64[2] = [4, 3]\n"
+                                   "constant halves: i64[2] = [4, 4]\n"
+                                   "s = onnx.Slice(x, starts, ends)\n"
+                                   "c = onnx.Concat(x, x, axis=0)\n"
+                                   "a, b = onnx.Split(c, halves)\n"
+                                   "output s, b\n",
+                                   "detect-dynamic-dims");
+    assert_type(model, "s", "f32[batch, 3]");
+    assert_type(model, "b", "f32[batch, 6]");
+}
+
 TEST(stated_sizes_follow_through_splits_tiles_and_gathers) {
     g_autoptr(Model) model = parse_model("input x: i64[2, 3]\n"
                                          "parameter row: i64[3]\n"
@@ -197,6 +262,11 @@ int main(void) {
         cmocka_unit_test(the_vote_agrees_with_the_table),
         cmocka_unit_test(the_last_dim_can_be_ruled_out),
         cmocka_unit_test(a_dim_is_followed_by_place_and_not_by_value),
+        cmocka_unit_test(equal_parts_stay_equal),
+        cmocka_unit_test(interleaved_copies_are_the_inner_factor),
+        cmocka_unit_test(grids_and_identities_follow),
+        cmocka_unit_test(a_bare_squeeze_starts_the_range_at_two),
+        cmocka_unit_test(onnx_slices_of_several_axes_and_equal_splits_follow),
         cmocka_unit_test(stated_sizes_follow_through_splits_tiles_and_gathers),
         cmocka_unit_test(a_state_is_followed_through_slice_and_squeeze),
         cmocka_unit_test(a_size_of_one_that_broadcasts_stays),

@@ -126,6 +126,45 @@ static bool drop_asserted_sizes(Node *node, const Slot *slot, G_GNUC_UNUSED cons
     return true;
 }
 
+static bool drop_output_size(Node *node, G_GNUC_UNUSED const Slot *slot,
+                             G_GNUC_UNUSED const Sym *wanted, G_GNUC_UNUSED const Sym *had,
+                             G_GNUC_UNUSED GError **error) {
+    edit_set_arg(node, "output_size", arg_none());
+    return true;
+}
+
+static bool set_parts(Node *node, const Slot *slot, const Sym *wanted, G_GNUC_UNUSED const Sym *had,
+                      GError **error) {
+    Arg size;
+    if (!build_size(node, wanted[axis_of(node)], &size, error))
+        return false;
+    g_autofree Arg *items = g_new(Arg, node->n_results);
+    for (int i = 0; i < node->n_results; i++)
+        items[i] = size;
+    bool is_list = node_arg(node, slot->arg)->kind == ARG_LIST;
+    edit_set_arg(node, slot->arg, is_list ? arg_list(node->n_results, items) : size);
+    return true;
+}
+
+static bool set_eye(Node *node, const Slot *slot, const Sym *wanted, G_GNUC_UNUSED const Sym *had,
+                    GError **error) {
+    bool has_columns = node_arg(node, "m") != NULL;
+    if (node_result(node)->type->rank != 2 || (!has_columns && wanted[0] != wanted[1]))
+        return decline(error, "it is square");
+    return set_size(node, slot->arg, wanted[0], error) &&
+           (!has_columns || set_size(node, "m", wanted[1], error));
+}
+
+/* It states the image's sizes. The grid has no channels, and coordinates in its last dim. */
+static bool set_affine_grid(Node *node, const Slot *slot, const Sym *wanted,
+                            G_GNUC_UNUSED const Sym *had, GError **error) {
+    int rank = node_result(node)->type->rank;
+    Sym sizes[MAX_RANK] = {wanted[0]};
+    for (int i = 2; i < rank; i++)
+        sizes[i] = wanted[i - 1];
+    return set_items(node, slot->arg, rank, sizes, error);
+}
+
 static const Slot slots[] = {
     {"aten.view", SIZING_RESHAPE, "size", set_reshape},
     {"aten._unsafe_view", SIZING_RESHAPE, "size", set_reshape},
@@ -136,6 +175,13 @@ static const Slot slots[] = {
     {"aten.repeat", SIZING_EXPAND, "repeats", set_counts},
     {"aten.tile", SIZING_EXPAND, "dims", set_counts},
     {"aten.arange", SIZING_FILL, "end", set_length},
+    {"aten.eye", SIZING_FILL, "n", set_eye},
+    {"aten.affine_grid_generator", SIZING_FILL, "size", set_affine_grid},
+    {"aten.empty_strided", SIZING_FILL, "size", set_strided},
+    {"aten.new_empty_strided", SIZING_FILL, "size", set_strided},
+    {"aten.split", SIZING_PARTS, "split_size", set_parts},
+    {"aten.split_with_sizes", SIZING_PARTS, "split_sizes", set_parts},
+    {"aten.repeat_interleave", SIZING_INTERLEAVE, "repeats", drop_output_size},
     {"aten.slice", SIZING_PREFIX, "end", set_length},
     {"aten.narrow", SIZING_PREFIX, "length", set_length},
     {"aten.as_strided", SIZING_ECHO, "size", set_strided},
@@ -187,7 +233,11 @@ static Sizing classify(const Node *node) {
     const Slot *slot = slot_of(node);
     if (!slot || (slot->set == set_length && !states_length(node, slot)))
         return (Sizing){SIZING_NONE};
-    return (Sizing){slot->kind, slot->kind == SIZING_FILL ? NULL : operand_of(node), axis_of(node)};
+    /* Counts in a tensor leave the size to the data, unless it is stated. */
+    if (slot->kind == SIZING_INTERLEAVE && !g_str_equal(aten_name(node->op)->overload, "self_int"))
+        return (Sizing){SIZING_NONE};
+    return (Sizing){slot->kind, slot->kind == SIZING_FILL ? NULL : operand_of(node), axis_of(node),
+                    slot->kind == SIZING_INTERLEAVE && !arg_is_none(node_arg(node, "output_size"))};
 }
 
 static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {

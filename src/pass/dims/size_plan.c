@@ -228,6 +228,71 @@ static bool follow_sizing(Walk *walk, Node *node, Sizing sizing) {
     return true;
 }
 
+/* Equal parts stay equal, where the size that they share out is a multiple of their count. */
+static bool follow_parts(Walk *walk, Node *node, Sizing sizing) {
+    const Type *whole = sizing.operand->type, *first = node_result(node)->type;
+    if (sizing.axis < 0 || first->rank != whole->rank ||
+        !sym_as_int(first->sizes[sizing.axis], NULL) ||
+        !(unknowns_in(walk->unknowns, whole->sizes[sizing.axis]) & HOLDS_DYNAMIC))
+        return false;
+    Resize resize = {RESIZE_NODE, node, whole->rank};
+    for (int i = 0; i < whole->rank; i++)
+        resize.wanted[i] = whole->sizes[i];
+    resize.wanted[sizing.axis] =
+        sym_exact_div(unknowns_resolve(walk->unknowns, whole->sizes[sizing.axis], RESOLVE_FINAL),
+                      sym_int(node->n_results));
+    if (unknowns_resolve(walk->unknowns, resize.wanted[sizing.axis], RESOLVE_ORIGINAL) !=
+        first->sizes[sizing.axis])
+        return false;
+    for (int i = 0; i < node->n_results; i++)
+        if (!type_same_shape(first, node->results[i]->type, NULL))
+            return false;
+    g_array_append_val(walk->resizes, resize);
+    for (int i = 0; i < node->n_results; i++)
+        set_planned(node->results[i], type_tensor(first->dtype, resize.rank, resize.wanted));
+    return true;
+}
+
+/* Unlike in a tile, the count of copies is the inner factor. */
+static bool follow_interleave(Walk *walk, Node *node, Sizing sizing) {
+    const Type *given = sizing.operand->type, *old = node_result(node)->type;
+    Resize resize = {RESIZE_NODE, node, given->rank};
+    for (int i = 0; i < given->rank; i++)
+        resize.wanted[i] = given->sizes[i];
+    if (sizing.has_hint && sizing_set(node, resize.wanted, resize.had, NULL))
+        g_array_append_val(walk->resizes, resize);
+    if (sizing.axis < 0 || old->rank != given->rank || node->operands->next_operand)
+        return false;
+    Sym size = given->sizes[sizing.axis];
+    Sym count = sym_exact_div(old->sizes[sizing.axis],
+                              unknowns_resolve(walk->unknowns, size, RESOLVE_ORIGINAL));
+    if (!unknowns_in(walk->unknowns, size) || !sym_as_int(count, NULL) || count->number < 2)
+        return false;
+    g_autoptr(GPtrArray) factors = g_ptr_array_new();
+    g_ptr_array_add(factors, (gpointer)size);
+    g_ptr_array_add(factors, (gpointer)count);
+    resize.wanted[sizing.axis] = unknowns_merge(walk->unknowns, factors);
+    set_planned(node_result(node), type_tensor(old->dtype, old->rank, resize.wanted));
+    return true;
+}
+
+/* False if the node is left to inference. */
+static bool follow_stated(Walk *walk, Node *node, Sizing sizing, unsigned holding) {
+    switch (sizing.kind) {
+    case SIZING_NONE:
+        return false;
+    case SIZING_INTERLEAVE:
+        return holding && follow_interleave(walk, node, sizing);
+    case SIZING_PARTS:
+        return follow_parts(walk, node, sizing);
+    case SIZING_RESHAPE:
+    case SIZING_ECHO:
+        return holding && follow_sizing(walk, node, sizing);
+    default:
+        return follow_sizing(walk, node, sizing);
+    }
+}
+
 /* Only to keep the order of the dims that it joins: flatten, for one, states no sizes. */
 static bool follow_plain_reshape(Walk *walk, Node *node) {
     const Value *operand = role_reshape(node);
@@ -302,9 +367,7 @@ static bool walk_operator(Walk *walk, Node *node, GError **error) {
                            RESOLVE_ORIGINAL) == type_element_count(node_result(node)->type)))
         return fail(error, "%s (%s) reads its operand's storage at fixed places", node_name(node),
                     node->op);
-    bool states_new_sizes = sizing.kind != SIZING_RESHAPE && sizing.kind != SIZING_ECHO;
-    if (sizing.kind != SIZING_NONE && (holding || states_new_sizes) &&
-        follow_sizing(walk, node, sizing))
+    if (follow_stated(walk, node, sizing, holding))
         return true;
     if ((holding || node->n_bodies > 0) && !follow_plain_reshape(walk, node))
         follow_by_inference(walk, node, holding);
