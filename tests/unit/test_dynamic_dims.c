@@ -140,6 +140,37 @@ TEST(onnx_slices_of_several_axes_and_equal_splits_follow) {
     assert_type(model, "b", "f32[batch, 6]");
 }
 
+TEST(onnx_sizes_in_attributes_follow) {
+    g_autoptr(Model) model = after("program model onnx opset 9\n"
+                                   "input x: f32[4, 6]\n"
+                                   "s = onnx.Slice(x, starts=[0, 0], ends=[4, 3])\n"
+                                   "c = onnx.Concat(x, x, axis=0)\n"
+                                   "a, b = onnx.Split(c, split=[4, 4])\n"
+                                   "output s, b\n",
+                                   "detect-dynamic-dims");
+    assert_type(model, "s", "f32[batch, 3]");
+    assert_type(model, "b", "f32[batch, 6]");
+}
+
+TEST(onnx_image_sizes_follow) {
+    g_autoptr(Model) model =
+        after("program model onnx opset 20\n"
+              "input x: f32[4, 3, 2, 2]\n"
+              "input places: i64[4, 3, 2, 2]\n"
+              "input theta: f32[4, 2, 3]\n"
+              "constant some: i64[3] = [4, 8, 8]\n"
+              "constant all: i64[4] = [4, 3, 4, 4]\n"
+              "r = onnx.Resize(x, sizes=some, axes=[0, 2, 3])\n"
+              "u = onnx.MaxUnpool(x, places, all, kernel_shape=[2, 2], strides=[2, 2])\n"
+              "g = onnx.AffineGrid(theta, all)\n"
+              "y = onnx.GridSample(x, g)\n"
+              "output r, u, y\n",
+              "detect-dynamic-dims");
+    assert_type(model, "r", "f32[batch, 3, 8, 8]");
+    assert_type(model, "u", "f32[batch, 3, 4, 4]");
+    assert_type(model, "g", "f32[batch, 4, 4, 2]");
+}
+
 TEST(stated_sizes_follow_through_splits_tiles_and_gathers) {
     g_autoptr(Model) model = parse_model("input x: i64[2, 3]\n"
                                          "parameter row: i64[3]\n"
@@ -267,6 +298,8 @@ int main(void) {
         cmocka_unit_test(grids_and_identities_follow),
         cmocka_unit_test(a_bare_squeeze_starts_the_range_at_two),
         cmocka_unit_test(onnx_slices_of_several_axes_and_equal_splits_follow),
+        cmocka_unit_test(onnx_sizes_in_attributes_follow),
+        cmocka_unit_test(onnx_image_sizes_follow),
         cmocka_unit_test(stated_sizes_follow_through_splits_tiles_and_gathers),
         cmocka_unit_test(a_state_is_followed_through_slice_and_squeeze),
         cmocka_unit_test(a_size_of_one_that_broadcasts_stays),

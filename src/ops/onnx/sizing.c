@@ -11,21 +11,36 @@ typedef struct {
     const char *arg;
 } Slot;
 
+/* Older opsets have Slice's and Split's numbers in attributes. */
+static bool is_attribute(const Node *node, const char *name) {
+    const Arg *arg = node_arg(node, name);
+    return arg && arg->kind == ARG_LIST;
+}
+
 static const Slot *slot_of(const Node *node) {
     static const Slot slots[] = {
         {"onnx.Reshape", SIZING_RESHAPE, "shape"}, {"onnx.Expand", SIZING_EXPAND, "shape"},
         {"onnx.Tile", SIZING_EXPAND, "repeats"},   {"onnx.ConstantOfShape", SIZING_FILL, "input"},
         {"onnx.Slice", SIZING_PREFIX, "ends"},     {"onnx.Resize", SIZING_ECHO, "sizes"},
-        {"onnx.Split", SIZING_PARTS, "split"},
+        {"onnx.Split", SIZING_PARTS, "split"},     {"onnx.MaxUnpool", SIZING_ECHO, "output_shape"},
+        {"onnx.AffineGrid", SIZING_FILL, "size"},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(slots); i++)
-        if (g_str_equal(node->op, slots[i].op))
-            return arg_as_value(node_arg(node, slots[i].arg)) ? &slots[i] : NULL;
+    for (const Slot *slot = slots; slot < slots + G_N_ELEMENTS(slots); slot++) {
+        if (!g_str_equal(node->op, slot->op))
+            continue;
+        bool takes_attribute = slot->kind == SIZING_PREFIX || slot->kind == SIZING_PARTS;
+        return arg_as_value(node_arg(node, slot->arg)) ||
+                       (takes_attribute && is_attribute(node, slot->arg))
+                   ? slot
+                   : NULL;
+    }
     return NULL;
 }
 
 /* Whether the operand holds exactly `count` known integers. */
 static bool read_numbers(const Node *node, const char *name, int count, int64_t *numbers) {
+    if (is_attribute(node, name))
+        return arg_as_ints(node_arg(node, name), numbers, count) == count;
     const Value *value = arg_as_value(node_arg(node, name));
     if (!value || !sym_is(type_element_count(value->type), count))
         return false;
@@ -40,12 +55,19 @@ typedef struct {
     int64_t ends[MAX_RANK];
 } Prefix;
 
+static int64_t count_ends(const Node *node) {
+    const Arg *ends = node_arg(node, "ends");
+    if (ends->kind == ARG_LIST)
+        return ends->list.count;
+    const Type *type = arg_as_value(ends)->type;
+    int64_t count;
+    return type->dtype == DTYPE_INT64 && sym_as_int(type_element_count(type), &count) ? count : 0;
+}
+
 static Prefix find_prefix(const Node *node, int rank) {
     Prefix prefix = {.axis = -1};
-    const Type *type = arg_as_value(node_arg(node, "ends"))->type;
-    int64_t count, starts[MAX_RANK], axes[MAX_RANK], steps[MAX_RANK];
-    if (type->dtype != DTYPE_INT64 || !sym_as_int(type_element_count(type), &count) || count < 1 ||
-        count > rank)
+    int64_t count = count_ends(node), starts[MAX_RANK], axes[MAX_RANK], steps[MAX_RANK];
+    if (count < 1 || count > rank)
         return prefix;
     prefix.count = (int)count;
     for (int i = 0; i < prefix.count; i++) {
@@ -83,8 +105,24 @@ static bool set_list(Node *node, const Slot *slot, int count, const Sym *sizes, 
     return true;
 }
 
+/* An attribute holds no symbol, but can reach to the end. */
+static bool open_end(Node *node, const Prefix *prefix, Sym wanted, GError **error) {
+    const Ranges *ranges = graph_ranges(node->graph);
+    int64_t whole, taken;
+    if (!range_example(ranges, node->operands->value->type->sizes[prefix->axis], &whole) ||
+        !range_example(ranges, wanted, &taken) || taken != whole)
+        return decline(error, "in this opset its ends can only be numbers");
+    Arg ends[MAX_RANK];
+    for (int i = 0; i < prefix->count; i++)
+        ends[i] = arg_int(i == prefix->index ? INT64_MAX : prefix->ends[i]);
+    edit_set_arg(node, "ends", arg_list(prefix->count, ends));
+    return true;
+}
+
 static bool set_prefix(Node *node, const Slot *slot, const Sym *wanted, GError **error) {
     Prefix prefix = find_prefix(node, node_result(node)->type->rank);
+    if (is_attribute(node, slot->arg))
+        return open_end(node, &prefix, wanted[prefix.axis], error);
     Sym ends[MAX_RANK] = {NULL};
     for (int i = 0; i < prefix.count; i++)
         ends[i] = i == prefix.index ? wanted[prefix.axis] : sym_int(prefix.ends[i]);
@@ -92,6 +130,13 @@ static bool set_prefix(Node *node, const Slot *slot, const Sym *wanted, GError *
 }
 
 static bool set_parts(Node *node, const Slot *slot, const Sym *wanted, GError **error) {
+    /* Without the attribute, the parts are equal. */
+    for (int i = 0; i < node->n_args; i++) {
+        if (node->args[i].arg.kind == ARG_LIST && g_str_equal(node->args[i].name, slot->arg)) {
+            edit_remove_arg(node, i);
+            return true;
+        }
+    }
     Sym sizes[MAX_RANK] = {NULL};
     if (node->n_results > MAX_RANK)
         return decline(error, "it has more than %d parts", MAX_RANK);
@@ -100,9 +145,39 @@ static bool set_parts(Node *node, const Slot *slot, const Sym *wanted, GError **
     return set_list(node, slot, node->n_results, sizes, error);
 }
 
+/* A Resize may state only some of its dims. */
+static bool set_listed_axes(Node *node, const Slot *slot, const Sym *wanted, GError **error) {
+    int64_t axes[MAX_RANK];
+    Sym sizes[MAX_RANK] = {NULL};
+    int rank = node_result(node)->type->rank,
+        count = arg_as_ints(node_arg(node, "axes"), axes, MAX_RANK);
+    for (int i = 0; i < count; i++) {
+        if (axes[i] < -rank || axes[i] >= rank)
+            return decline(error, "its axes do not fit its result");
+        sizes[i] = wanted[axes[i] < 0 ? axes[i] + rank : axes[i]];
+    }
+    return count > 0 ? set_list(node, slot, count, sizes, error)
+                     : decline(error, "its axes are not known");
+}
+
+/* It states the image's sizes. The grid has no channels, and coordinates in its last dim. */
+static bool set_affine_grid(Node *node, const Slot *slot, const Sym *wanted, GError **error) {
+    int rank = node_result(node)->type->rank;
+    Sym sizes[MAX_RANK] = {wanted[0], sym_int(1)};
+    for (int i = 2; i < rank; i++)
+        sizes[i] = wanted[i - 1];
+    return set_list(node, slot, rank, sizes, error);
+}
+
+/* Such a Resize is left to inference: its result's sizes are not the ones that it states. */
+static bool keeps_aspect_ratio(const Node *node) {
+    const Arg *policy = node_arg(node, "keep_aspect_ratio_policy");
+    return policy && policy->kind == ARG_STRING && !g_str_equal(policy->text, "stretch");
+}
+
 static Sizing classify(const Node *node) {
     const Slot *slot = slot_of(node);
-    if (!slot || (slot->kind == SIZING_ECHO && node_arg(node, "axes")))
+    if (!slot || !node->operands || keeps_aspect_ratio(node))
         return (Sizing){SIZING_NONE};
     Value *operand = slot->kind == SIZING_FILL ? NULL : node->operands->value;
     int axis = slot->kind == SIZING_PREFIX  ? find_prefix(node, operand->type->rank).axis
@@ -117,6 +192,10 @@ static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
         return set_prefix(node, slot, wanted, error);
     if (slot->kind == SIZING_PARTS)
         return set_parts(node, slot, wanted, error);
+    if (slot->kind == SIZING_ECHO && node_arg(node, "axes"))
+        return set_listed_axes(node, slot, wanted, error);
+    if (g_str_equal(node->op, "onnx.AffineGrid"))
+        return set_affine_grid(node, slot, wanted, error);
     int rank = node_result(node)->type->rank;
     int open = slot->kind == SIZING_RESHAPE ? sizing_dim_to_leave_open(node, wanted) : -1;
     bool tiles = g_str_equal(slot->arg, "repeats");
