@@ -32,7 +32,14 @@ static int64_t divide_bounds(int64_t a, int64_t b) {
     return is_open(a) ? a : floor_quotient(a, b);
 }
 
+/* A lower bound at the highest integer is a number, and must not be taken for no bound. */
+static Range loosened(Range a) {
+    return (Range){MIN(a.min, RANGE_NO_MAX - 1), MAX(a.max, RANGE_NO_MIN + 1)};
+}
+
 static Range over_corners(int64_t (*operation)(int64_t, int64_t), Range a, Range b) {
+    a = loosened(a);
+    b = loosened(b);
     int64_t corners[] = {operation(a.min, b.min), operation(a.min, b.max), operation(a.max, b.min),
                          operation(a.max, b.max)};
     Range result = {corners[0], corners[0]};
