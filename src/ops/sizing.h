@@ -18,7 +18,9 @@ typedef struct {
     SizingKind kind;
     Value *operand; /* NULL for a fill */
     int axis;
-    bool has_hint; /* an optional argument foretells its size, and rewriting drops that */
+    bool has_hint;     /* an optional argument foretells its size, and rewriting drops that */
+    bool folds_batch;  /* a reshape that puts the batch into the channels, for an instance norm */
+    bool tiles_vector; /* whole copies of a vector, even if only one */
 } Sizing;
 
 /* The ranks of the operand and of the first result, if there is one, are known. */
@@ -28,6 +30,10 @@ Sizing sizing_of(const Node *node);
  * result of the operand's rank, they are the operand's. `had` is what the arguments give as they
  * are, NULL where that is in doubt. What they no longer use is left in the graph. */
 bool sizing_set(Node *node, const Sym *wanted, const Sym *had, GError **error);
+
+/* The 0, 1, 2... of a stated length with which the node indexes this axis of its first operand,
+ * as in `x[arange(4), last]`; else NULL. */
+Value *sizing_enumeration(const Node *node, int axis);
 
 /* Broadcasts the dims of size 1 to these sizes. */
 Value *sizing_expand(Node *before, Value *value, const Sym *sizes, GError **error);
@@ -43,6 +49,7 @@ typedef struct {
     Sizing (*classify)(const Node *node);
     bool (*set)(Node *node, const Sym *wanted, const Sym *had, GError **error);
     Value *(*expand)(Node *before, Value *value, Arg shape, GError **error);
+    Value *(*enumeration)(const Node *node, int axis); /* may be NULL */
 } SizingTable;
 
 extern const SizingTable aten_sizing, onnx_sizing;

@@ -171,6 +171,45 @@ TEST(onnx_image_sizes_follow) {
     assert_type(model, "g", "f32[batch, 4, 4, 2]");
 }
 
+TEST(an_index_that_counts_through_the_batch_follows) {
+    g_autoptr(Model) model = after("input x: f32[1, 5, 3]\n"
+                                   "input last: i64[1]\n"
+                                   "rows = aten.arange.default(1)\n"
+                                   "y = aten.index.Tensor(x, [rows, last])\n"
+                                   "column = aten.unsqueeze.default(rows, 1)\n"
+                                   "steps = aten.arange.default(5)\n"
+                                   "z = aten.index.Tensor(x, [column, steps])\n"
+                                   "output y, z\n",
+                                   "detect-dynamic-dims");
+    assert_type(model, "rows", "i64[batch]");
+    assert_type(model, "z", "f32[batch, 5, 3]");
+}
+
+TEST(an_instance_norm_exported_at_one_keeps_its_items_apart) {
+    g_autoptr(Model) model = after(
+        "input x: f32[1, 3, 5]\n"
+        "parameter w: f32[3]\n"
+        "r = aten.repeat.default(w, [1])\n"
+        "v = aten.view.default(x, [1, 3, 5])\n"
+        "n, mean, spread = aten._native_batch_norm_legit.no_stats(v, r, r, true, 0.1, 1e-05)\n"
+        "y = aten.view.default(n, [1, 3, 5])\n"
+        "output y\n",
+        "detect-dynamic-dims");
+    assert_type(model, "v", "f32[1, 3*batch, 5]");
+    assert_type(model, "r", "f32[3*batch]");
+    assert_type(model, "y", "f32[batch, 3, 5]");
+}
+
+TEST(a_batch_of_one_is_not_guessed_into_a_sum) {
+    assert_refused("input x: f32[1, 4, 6]\n"
+                   "p = aten.permute.default(x, [1, 2, 0])\n"
+                   "a = aten.reshape.default(p, [1, 4, 6])\n"
+                   "b = aten.permute.default(a, [0, 2, 1])\n"
+                   "y = aten.bmm.default(a, b)\n"
+                   "output y\n",
+                   "detect-dynamic-dims", "export at a larger size");
+}
+
 TEST(stated_sizes_follow_through_splits_tiles_and_gathers) {
     g_autoptr(Model) model = parse_model("input x: i64[2, 3]\n"
                                          "parameter row: i64[3]\n"
@@ -300,6 +339,9 @@ int main(void) {
         cmocka_unit_test(onnx_slices_of_several_axes_and_equal_splits_follow),
         cmocka_unit_test(onnx_sizes_in_attributes_follow),
         cmocka_unit_test(onnx_image_sizes_follow),
+        cmocka_unit_test(an_index_that_counts_through_the_batch_follows),
+        cmocka_unit_test(an_instance_norm_exported_at_one_keeps_its_items_apart),
+        cmocka_unit_test(a_batch_of_one_is_not_guessed_into_a_sum),
         cmocka_unit_test(stated_sizes_follow_through_splits_tiles_and_gathers),
         cmocka_unit_test(a_state_is_followed_through_slice_and_squeeze),
         cmocka_unit_test(a_size_of_one_that_broadcasts_stays),

@@ -4,6 +4,7 @@
 #include "ops/aten/name.h"
 #include "ops/build.h"
 #include "ops/create.h"
+#include "ops/roles.h"
 #include "ops/schema.h"
 
 typedef struct Slot Slot;
@@ -229,6 +230,23 @@ static bool states_length(const Node *node, const Slot *slot) {
            (slot->kind == SIZING_FILL || axis_of(node) >= 0);
 }
 
+static bool is_call(const Node *node, const char *base) {
+    return node->kind == NODE_OPERATOR && g_str_equal(aten_name(node->op)->base, base);
+}
+
+/* Core ATen spells an instance norm as a batch norm in training, on a batch of 1. */
+static bool feeds_instance_norm(const Node *node) {
+    const Value *result = node_result(node);
+    if (!result || result->n_uses != 1 || result->type->rank < 3 ||
+        !sym_is(result->type->sizes[0], 1))
+        return false;
+    FOR_EACH_USE(use, result)
+        if (is_call(use->node, "aten._native_batch_norm_legit") &&
+            g_str_equal(aten_name(use->node->op)->overload, "no_stats"))
+            return true;
+    return false;
+}
+
 static Sizing classify(const Node *node) {
     const Slot *slot = slot_of(node);
     if (!slot || (slot->set == set_length && !states_length(node, slot)))
@@ -236,8 +254,14 @@ static Sizing classify(const Node *node) {
     /* Counts in a tensor leave the size to the data, unless it is stated. */
     if (slot->kind == SIZING_INTERLEAVE && !g_str_equal(aten_name(node->op)->overload, "self_int"))
         return (Sizing){SIZING_NONE};
-    return (Sizing){slot->kind, slot->kind == SIZING_FILL ? NULL : operand_of(node), axis_of(node),
-                    slot->kind == SIZING_INTERLEAVE && !arg_is_none(node_arg(node, "output_size"))};
+    Value *operand = slot->kind == SIZING_FILL ? NULL : operand_of(node);
+    return (Sizing){slot->kind,
+                    operand,
+                    axis_of(node),
+                    .has_hint = slot->kind == SIZING_INTERLEAVE &&
+                                !arg_is_none(node_arg(node, "output_size")),
+                    .folds_batch = slot->kind == SIZING_RESHAPE && feeds_instance_norm(node),
+                    .tiles_vector = slot->set == set_counts && operand && operand->type->rank == 1};
 }
 
 static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
@@ -251,4 +275,27 @@ static Value *expand(Node *before, Value *value, Arg shape, GError **error) {
                   {"self", arg_value(value)}, {"size", shape});
 }
 
-const SizingTable aten_sizing = {classify, set, expand};
+static Value *enumeration(const Node *node, int axis) {
+    enum { MAX_BETWEEN = 16 };
+    bool indexes = is_call(node, "aten.index") || is_call(node, "aten.index_put");
+    const Arg *indices = indexes ? node_arg(node, "indices") : NULL;
+    if (!indices || indices->kind != ARG_LIST || axis >= indices->list.count)
+        return NULL;
+    /* A mask takes up several axes. */
+    for (int i = 0; i < axis; i++) {
+        const Value *earlier = arg_as_value(&indices->list.items[i]);
+        if (earlier && earlier->type->dtype == DTYPE_BOOL)
+            return NULL;
+    }
+    Value *index = arg_as_value(&indices->list.items[axis]);
+    for (int i = 0; index && i < MAX_BETWEEN; i++) {
+        const Node *maker = index->producer;
+        if (is_call(maker, "aten.arange"))
+            return classify(maker).kind == SIZING_FILL && index->type->rank == 1 ? index : NULL;
+        bool passes_on = role_reshape(maker) || role_noop(maker) || is_call(maker, "aten.expand");
+        index = passes_on ? operand_of(maker) : NULL;
+    }
+    return NULL;
+}
+
+const SizingTable aten_sizing = {classify, set, expand, enumeration};

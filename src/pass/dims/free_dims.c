@@ -135,7 +135,7 @@ static bool carry_through(PassContext *context, Program *program, const GPtrArra
         count += g_array_index(resizes, Resize, i).kind != RESIZE_BODY_INPUT;
     if (count > 0)
         pass_note(context, "rewrote the sizes baked into %u node%s", count, plural(count));
-    for (guint i = 0; count > 0 && i < symbols->len; i++)
+    for (guint i = 0; i < symbols->len; i++)
         if (range_of(program->ranges, symbols->pdata[i]).example == 1)
             pass_note(context,
                       "%s was exported at 1, so shapes do not always show where it goes; try the "

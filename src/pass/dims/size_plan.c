@@ -139,11 +139,11 @@ static Sym echoed(Walk *walk, Sym planned, Sym old) {
 }
 
 /* The size of several copies of a dim, where their count is open; NULL if it is not copied. */
-static Sym tiled(Walk *walk, Sym given, Sym old) {
+static Sym tiled(Walk *walk, Sym given, Sym old, int64_t fewest) {
     int64_t count;
     if (!sym_as_int(sym_exact_div(old, unknowns_resolve(walk->unknowns, given, RESOLVE_ORIGINAL)),
                     &count) ||
-        count < 2)
+        count < fewest)
         return NULL;
     g_autoptr(GPtrArray) factors = g_ptr_array_new();
     g_ptr_array_add(factors, (gpointer)unknowns_open(walk->unknowns, count));
@@ -166,7 +166,9 @@ static Sym plan_dim(Walk *walk, Sizing sizing, const Resize *resize, int dim, Sy
     bool broadcasts = sym_is(unknowns_resolve(walk->unknowns, given, RESOLVE_ONES), 1);
     if (sizing.kind != SIZING_ECHO && broadcasts)
         return opened(walk, old);
-    Sym copies = sizing.kind == SIZING_EXPAND ? tiled(walk, given, old) : NULL;
+    Sym copies = sizing.kind == SIZING_EXPAND
+                     ? tiled(walk, given, old, sizing.tiles_vector && resize->rank == 1 ? 1 : 2)
+                     : NULL;
     if (copies)
         return copies;
     return unknowns_in(walk->unknowns, had) ? had : old;
@@ -179,6 +181,17 @@ static bool plan_reshape(Walk *walk, const Value *operand, const Type *old, cons
     const Type *closed = unknowns_resolve_type(walk->unknowns, operand->type, RESOLVE_NUMBERS);
     return closed != operand->type &&
            reshape_flow(walk->unknowns, walk->ranges, closed, old, had, sizes);
+}
+
+/* At a batch of 1 such a reshape changes nothing, so its sizes do not show where the batch goes. */
+static void fold_batch(Walk *walk, Resize *resize) {
+    if (!(unknowns_in(walk->unknowns, resize->wanted[0]) & HOLDS_DYNAMIC))
+        return;
+    g_autoptr(GPtrArray) factors = g_ptr_array_new();
+    g_ptr_array_add(factors, (gpointer)resize->wanted[0]);
+    g_ptr_array_add(factors, (gpointer)resize->wanted[1]);
+    resize->wanted[0] = sym_int(1);
+    resize->wanted[1] = unknowns_merge(walk->unknowns, factors);
 }
 
 static bool computes_its_sizes(Walk *walk, const Node *node, const Value *operand) {
@@ -218,6 +231,8 @@ static bool follow_sizing(Walk *walk, Node *node, Sizing sizing) {
             (trusted && computes_its_sizes(walk, node, sizing.operand) &&
              !is_same_shape(walk, old->rank, resize.wanted, resize.had)))
             return false;
+        if (sizing.folds_batch)
+            fold_batch(walk, &resize);
     } else {
         for (int i = 0; i < old->rank; i++)
             resize.wanted[i] = plan_dim(walk, sizing, &resize, i, old->sizes[i]);
@@ -355,7 +370,47 @@ static bool walk_body(Walk *walk, const Node *owner, Graph *body, GError **error
     return walk_graph(walk, body, error);
 }
 
+/* An index that counts through a whole dynamic dim grows with it. */
+static void follow_enumerations(Walk *walk, const Node *node) {
+    const Type *indexed = node->operands ? node->operands->value->type : type_unknown();
+    for (int axis = 0; axis < indexed->rank; axis++) {
+        Sym size = indexed->sizes[axis];
+        const Value *index = unknowns_in(walk->unknowns, size) & HOLDS_DYNAMIC
+                                 ? sizing_enumeration(node, axis)
+                                 : NULL;
+        if (index &&
+            echoed(walk, size,
+                   unknowns_resolve(walk->unknowns, index->type->sizes[0], RESOLVE_ORIGINAL)))
+            unknowns_equate(walk->unknowns, index->type->sizes[0], size);
+    }
+}
+
+/* Whether a reshape joined a dynamic dim, exported at 1, to another as its inner factor. */
+static bool hides_a_one(Walk *walk, const Type *type) {
+    for (int dim = 0; dim < type->rank; dim++) {
+        const GPtrArray *factors = unknowns_factors(walk->unknowns, type->sizes[dim]);
+        for (guint i = 1; factors && i < factors->len; i++)
+            if (unknowns_in(walk->unknowns, factors->pdata[i]) & HOLDS_DYNAMIC &&
+                sym_is(unknowns_resolve(walk->unknowns, factors->pdata[i], RESOLVE_ORIGINAL), 1))
+                return true;
+    }
+    return false;
+}
+
+/* A decomposed einsum moves a batch of 1 aside, and the plan then joins it to the summed dim. */
+static bool sums_over_a_guess(Walk *walk, const Node *node) {
+    const Value *result = node_result(node);
+    if (!result || result->type->rank < 2 ||
+        unknowns_in_type(walk->unknowns, result->type) & HOLDS_DYNAMIC)
+        return false;
+    int count = 0;
+    FOR_EACH_OPERAND(use, node)
+        count += hides_a_one(walk, use->value->type);
+    return count >= 2;
+}
+
 static bool walk_operator(Walk *walk, Node *node, GError **error) {
+    follow_enumerations(walk, node);
     unsigned holding = resolve_operands(walk, node);
     for (int i = 0; i < node->n_bodies; i++)
         if (!walk_body(walk, node, node->bodies[i], error))
@@ -371,7 +426,10 @@ static bool walk_operator(Walk *walk, Node *node, GError **error) {
         return true;
     if ((holding || node->n_bodies > 0) && !follow_plain_reshape(walk, node))
         follow_by_inference(walk, node, holding);
-    return true;
+    return !sums_over_a_guess(walk, node) ||
+           fail(error,
+                "%s (%s) would sum over it, as far as a size of 1 shows; export at a larger size",
+                node_name(node), node->op);
 }
 
 static bool walk_graph(Walk *walk, Graph *graph, GError **error) {
