@@ -22,7 +22,8 @@ static void remove_scratch(void) {
 }
 
 /* GLib's own way to stop is SIGTRAP, at which libFuzzer would not keep the input. */
-static void abort_at_warning(G_GNUC_UNUSED const char *domain, GLogLevelFlags level, const char *message, G_GNUC_UNUSED void *data) {
+static void abort_at_warning(G_GNUC_UNUSED const char *domain, GLogLevelFlags level,
+                             const char *message, G_GNUC_UNUSED void *data) {
     if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING)) {
         g_printerr("ERROR: %s\n", message);
         abort();

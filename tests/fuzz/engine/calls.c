@@ -50,8 +50,8 @@ static void put_sizes(const Writer *writer, gsize rank, const char *brackets) {
 static void put_input(Writer *writer) {
     static const char *const dtypes[] = {"i64", "bool", "f16", "u8", "i32", "f64", "?"};
     static const char *const others[] = {"?", "f32[...]"};
-    gsize rank = one_in(writer, 3) ? random_below(writer->random, one_in(writer, 8) ? 17 : 5)
-                                   : writer->rank;
+    gsize rank =
+        one_in(writer, 3) ? random_below(writer->random, one_in(writer, 8) ? 17 : 5) : writer->rank;
     g_string_append_printf(writer->out, "input v%zu: ", writer->n_values++);
     if (one_in(writer, 20)) {
         g_string_append(writer->out, RANDOM_ITEM(writer->random, others));
@@ -110,7 +110,7 @@ static void put_item(const Writer *writer, ParamType type) {
         if (writer->program->dialect == DIALECT_ONNX)
             g_string_append_printf(writer->out, "%zu", random_below(random, 12));
         else
-        g_string_append(writer->out, RANDOM_ITEM(random, dtypes));
+            g_string_append(writer->out, RANDOM_ITEM(random, dtypes));
         return;
     case PARAM_MEMORY_FORMAT:
         g_string_append(writer->out, RANDOM_ITEM(random, formats));
