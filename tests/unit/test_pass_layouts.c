@@ -117,7 +117,7 @@ TEST(a_skipped_fusion_is_not_offered_again) {
                                          "d = aten.t.default(c)\n"
                                          "e = aten.t.default(d)\n"
                                          "output e\n");
-    g_autoptr(PassResult) result = run_pass(model, "fuse-permutes skip_rewrites=1");
+    pass_result_free(run_pass(model, "fuse-permutes skip_rewrites=1"));
     assert_int_equal(count_op(model, "aten.t.default"), 2);
 }
 
