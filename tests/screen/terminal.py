@@ -93,7 +93,8 @@ class Terminal:
             ended = self.status() is not None
             screen = self.screen()
             if all(shows(screen, text) for text in present):
-                if not any(shows(screen, text) for text in absent):
+                # A second look, as the first may have caught a frame that was half written.
+                if not any(shows(screen, text) for text in absent) and screen == self.screen():
                     return screen
             assert not ended, f"dimscope ended with status {self.status()}:\n{screen}"
             return None

@@ -38,7 +38,8 @@ def test_a_pass_is_drawn_exported_undone_and_saved(tui, tmp_path):
     terminal = tui(shutil.copy(EMPTY, tmp_path), env={"NO_COLOR": "1"})
     terminal.wait("slice_1")
     terminal.command("pass replace-empty-with-full")
-    screen = terminal.wait("before", "after", "+1 -1 ~1", "╎ - slice_1", "║ + full")
+    both_cats = re.compile("~ cat.*~ cat", re.DOTALL)
+    screen = terminal.wait("before", "after", "+1 -1 ~1", "╎ - slice_1", "║ + full", both_cats)
     left = "\n".join(line[:39] for line in screen.splitlines())
     right = "\n".join(line[40:] for line in screen.splitlines())
     assert "- slice_1" in left and "~ cat" in left and "full " not in left

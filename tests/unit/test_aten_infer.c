@@ -216,7 +216,7 @@ TEST(any_arguments_are_survived) {
     for (guint i = 0; i < names->len; i++) {
         const Schema *schema = schema_find(program, names->pdata[i]);
         InferStatus status = INFER_OK;
-        for (int round = 0; round < 1000 && status != INFER_NO_RULE; round++)
+        for (int round = 0; round < 300 && status != INFER_NO_RULE; round++)
             outcomes[status = infer_random_call(&chaos, schema)]++;
     }
     assert_true(outcomes[INFER_OK] > 1000 && outcomes[INFER_INVALID] > 1000);

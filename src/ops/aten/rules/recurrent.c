@@ -11,7 +11,7 @@ static int read_states(Op *op, int rank, Type *states) {
     if (paired && count != 2)
         infer_invalid(op->inference, "needs two hidden states");
     for (int i = 0; i < count && op_ok(op); i++) {
-        states[i] = op_tensor_from(op, &items[i], "hx");
+        states[i] = op_tensor_from(op, paired ? &items[i] : items, "hx");
         op_need_rank(op, states[i], rank, rank);
     }
     return op_ok(op) ? count : 0;
