@@ -13,6 +13,9 @@ struct ModelMemory {
     GHashTable *modules;
 };
 
+/* Spares a large block most of its page faults and TLB misses. Returns the block. */
+char *prefer_huge_pages(char *block, size_t size);
+
 Journal *journal_new(void);
 void journal_free(Journal *journal);
 /* Applies an edit that holds the new state, and records it unless the model is loading. */

@@ -1,6 +1,8 @@
 /* One arena a model: nothing in a graph is freed alone, so undo never needs to revive anything. */
 #include "ir/internal.h"
 
+#include <sys/mman.h>
+
 /* With no blocks, AddressSanitizer sees each allocation's bounds. */
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
@@ -13,24 +15,34 @@
 #define BLOCK_SIZE ((size_t)256 * 1024)
 #endif
 
-enum { ALIGNMENT = 8 };
+enum { ALIGNMENT = 8, HUGE_PAGE = 2 << 20, SMALL_BLOCKS = 32, LARGE_BLOCK_FACTOR = 128 };
 
 typedef struct {
     void *resource;
     GDestroyNotify destroy;
 } Kept;
 
+char *prefer_huge_pages(char *block, size_t size) {
+#ifdef MADV_HUGEPAGE
+    size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (size > lead + HUGE_PAGE)
+        madvise(block + lead, size - lead, MADV_HUGEPAGE);
+#endif
+    return block;
+}
+
 void *model_alloc(Model *model, size_t size) {
     struct ModelMemory *memory = model->memory;
     size = MAX((size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, ALIGNMENT);
     if (size > memory->free_size) {
         bool alone = size > BLOCK_SIZE / 8;
-        char *block = g_malloc0(alone ? size : BLOCK_SIZE);
+        size_t room = BLOCK_SIZE * (memory->blocks->len < SMALL_BLOCKS ? 1 : LARGE_BLOCK_FACTOR);
+        char *block = alone ? g_malloc0(size) : prefer_huge_pages(g_malloc0(room), room);
         g_ptr_array_add(memory->blocks, block);
         if (alone)
             return block;
         memory->free_space = block;
-        memory->free_size = BLOCK_SIZE;
+        memory->free_size = room;
     }
     memory->free_space += size;
     memory->free_size -= size;

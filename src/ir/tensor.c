@@ -1,10 +1,10 @@
 #include "ir/tensor.h"
 
 #include "ir/gather.h"
+#include "ir/internal.h"
 #include "ir/progress.h"
-#include <sys/mman.h>
 
-enum { SCAN_BYTES = 4 << 20, MIN_SLAB = 64, FEW_ELEMENTS = 4096, HUGE_PAGE = 2 << 20 };
+enum { SCAN_BYTES = 4 << 20, MIN_SLAB = 64, FEW_ELEMENTS = 4096 };
 
 /* Where a tensor's elements are in its storage. All but `bits` count elements. */
 typedef struct {
@@ -76,13 +76,7 @@ static char *allocate(uint64_t size, GError **error) {
     char *bytes = size <= TENSOR_MAX_BYTES ? g_try_malloc(size + 1) : NULL;
     if (!bytes)
         fail(error, "its %" G_GUINT64_FORMAT " bytes do not fit in memory", size);
-#ifdef MADV_HUGEPAGE
-    /* Page faults would otherwise cost more than the copy. */
-    size_t lead = -(uintptr_t)bytes % HUGE_PAGE;
-    if (bytes && size > lead + HUGE_PAGE)
-        madvise(bytes + lead, size - lead, MADV_HUGEPAGE);
-#endif
-    return bytes;
+    return bytes ? prefer_huge_pages(bytes, size) : NULL;
 }
 
 /* Elements smaller than a byte start at bit `first * bits % 8` of the result. */

@@ -73,6 +73,7 @@ Node *pass_advance(PassContext *context, Node ***cursor) {
     if (!node || context->failure)
         return NULL;
     ++*cursor;
+    __builtin_prefetch(**cursor);
     guint total = node->graph->n_nodes;
     if (context->n_visited++ % 256 == 0 &&
         !progress_report(context->pass->name, context->n_visited % total, total, &context->failure))

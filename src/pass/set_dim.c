@@ -50,8 +50,8 @@ static bool free_dim(PassContext *context, const Target *target, GError **error)
     if (!read_range(given, &range, error))
         return false;
     FreedDim freed = {target->input, target->dim, symbol, range.min, range.max};
-    fit_range(context, &freed, !option_is_set(given, "min"), !option_is_set(given, "max"));
-    return free_dims(context, target->graph, &freed, 1, error);
+    return fit_range(context, freed, !option_is_set(given, "min"), !option_is_set(given, "max"),
+                     error);
 }
 
 static bool change_symbol(PassContext *context, const Target *target, GError **error) {

@@ -4,14 +4,14 @@ enum { LARGEST_BOUND = 1 << 20 };
 
 typedef struct {
     FreedDim freed;
-    bool worked;
+    bool keep, worked;
 } Trial;
 
 /* Failing with no error has the runner take the trial back in silence. */
 static bool try_out(PassContext *context, Node *site, void *data, G_GNUC_UNUSED GError **error) {
     Trial *trial = data;
     trial->worked = free_dims(context, site->graph, &trial->freed, 1, NULL);
-    return false;
+    return trial->keep && trial->worked;
 }
 
 static bool works(PassContext *context, const FreedDim *freed, int64_t min, int64_t max) {
@@ -30,9 +30,7 @@ static int64_t bisect(PassContext *context, const FreedDim *freed, int64_t fixed
     return good;
 }
 
-void fit_range(PassContext *context, FreedDim *freed, bool min_is_open, bool max_is_open) {
-    if ((!min_is_open && !max_is_open) || works(context, freed, freed->min, freed->max))
-        return;
+static void narrow(PassContext *context, FreedDim *freed, bool min_is_open, bool max_is_open) {
     int64_t size = freed->input->type->sizes[freed->dim]->number;
     int64_t min = min_is_open ? size : freed->min, max = freed->max;
     if (max_is_open && !works(context, freed, min, max))
@@ -47,4 +45,14 @@ void fit_range(PassContext *context, FreedDim *freed, bool min_is_open, bool max
     range_append(range, (Range){min, max});
     pass_note(context, "%s lies in %s, as the graph does not work beyond that", freed->symbol->name,
               range->str);
+}
+
+bool fit_range(PassContext *context, FreedDim freed, bool min_is_open, bool max_is_open,
+               GError **error) {
+    if (min_is_open || max_is_open) {
+        if (pass_rewrite(context, freed.input->producer, try_out, &(Trial){freed, .keep = true}))
+            return true;
+        narrow(context, &freed, min_is_open, max_is_open);
+    }
+    return free_dims(context, freed.input->producer->graph, &freed, 1, error);
 }
