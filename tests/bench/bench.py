@@ -217,8 +217,10 @@ def seconds_a_key(path, presses=300):
             patience = min(patience, 0.002)
 
     try:
-        start = None
-        while start != (start := seconds_used()):
+        # At rest it still looks at the file once a second.
+        start = -1
+        while seconds_used() - start > SHORTEST_SECONDS:
+            start = seconds_used()
             drain(0.5)
             select.select([], [], [], 0.5)
         for _ in range(presses):
