@@ -11,6 +11,8 @@ LIBRARIES_USED = $(GLIB_LIBS) $(CURSES_LIBS) $(GRAPHVIZ_LIBS) $(LUA_LIBS) $(ZIP_
 bin_PROGRAMS = dimscope
 dimscope_SOURCES = src/main.c
 dimscope_LDADD = libdimscope.a $(LIBRARIES_USED)
+# It holds the data folder's path, which changes with the prefix.
+$(dimscope_OBJECTS): Makefile
 
 # Everything but main, so that the tests link the same objects.
 noinst_LIBRARIES = libdimscope.a

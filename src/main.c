@@ -24,13 +24,19 @@ static void catch_signals(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
-/* Beside the program in its build folder, else where it was installed. */
+/* Beside the program in its build folder, or in the prefix that it was moved or installed to. */
 static char *find_data_dir(const char *called_as) {
+    static const char *const places[] = {".", "../share/dimscope"};
     g_autofree char *found = g_find_program_in_path(called_as);
     g_autofree char *program = found ? realpath(found, NULL) : NULL;
-    g_autofree char *folder = program ? g_path_get_dirname(program) : g_strdup(PKGDATADIR);
-    g_autofree char *sign = g_build_filename(folder, "lua", "keys.lua", NULL);
-    return g_strdup(g_file_test(sign, G_FILE_TEST_EXISTS) ? folder : PKGDATADIR);
+    for (size_t i = 0; program && i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *folder = g_path_get_dirname(program);
+        g_autofree char *place = g_canonicalize_filename(places[i], folder);
+        g_autofree char *sign = g_build_filename(place, "lua", "keys.lua", NULL);
+        if (g_file_test(sign, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&place);
+    }
+    return g_strdup(PKGDATADIR);
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv) {

@@ -1,9 +1,10 @@
 """The subcommands that report, and how the command line is read."""
 
+import shutil
 import subprocess
 
 import pytest
-from harness import DIMSCOPE, FIXTURES, ask, run
+from harness import DIMSCOPE, FIXTURES, ROOT, ask, run
 
 PT2 = FIXTURES / "pt2"
 SUBCOMMANDS = "info tensors print check run dot diff compare strides passes rules".split()
@@ -103,3 +104,12 @@ def test_a_full_disk_under_standard_output_is_trouble():
     with open("/dev/full", "w") as full:
         done = subprocess.run([DIMSCOPE, "info", "--demo"], stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 2 and b"standard output" in done.stderr
+
+
+def test_an_installed_program_finds_its_files_under_any_prefix(tmp_path):
+    (tmp_path / "bin").mkdir()
+    program = shutil.copy(DIMSCOPE, tmp_path / "bin")
+    for folder in ("lua", "plugins", "demo"):
+        shutil.copytree(ROOT / folder, tmp_path / "share" / "dimscope" / folder)
+    done = subprocess.run([program, "run", "--demo", "-p", "fuse-silu"], capture_output=True)
+    assert done.stdout == b"fuse-silu: no change\n", done.stderr
