@@ -17,6 +17,11 @@ $(dimscope_OBJECTS): Makefile
 # Everything but main, so that the tests link the same objects.
 noinst_LIBRARIES = libdimscope.a
 libdimscope_a_SOURCES = \
+	src/base/error.c src/base/error.h \
+	src/base/file.c src/base/file.h \
+	src/base/printable.c src/base/printable.h \
+	src/base/progress.c src/base/progress.h \
+	src/base/source.c src/base/source.h \
 	src/shape/layout.c src/shape/layout.h \
 	src/shape/range.c src/shape/range.h \
 	src/shape/range_bounds.c \
@@ -35,9 +40,6 @@ libdimscope_a_SOURCES = \
 	src/ir/dtype.c src/ir/dtype.h \
 	src/ir/dtype_codec.c \
 	src/ir/edit.c src/ir/edit.h \
-	src/ir/error.c src/ir/error.h \
-	src/ir/file.c src/ir/file.h \
-	src/ir/gather.c src/ir/gather.h \
 	src/ir/graph.c src/ir/graph.h \
 	src/ir/internal.h \
 	src/ir/journal.c src/ir/journal.h \
@@ -45,16 +47,14 @@ libdimscope_a_SOURCES = \
 	src/ir/model_memory.c \
 	src/ir/names.c \
 	src/ir/node_list.c \
-	src/ir/printable.c src/ir/printable.h \
-	src/ir/progress.c src/ir/progress.h \
 	src/ir/replay.c \
-	src/ir/source.c src/ir/source.h \
-	src/ir/storage.c src/ir/storage.h \
-	src/ir/tensor.c src/ir/tensor.h \
 	src/ir/type.c src/ir/type.h \
 	src/ir/type_limits.c src/ir/type_limits.h \
 	src/ir/type_print.c \
 	src/ir/verify.c src/ir/verify.h \
+	src/ir/weights/gather.c src/ir/weights/gather.h \
+	src/ir/weights/storage.c src/ir/weights/storage.h \
+	src/ir/weights/tensor.c src/ir/weights/tensor.h \
 	src/ops/build.c src/ops/build.h \
 	src/ops/build_size.c \
 	src/ops/create.c src/ops/create.h \
@@ -85,29 +85,6 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/role_shader.c \
 	src/ops/aten/roles.c \
 	src/ops/aten/sizing.c \
-	src/ops/onnx/build.c \
-	src/ops/onnx/content.c src/ops/onnx/content.h \
-	src/ops/onnx/content_math.c \
-	src/ops/onnx/dialect.c \
-	src/ops/onnx/evaluate.c \
-	src/ops/onnx/infer_attention.c \
-	src/ops/onnx/infer_control.c \
-	src/ops/onnx/infer_image.c \
-	src/ops/onnx/infer_index.c \
-	src/ops/onnx/infer_linear.c \
-	src/ops/onnx/infer_pointwise.c \
-	src/ops/onnx/infer_reduce.c \
-	src/ops/onnx/infer_reshape.c \
-	src/ops/onnx/infer_sequence.c \
-	src/ops/onnx/infer_slice.c \
-	src/ops/onnx/infer_source.c \
-	src/ops/onnx/infer_window.c \
-	src/ops/onnx/roles.c \
-	src/ops/onnx/rules.h \
-	src/ops/onnx/schemas.c \
-	src/ops/onnx/signature.c src/ops/onnx/signature.h \
-	src/ops/onnx/site.c src/ops/onnx/site.h \
-	src/ops/onnx/sizing.c \
 	src/ops/aten/rules/attention.c \
 	src/ops/aten/rules/control.c \
 	src/ops/aten/rules/convolution.c \
@@ -135,20 +112,37 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/split.c \
 	src/ops/aten/rules/view.c \
 	src/ops/aten/rules/window.c src/ops/aten/rules/window.h \
+	src/ops/onnx/build.c \
+	src/ops/onnx/content.c src/ops/onnx/content.h \
+	src/ops/onnx/content_math.c \
+	src/ops/onnx/dialect.c \
+	src/ops/onnx/evaluate.c \
+	src/ops/onnx/roles.c \
+	src/ops/onnx/schemas.c \
+	src/ops/onnx/signature.c src/ops/onnx/signature.h \
+	src/ops/onnx/site.c src/ops/onnx/site.h \
+	src/ops/onnx/sizing.c \
+	src/ops/onnx/rules/attention.c \
+	src/ops/onnx/rules/control.c \
+	src/ops/onnx/rules/image.c \
+	src/ops/onnx/rules/index.c \
+	src/ops/onnx/rules/linear.c \
+	src/ops/onnx/rules/pointwise.c \
+	src/ops/onnx/rules/reduce.c \
+	src/ops/onnx/rules/reshape.c \
+	src/ops/onnx/rules/rules.h \
+	src/ops/onnx/rules/sequence.c \
+	src/ops/onnx/rules/slice.c \
+	src/ops/onnx/rules/source.c \
+	src/ops/onnx/rules/window.c \
 	src/analysis/aliases.c src/analysis/aliases.h \
-	src/analysis/axes.c src/analysis/axes.h \
-	src/analysis/axis_origin.c src/analysis/axis_origin.h \
-	src/analysis/constants.c src/analysis/constants.h \
 	src/analysis/filter.c src/analysis/filter.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
 	src/analysis/memory.c src/analysis/memory.h \
-	src/analysis/origin.c src/analysis/origin.h \
 	src/analysis/outline.c src/analysis/outline.h \
 	src/analysis/reach.c src/analysis/reach.h \
 	src/analysis/statistics.c src/analysis/statistics.h \
-	src/analysis/strides.c src/analysis/strides.h \
 	src/analysis/uniform.c src/analysis/uniform.h \
-	src/analysis/waste.c src/analysis/waste.h \
 	src/analysis/diff/diff.c src/analysis/diff/diff.h \
 	src/analysis/diff/diff_models.c \
 	src/analysis/diff/diff_step.c \
@@ -157,15 +151,22 @@ libdimscope_a_SOURCES = \
 	src/analysis/diff/difference.c src/analysis/diff/difference.h \
 	src/analysis/diff/match.c src/analysis/diff/match.h \
 	src/analysis/diff/match_keys.c src/analysis/diff/match_keys.h \
-	src/analysis/lowering/decompositions.c src/analysis/lowering/decompositions.h \
-	src/analysis/lowering/kernel_call.c src/analysis/lowering/kernel_call.h \
-	src/analysis/lowering/kernels.c src/analysis/lowering/kernels.h \
-	src/analysis/lowering/lowering.c src/analysis/lowering/lowering.h \
-	src/analysis/lowering/lowering_state.h \
-	src/analysis/lowering/prediction.c \
+	src/analysis/layout/axes.c src/analysis/layout/axes.h \
+	src/analysis/layout/axis_origin.c src/analysis/layout/axis_origin.h \
+	src/analysis/layout/origin.c src/analysis/layout/origin.h \
+	src/analysis/layout/strides.c src/analysis/layout/strides.h \
+	src/analysis/layout/waste.c src/analysis/layout/waste.h \
+	src/target/executorch/constants.c src/target/executorch/constants.h \
+	src/target/executorch/decompositions.c src/target/executorch/decompositions.h \
+	src/target/executorch/kernel_call.c src/target/executorch/kernel_call.h \
+	src/target/executorch/kernels.c src/target/executorch/kernels.h \
+	src/target/executorch/lowering.c src/target/executorch/lowering.h \
+	src/target/executorch/lowering_state.h \
+	src/target/executorch/prediction.c \
 	src/format/foreign.c src/format/foreign.h \
 	src/format/format.c src/format/format.h \
 	src/format/output.c src/format/output.h \
+	src/format/flatbuffers/flat.c src/format/flatbuffers/flat.h \
 	src/format/onnx/can_save.c \
 	src/format/onnx/external.c src/format/onnx/external.h \
 	src/format/onnx/message.c src/format/onnx/message.h \
@@ -180,48 +181,47 @@ libdimscope_a_SOURCES = \
 	src/format/onnx/records.h \
 	src/format/onnx/tensors.c src/format/onnx/tensors.h \
 	src/format/onnx/types.c src/format/onnx/types.h \
-	src/format/onnx/wire.c src/format/onnx/wire.h \
 	src/format/onnx/write.c \
 	src/format/onnx/write_graph.c \
 	src/format/onnx/write_node.c \
 	src/format/onnx/write_outputs.c \
 	src/format/onnx/writer.h \
+	src/format/protobuf/wire.c src/format/protobuf/wire.h \
 	src/format/pt2/archive.c src/format/pt2/archive.h \
 	src/format/pt2/archive_write.c \
 	src/format/pt2/codes.c src/format/pt2/codes.h \
-	src/format/pt2/emit.c src/format/pt2/emit.h \
 	src/format/pt2/guards.c src/format/pt2/guards.h \
 	src/format/pt2/hints.c src/format/pt2/hints.h \
 	src/format/pt2/interface.c src/format/pt2/interface.h \
 	src/format/pt2/loadable.c src/format/pt2/loadable.h \
 	src/format/pt2/pt2.h \
-	src/format/pt2/pull.c src/format/pt2/pull.h \
-	src/format/pt2/read.c \
-	src/format/pt2/read_arg.c \
-	src/format/pt2/read_graph.c \
-	src/format/pt2/read_metadata.c \
-	src/format/pt2/read_node.c \
-	src/format/pt2/read_program.c src/format/pt2/read_program.h \
-	src/format/pt2/read_signature.c \
-	src/format/pt2/read_type.c \
-	src/format/pt2/read_weights.c \
-	src/format/pt2/reader.h \
 	src/format/pt2/records.h \
-	src/format/pt2/splice.c \
 	src/format/pt2/sympy.c src/format/pt2/sympy.h \
-	src/format/pt2/write.c \
-	src/format/pt2/write_arg.c \
-	src/format/pt2/write_calls.c \
-	src/format/pt2/write_graph.c \
-	src/format/pt2/write_node.c \
-	src/format/pt2/write_ranges.c \
-	src/format/pt2/write_signature.c \
-	src/format/pt2/write_type.c \
-	src/format/pt2/write_weights.c \
-	src/format/pt2/writer.h \
+	src/format/pt2/read/arg.c \
+	src/format/pt2/read/graph.c \
+	src/format/pt2/read/metadata.c \
+	src/format/pt2/read/node.c \
+	src/format/pt2/read/program.c src/format/pt2/read/program.h \
+	src/format/pt2/read/pull.c src/format/pt2/read/pull.h \
+	src/format/pt2/read/read.c \
+	src/format/pt2/read/reader.h \
+	src/format/pt2/read/signature.c \
+	src/format/pt2/read/type.c \
+	src/format/pt2/read/weights.c \
+	src/format/pt2/write/arg.c \
+	src/format/pt2/write/calls.c \
+	src/format/pt2/write/emit.c src/format/pt2/write/emit.h \
+	src/format/pt2/write/graph.c \
+	src/format/pt2/write/node.c \
+	src/format/pt2/write/ranges.c \
+	src/format/pt2/write/signature.c \
+	src/format/pt2/write/splice.c \
+	src/format/pt2/write/type.c \
+	src/format/pt2/write/weights.c \
+	src/format/pt2/write/write.c \
+	src/format/pt2/write/writer.h \
 	src/format/pte/data.c \
 	src/format/pte/delegate.c \
-	src/format/pte/flat.c src/format/pte/flat.h \
 	src/format/pte/instructions.c \
 	src/format/pte/pte.c src/format/pte/pte.h \
 	src/format/pte/reader.h \
@@ -241,65 +241,65 @@ libdimscope_a_SOURCES = \
 	src/format/text/write.c src/format/text/write.h \
 	src/format/text/write_node.c \
 	src/format/text/write_parts.c \
-	src/pass/canonicalize_strides.c \
 	src/pass/context.c src/pass/context.h \
-	src/pass/cse.c \
-	src/pass/dce.c \
-	src/pass/detect_dynamic_dims.c \
 	src/pass/extract.c \
-	src/pass/fold_constant_layouts.c \
-	src/pass/fold_shapes.c \
-	src/pass/fuse_permutes.c \
-	src/pass/grid_sampler_to_nhwc.c \
-	src/pass/infer_shapes.c \
-	src/pass/legalize_dim_order.c \
-	src/pass/normalize_constant_dim_order.c \
 	src/pass/options.c src/pass/options.h \
 	src/pass/pass.h \
-	src/pass/prune_empty_cat.c \
 	src/pass/registry.c src/pass/registry.h \
-	src/pass/remove_noops.c \
-	src/pass/replace_empty_with_full.c \
 	src/pass/runner.c src/pass/runner.h \
-	src/pass/set_dim.c \
+	src/pass/cleanup/cse.c \
+	src/pass/cleanup/dce.c \
+	src/pass/cleanup/fold_shapes.c \
+	src/pass/cleanup/prune_empty_cat.c \
+	src/pass/cleanup/remove_noops.c \
+	src/pass/cleanup/replace_empty_with_full.c \
 	src/pass/dims/batch_vote.c src/pass/dims/batch_vote.h \
+	src/pass/dims/detect_dynamic_dims.c \
 	src/pass/dims/fit_range.c src/pass/dims/fit_range.h \
 	src/pass/dims/free_dims.c src/pass/dims/free_dims.h \
+	src/pass/dims/infer_shapes.c \
 	src/pass/dims/known_sizes.c src/pass/dims/known_sizes.h \
 	src/pass/dims/reshape_flow.c src/pass/dims/reshape_flow.h \
 	src/pass/dims/samples.c src/pass/dims/samples.h \
+	src/pass/dims/set_dim.c \
 	src/pass/dims/size_plan.c src/pass/dims/size_plan.h \
 	src/pass/dims/symbols.c src/pass/dims/symbols.h \
 	src/pass/dims/unknowns.c src/pass/dims/unknowns.h \
+	src/pass/layout/canonicalize_strides.c \
 	src/pass/layout/copier.c src/pass/layout/copier.h \
 	src/pass/layout/copy_plan.c src/pass/layout/copy_plan.h \
+	src/pass/layout/fold_constant_layouts.c \
+	src/pass/layout/fuse_permutes.c \
+	src/pass/layout/grid_sampler_to_nhwc.c \
+	src/pass/layout/legalize_dim_order.c \
 	src/pass/layout/min_cut.c src/pass/layout/min_cut.h \
+	src/pass/layout/normalize_constant_dim_order.c \
 	src/pass/layout/permute_region.c src/pass/layout/permute_region.h \
 	src/pass/layout/restride.c src/pass/layout/restride.h \
 	src/pass/support/cut.c src/pass/support/cut.h \
 	src/pass/support/replace.c src/pass/support/replace.h \
 	src/pass/support/shader_attributes.c src/pass/support/shader_attributes.h \
-	src/check/always_empty.c \
-	src/check/cancelling_permutes.c \
 	src/check/check.h \
-	src/check/constant_dim_order.c \
-	src/check/dead_code.c \
-	src/check/exporter_copy.c \
-	src/check/frozen_dim.c \
-	src/check/grid_sampler_layout.c \
-	src/check/input_contract.c \
-	src/check/invalid_strides.c \
-	src/check/kernel_dim_order.c \
-	src/check/not_checked.c \
-	src/check/only_constant_empty.c \
 	src/check/registry.c \
 	src/check/rules.h \
 	src/check/runner.c \
-	src/check/silent_dim_order.c \
-	src/check/size_one_dims.c \
-	src/check/stored_shape.c \
-	src/check/unbounded_symbol.c \
 	src/check/wording.c \
+	src/check/rules/always_empty.c \
+	src/check/rules/cancelling_permutes.c \
+	src/check/rules/constant_dim_order.c \
+	src/check/rules/dead_code.c \
+	src/check/rules/exporter_copy.c \
+	src/check/rules/frozen_dim.c \
+	src/check/rules/grid_sampler_layout.c \
+	src/check/rules/input_contract.c \
+	src/check/rules/invalid_strides.c \
+	src/check/rules/kernel_dim_order.c \
+	src/check/rules/not_checked.c \
+	src/check/rules/only_constant_empty.c \
+	src/check/rules/silent_dim_order.c \
+	src/check/rules/size_one_dims.c \
+	src/check/rules/stored_shape.c \
+	src/check/rules/unbounded_symbol.c \
 	src/check/support/hazards.c \
 	src/check/support/likeness.c src/check/support/likeness.h \
 	src/check/support/offer.c src/check/support/offer.h \
@@ -315,36 +315,23 @@ libdimscope_a_SOURCES = \
 	src/draw/scope.c src/draw/scope.h \
 	src/draw/sketch.c src/draw/sketch.h \
 	src/draw/wrap.c src/draw/wrap.h \
-	src/command/call_commands.c \
-	src/command/check_commands.c \
 	src/command/command.c src/command/command.h \
 	src/command/compare.c src/command/compare.h \
 	src/command/complete.c \
-	src/command/draw_commands.c src/command/draw_commands.h \
-	src/command/families.c src/command/families.h \
-	src/command/graph_commands.c \
 	src/command/hand_edit.c src/command/hand_edit.h \
 	src/command/keymap.c src/command/keymap.h \
 	src/command/recipe.c src/command/recipe.h \
 	src/command/recovery.c \
 	src/command/session.c src/command/session.h \
-	src/command/session_commands.c \
 	src/command/session_files.h \
 	src/command/step_diff.c src/command/step_diff.h \
 	src/command/words.c src/command/words.h \
-	src/script/bind_args.c \
-	src/script/bind_build.c \
-	src/script/bind_command.c \
-	src/script/bind_edit.c \
-	src/script/bind_graph.c \
-	src/script/bind_node.c \
-	src/script/bind_output.c \
-	src/script/bind_pass.c \
-	src/script/bind_roles.c \
-	src/script/bind_rule.c \
-	src/script/bind_sym.c \
-	src/script/bind_tensor.c \
-	src/script/bind_value.c \
+	src/command/families/call_commands.c \
+	src/command/families/check_commands.c \
+	src/command/families/draw_commands.c src/command/families/draw_commands.h \
+	src/command/families/families.c src/command/families/families.h \
+	src/command/families/graph_commands.c \
+	src/command/families/session_commands.c \
 	src/script/bindings.c src/script/bindings.h \
 	src/script/convert.h \
 	src/script/convert_arg.c \
@@ -357,6 +344,19 @@ libdimscope_a_SOURCES = \
 	src/script/script.c src/script/script.h \
 	src/script/sharing.c src/script/sharing.h \
 	src/script/trail.c src/script/trail.h \
+	src/script/bind/args.c \
+	src/script/bind/build.c \
+	src/script/bind/command.c \
+	src/script/bind/edit.c \
+	src/script/bind/graph.c \
+	src/script/bind/node.c \
+	src/script/bind/output.c \
+	src/script/bind/pass.c \
+	src/script/bind/roles.c \
+	src/script/bind/rule.c \
+	src/script/bind/sym.c \
+	src/script/bind/tensor.c \
+	src/script/bind/value.c \
 	src/ui/canvas.c src/ui/canvas.h \
 	src/ui/change_view.c src/ui/change_view.h \
 	src/ui/contract.c src/ui/contract.h \
@@ -413,13 +413,13 @@ libdimscope_a_SOURCES = \
 
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \
-	src/analysis/lowering/decompositions.tsv \
-	src/analysis/lowering/kernels.tsv \
 	src/format/pte/xnnpack_nodes.tsv \
 	src/ops/aten/extra_schemas.tsv \
 	src/ops/aten/role_families.tsv \
 	src/ops/aten/schemas.tsv \
-	src/ops/onnx/schemas.tsv
+	src/ops/onnx/schemas.tsv \
+	src/target/executorch/decompositions.tsv \
+	src/target/executorch/kernels.tsv
 
 BUILT_SOURCES = $(TABLES:.tsv=.inc) src/command/compare.inc
 CLEANFILES = $(BUILT_SOURCES)

@@ -6,7 +6,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-ORDER = "shape ir ops analysis format pass check draw command script ui cli main.c".split()
+ORDER = (
+    "base shape ir ops analysis target format pass check draw command script ui cli main.c"
+).split()
 APART = {"format", "pass", "check", "draw"}
 HOMES = {
     r"(ncursesw/)?n?curses\.h|term\.h": "ui",

@@ -1,5 +1,5 @@
+#include "base/progress.h"
 #include "cli/dispatch.h"
-#include "ir/progress.h"
 
 #include <errno.h>
 #include <locale.h>

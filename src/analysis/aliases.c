@@ -1,7 +1,7 @@
 /* Union-find over values. Only those that alias, are written or are asked about get a group. */
 #include "analysis/aliases.h"
 
-#include "ir/error.h"
+#include "base/error.h"
 #include "ops/roles.h"
 
 typedef struct Group Group;

@@ -1,6 +1,6 @@
 #include "analysis/filter.h"
 
-#include "analysis/axes.h"
+#include "analysis/layout/axes.h"
 #include <string.h>
 
 typedef enum {

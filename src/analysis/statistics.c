@@ -1,6 +1,6 @@
 #include "analysis/statistics.h"
 
-#include "ir/tensor.h"
+#include "ir/weights/tensor.h"
 #include <math.h>
 #include <string.h>
 

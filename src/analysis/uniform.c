@@ -1,6 +1,6 @@
 #include "analysis/uniform.h"
 
-#include "ir/tensor.h"
+#include "ir/weights/tensor.h"
 #include <string.h>
 
 /* Exporters fold only small broadcasts, and weights should stay on disk. */

@@ -1,8 +1,8 @@
 /* What the runner offers the built-in rules beyond check.h. */
 #pragma once
 
-#include "analysis/lowering/lowering.h"
 #include "check/check.h"
+#include "target/executorch/lowering.h"
 
 /* Its findings keep a summary from calling the model clean. */
 extern const Rule not_checked_rule;

@@ -1,6 +1,6 @@
 #include "check/rules.h"
 
-#include "ir/progress.h"
+#include "base/progress.h"
 
 struct CheckContext {
     Model *model;

@@ -1,5 +1,5 @@
+#include "base/printable.h"
 #include "check/rules.h"
-#include "ir/printable.h"
 
 const char *severity_name(Severity severity) {
     static const char *const names[] = {"note", "warning", "error"};

@@ -1,7 +1,7 @@
 #include "check/check.h"
+#include "base/printable.h"
 #include "cli/cli.h"
 #include "cli/json.h"
-#include "ir/printable.h"
 
 #include <stdio.h>
 #include <string.h>

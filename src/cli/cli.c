@@ -1,8 +1,8 @@
 #include "cli/cli.h"
 
+#include "base/printable.h"
+#include "base/progress.h"
 #include "format/format.h"
-#include "ir/printable.h"
-#include "ir/progress.h"
 #include <stdio.h>
 #include <unistd.h>
 

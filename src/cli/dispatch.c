@@ -1,7 +1,7 @@
 #include "cli/dispatch.h"
 
 #include "cli/table.h"
-#include "command/families.h"
+#include "command/families/families.h"
 #include "script/script.h"
 #include "ui/ui.h"
 #include <string.h>

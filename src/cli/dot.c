@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "command/draw_commands.h"
+#include "command/families/draw_commands.h"
 #include "draw/export.h"
 
 static char *output;

@@ -1,8 +1,8 @@
 #include "analysis/statistics.h"
+#include "base/printable.h"
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "cli/table.h"
-#include "ir/printable.h"
 #include "ops/runtime.h"
 #include <string.h>
 

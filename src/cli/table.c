@@ -1,7 +1,7 @@
 #include "cli/table.h"
 
+#include "base/printable.h"
 #include "cli/cli.h"
-#include "ir/printable.h"
 
 /* One very long cell should not push every other row apart. */
 enum { MAX_COLUMN_WIDTH = 48 };

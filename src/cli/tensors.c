@@ -1,5 +1,5 @@
-#include "analysis/axes.h"
 #include "analysis/filter.h"
+#include "analysis/layout/axes.h"
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "cli/table.h"

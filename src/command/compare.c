@@ -1,9 +1,9 @@
 #include "command/compare.h"
 
+#include "base/file.h"
+#include "base/progress.h"
 #include "format/format.h"
-#include "ir/file.h"
 #include "ir/journal.h"
-#include "ir/progress.h"
 #include <glib/gstdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>

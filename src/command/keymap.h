@@ -5,7 +5,7 @@
  * The view "any" holds what a view does not bind itself. */
 #pragma once
 
-#include "ir/error.h"
+#include "base/error.h"
 
 typedef struct {
     const char *view, *key, *command;

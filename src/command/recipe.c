@@ -1,10 +1,10 @@
 #include "command/recipe.h"
 
+#include "base/file.h"
+#include "base/progress.h"
 #include "command/command.h"
 #include "command/words.h"
 #include "format/output.h"
-#include "ir/file.h"
-#include "ir/progress.h"
 #include <string.h>
 
 #define HEADER "# dimscope recipe "

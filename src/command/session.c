@@ -1,9 +1,9 @@
 #include "command/session.h"
 
+#include "base/file.h"
 #include "command/recipe.h"
 #include "command/session_files.h"
 #include "format/format.h"
-#include "ir/file.h"
 
 static void take_model(Session *session, Model *model) {
     session->model = model;

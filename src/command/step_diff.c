@@ -1,8 +1,8 @@
 #include "command/step_diff.h"
 
+#include "base/printable.h"
 #include "draw/contrast.h"
 #include "format/text/text.h"
-#include "ir/printable.h"
 
 typedef struct {
     char *lines[SIDE_COUNT];

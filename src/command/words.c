@@ -1,6 +1,6 @@
 #include "command/words.h"
 
-#include "ir/printable.h"
+#include "base/printable.h"
 #include <string.h>
 
 char *words_take(const char **cursor) {

@@ -1,8 +1,8 @@
 /* Model text reaches Graphviz only inside escaped labels; nodes and clusters have generated ids. */
 #include "draw/dot.h"
 
+#include "base/printable.h"
 #include "draw/label.h"
-#include "ir/printable.h"
 #include <gvc.h>
 
 /* cgraph searches every sibling cluster for each node that it writes. */

@@ -1,9 +1,9 @@
 #include "draw/export.h"
 
+#include "base/file.h"
 #include "draw/contrast.h"
 #include "draw/dot.h"
 #include "draw/job.h"
-#include "ir/file.h"
 #include <errno.h>
 
 /* After a missed deadline the next try has a quarter of the boxes. */

@@ -1,6 +1,6 @@
 #include "draw/job.h"
 
-#include "ir/progress.h"
+#include "base/progress.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>

@@ -2,7 +2,7 @@
  * crash, so all layout happens in one. */
 #pragma once
 
-#include "ir/error.h"
+#include "base/error.h"
 #include <stdio.h>
 
 typedef struct Job Job;

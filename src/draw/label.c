@@ -1,6 +1,6 @@
 #include "draw/label.h"
 
-#include "ir/printable.h"
+#include "base/printable.h"
 
 /* Graphviz cannot read back a string over 16 KiB, and a box of a dozen parts is one string. */
 enum { MAX_PART_CHARACTERS = 100, MAX_RESULTS = 3, MAX_BODIES = 3, MAX_DIFFERENCES = 5 };

@@ -1,7 +1,7 @@
 #include "draw/wrap.h"
 
+#include "base/printable.h"
 #include "draw/label.h"
-#include "ir/printable.h"
 
 enum {
     GAP = 2,

@@ -1,12 +1,12 @@
 #include "format/format.h"
 
+#include "base/file.h"
 #include "format/foreign.h"
 #include "format/onnx/onnx.h"
 #include "format/output.h"
 #include "format/pt2/pt2.h"
 #include "format/pte/pte.h"
 #include "format/text/text.h"
-#include "ir/file.h"
 #include "ir/verify.h"
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "format/output.h"
 
-#include "ir/progress.h"
+#include "base/progress.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>

@@ -4,7 +4,7 @@
  * Errors give the cause without the path, which format_save adds. */
 #pragma once
 
-#include "ir/storage.h"
+#include "ir/weights/storage.h"
 #include <stdio.h>
 
 typedef struct Output Output;

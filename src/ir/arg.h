@@ -2,7 +2,7 @@
  * node takes its own copy (node_set_args, edit_set_arg). */
 #pragma once
 
-#include "ir/storage.h"
+#include "ir/weights/storage.h"
 
 typedef struct Node Node;
 typedef struct Value Value;

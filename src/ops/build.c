@@ -1,4 +1,4 @@
-#include "ir/error.h"
+#include "base/error.h"
 #include "ops/role_table.h"
 
 const BuildTable *build_table_of(const Program *program) {

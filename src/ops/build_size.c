@@ -2,7 +2,7 @@
  *
  * Each size node goes into the run of size nodes that follows its latest operand. A later request
  * looks in just that run, so nodes are reused with no index to keep in step with undo. */
-#include "ir/error.h"
+#include "base/error.h"
 #include "ops/role_table.h"
 
 /* How far any one search looks, which keeps a request's cost constant. */

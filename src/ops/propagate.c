@@ -1,8 +1,8 @@
 /* Which nodes an edit disturbs, and in what order to infer them again. */
 #include "ops/propagate.h"
 
+#include "base/progress.h"
 #include "ir/journal.h"
-#include "ir/progress.h"
 #include "ops/reinfer.h"
 
 /* Bounds on going round in circles: a repair that does not help, a loop that never settles. */

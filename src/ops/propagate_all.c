@@ -1,6 +1,6 @@
 /* Inference over a whole model. */
+#include "base/progress.h"
 #include "ir/edit.h"
-#include "ir/progress.h"
 #include "ops/propagate.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ir/error.h"
+#include "base/error.h"
 #include "ops/dialect.h"
 
 static const char *const memory_formats[] = {"contiguous_format", "channels_last",

@@ -1,7 +1,7 @@
 #include "pass/context.h"
 
+#include "base/progress.h"
 #include "ir/journal.h"
-#include "ir/progress.h"
 
 PassContext *context_new(Model *model, guint mark, const Pass *pass, const PassOptions *options,
                          RewriteChoice choice) {

@@ -1,7 +1,7 @@
 /* A pass's typed options, and the `name=value` words that set them. */
 #pragma once
 
-#include "ir/error.h"
+#include "base/error.h"
 #include <stdint.h>
 
 typedef enum { OPTION_BOOL, OPTION_INT, OPTION_FLOAT, OPTION_STRING, OPTION_PATH } OptionType;

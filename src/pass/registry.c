@@ -1,6 +1,6 @@
 #include "pass/registry.h"
 
-#include "ir/file.h"
+#include "base/file.h"
 #include <string.h>
 
 /* A new pass is one file that defines NAME_pass, and one line here. */

@@ -1,6 +1,6 @@
 #include "script/runtime.h"
 
-#include "ir/progress.h"
+#include "base/progress.h"
 #include "script/bindings.h"
 
 #include <lualib.h>

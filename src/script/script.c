@@ -1,9 +1,9 @@
 /* Finds and loads the library, the plugins and the user's configuration. */
 #include "script/script.h"
 
+#include "base/file.h"
 #include "command/command.h"
 #include "command/keymap.h"
-#include "ir/file.h"
 #include "pass/registry.h"
 #include "script/extension.h"
 #include "script/output.h"

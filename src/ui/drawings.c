@@ -1,7 +1,7 @@
 /* The commands of the views that show pictures. */
 #include "ui/drawings.h"
 
-#include "command/draw_commands.h"
+#include "command/families/draw_commands.h"
 #include "draw/export.h"
 #include "ui/change_view.h"
 #include "ui/drawing_view.h"

@@ -1,5 +1,5 @@
 /* What `check` finds, as a view and as places to go in the listing. */
-#include "analysis/origin.h"
+#include "analysis/layout/origin.h"
 #include "ui/list.h"
 #include "ui/pager.h"
 #include "ui/shell.h"

@@ -1,6 +1,6 @@
 #include "ui/line.h"
 
-#include "ir/printable.h"
+#include "base/printable.h"
 #include <math.h>
 #include <string.h>
 

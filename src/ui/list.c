@@ -1,6 +1,6 @@
 #include "ui/list.h"
 
-#include "ir/progress.h"
+#include "base/progress.h"
 #include <string.h>
 
 enum {

@@ -1,6 +1,6 @@
 #include "ui/listing.h"
 
-#include "ir/printable.h"
+#include "base/printable.h"
 #include "ui/contract.h"
 #include "ui/detail.h"
 #include "ui/shell.h"

@@ -1,6 +1,6 @@
 /* The memory plan: each arena's size and peak, and the tensors that are alive there. */
 #include "analysis/memory.h"
-#include "ir/printable.h"
+#include "base/printable.h"
 #include "ui/menu.h"
 #include "ui/shell.h"
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The views that sum a model up: its contract, its graphs, its operators. */
 #include "analysis/statistics.h"
+#include "base/printable.h"
 #include "command/words.h"
-#include "ir/printable.h"
 #include "ui/contract.h"
 #include "ui/menu.h"
 #include "ui/shell.h"

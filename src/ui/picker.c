@@ -1,6 +1,6 @@
 #include "ui/picker.h"
 
-#include "ir/progress.h"
+#include "base/progress.h"
 #include "pass/registry.h"
 #include "pass/runner.h"
 #include "ui/list.h"

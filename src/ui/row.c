@@ -1,6 +1,6 @@
 #include "ui/row.h"
 
-#include "ir/printable.h"
+#include "base/printable.h"
 #include "ui/shell.h"
 #include "ui/survey.h"
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The frame around the top view: the title bar, messages, notices and hints. */
-#include "ir/printable.h"
+#include "base/printable.h"
 #include "ui/prompt.h"
 #include "ui/review.h"
 #include "ui/shell.h"

@@ -1,6 +1,6 @@
 #include "ui/surface.h"
 
-#include "ir/printable.h"
+#include "base/printable.h"
 #include <curses.h>
 #include <string.h>
 #include <wchar.h>

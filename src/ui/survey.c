@@ -1,8 +1,8 @@
 #include "ui/survey.h"
 
-#include "analysis/axes.h"
+#include "analysis/layout/axes.h"
 #include "analysis/outline.h"
-#include "ir/progress.h"
+#include "base/progress.h"
 #include "ui/shell.h"
 
 struct Survey {

@@ -1,8 +1,8 @@
 /* The views that trace a property along the graph: a dynamic dim down, and a dim order back. */
-#include "analysis/axis_origin.h"
-#include "analysis/origin.h"
+#include "analysis/layout/axis_origin.h"
+#include "analysis/layout/origin.h"
 #include "analysis/reach.h"
-#include "ir/printable.h"
+#include "base/printable.h"
 #include "ops/roles.h"
 #include "ui/listing.h"
 #include "ui/menu.h"

@@ -1,6 +1,6 @@
 #include "ui/terminal.h"
 
-#include "ir/progress.h"
+#include "base/progress.h"
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* The event loop. */
 #include "ui/ui.h"
 
+#include "base/progress.h"
 #include "command/recipe.h"
-#include "ir/progress.h"
 #include "script/script.h"
 #include "ui/drawings.h"
 #include "ui/pager.h"

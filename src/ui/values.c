@@ -1,7 +1,7 @@
 /* A weight's statistics, and its values by logical index, read as they come into view. */
 #include "analysis/statistics.h"
-#include "ir/printable.h"
-#include "ir/tensor.h"
+#include "base/printable.h"
+#include "ir/weights/tensor.h"
 #include "ui/list.h"
 #include "ui/listing.h"
 #include "ui/shell.h"

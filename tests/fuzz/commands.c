@@ -4,7 +4,7 @@
  * not known to be harmless leave their tables for the run, and `dot` always draws to one place. */
 #include "check/check.h"
 #include "command/command.h"
-#include "command/families.h"
+#include "command/families/families.h"
 #include "command/recipe.h"
 #include "format/text/text.h"
 #include "ir/verify.h"

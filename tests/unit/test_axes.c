@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "analysis/axes.h"
+#include "analysis/layout/axes.h"
 #include "ir/journal.h"
 
 static const char *axes_named(const Model *model, const char *name) {

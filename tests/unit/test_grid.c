@@ -1,9 +1,9 @@
 /* Reads drawings back from their characters alone, as a person would. */
 #include "support/support.h"
 
+#include "base/printable.h"
 #include "draw/grid.h"
 #include "draw/scope.h"
-#include "ir/printable.h"
 
 enum { UP = 1, DOWN = 2, LEFT = 4, RIGHT = 8 };
 

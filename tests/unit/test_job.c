@@ -1,7 +1,7 @@
 #include "support/support.h"
 
+#include "base/progress.h"
 #include "draw/job.h"
-#include "ir/progress.h"
 #include <signal.h>
 #include <unistd.h>
 

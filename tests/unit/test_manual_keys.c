@@ -2,7 +2,7 @@
 #include "support/support.h"
 
 #include "command/command.h"
-#include "command/families.h"
+#include "command/families/families.h"
 #include "command/keymap.h"
 #include "script/script.h"
 #include "ui/ui.h"

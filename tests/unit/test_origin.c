@@ -1,4 +1,4 @@
-#include "analysis/origin.h"
+#include "analysis/layout/origin.h"
 #include "support/support.h"
 
 static void assert_origin(const char *fixture, const char *name, guint length, const char *words) {

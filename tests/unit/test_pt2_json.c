@@ -1,7 +1,7 @@
 /* The JSON reader under the .pt2 reader. */
 #include "support/support.h"
 
-#include "format/pt2/pull.h"
+#include "format/pt2/read/pull.h"
 #include <math.h>
 
 static Pull *pull_all(const char *text) {

@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "analysis/waste.h"
+#include "analysis/layout/waste.h"
 #include "ops/roles.h"
 
 static Model *model_with(const char *line) {

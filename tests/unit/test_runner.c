@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "ir/progress.h"
+#include "base/progress.h"
 #include "ops/create.h"
 #include "pass/registry.h"
 

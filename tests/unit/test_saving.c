@@ -1,10 +1,10 @@
 /* Nothing is lost: whatever happens during a save, the original stays whole. */
 #include "support/support.h"
 
+#include "base/progress.h"
 #include "format/format.h"
 #include "format/output.h"
 #include "format/text/text.h"
-#include "ir/progress.h"
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <signal.h>

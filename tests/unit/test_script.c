@@ -1,12 +1,12 @@
 /* `:lua`, commands, keys and `:reload` in a session, and that no mistake changes the graph. */
 #include "support/support.h"
 
+#include "base/progress.h"
 #include "command/command.h"
-#include "command/families.h"
+#include "command/families/families.h"
 #include "command/keymap.h"
 #include "command/recipe.h"
 #include "format/text/text.h"
-#include "ir/progress.h"
 #include "script/script.h"
 
 #include <glib/gstdio.h>

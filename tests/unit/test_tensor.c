@@ -1,7 +1,7 @@
 #include "support/support.h"
 
-#include "ir/printable.h"
-#include "ir/tensor.h"
+#include "base/printable.h"
+#include "ir/weights/tensor.h"
 #include <math.h>
 
 enum { STORED = 1 << 16 };

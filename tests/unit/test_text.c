@@ -2,7 +2,7 @@
 
 #include "format/text/text.h"
 #include "ir/edit.h"
-#include "ir/tensor.h"
+#include "ir/weights/tensor.h"
 
 static char *read_everything(void) {
     g_autofree char *path = fixture_path("text/everything.dsg");

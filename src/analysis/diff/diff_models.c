@@ -3,7 +3,7 @@
 
 #include "analysis/diff/diff_symbols.h"
 #include "analysis/diff/diff_values.h"
-#include "ir/progress.h"
+#include "base/progress.h"
 #include "ops/schema.h"
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/diff/diff_values.h"
 
-#include "ir/progress.h"
-#include "ir/tensor.h"
+#include "base/progress.h"
+#include "ir/weights/tensor.h"
 #include <math.h>
 
 enum { CHUNK_BYTES = 1 << 20 };

@@ -1,8 +1,8 @@
 #include "analysis/diff/match_keys.h"
 
 #include "analysis/diff/match.h"
-#include "ir/progress.h"
-#include "ir/tensor.h"
+#include "base/progress.h"
+#include "ir/weights/tensor.h"
 #include "ops/schema.h"
 
 enum { SAMPLED_ELEMENTS = 8 };

@@ -1,8 +1,8 @@
 /* What the rules about kernels and dim orders share. */
-#include "analysis/lowering/kernels.h"
-#include "analysis/origin.h"
+#include "analysis/layout/origin.h"
 #include "check/rules.h"
 #include "ops/runtime.h"
+#include "target/executorch/kernels.h"
 
 static const char *outcome(HazardKind kind, bool lowered) {
     switch (kind) {

@@ -1,7 +1,7 @@
 #include "format/onnx/external.h"
 
+#include "base/file.h"
 #include "format/onnx/proto.h"
-#include "ir/file.h"
 #include <sys/stat.h>
 
 enum {

@@ -2,8 +2,8 @@
  * until they go to disk, so a message takes memory for what is new in it alone. */
 #pragma once
 
-#include "format/onnx/wire.h"
 #include "format/output.h"
+#include "format/protobuf/wire.h"
 
 typedef struct Message Message;
 

@@ -1,10 +1,10 @@
 /* GraphProto and FunctionProto. */
+#include "base/progress.h"
 #include "format/onnx/proto.h"
 #include "format/onnx/reader.h"
 #include "format/onnx/tensors.h"
 #include "format/onnx/types.h"
 #include "ir/edit.h"
-#include "ir/progress.h"
 
 typedef enum { NODES, DENSE, SPARSE, INPUTS, OUTPUTS, INFOS, DEFAULTS, N_PARTS } Part;
 

@@ -2,7 +2,7 @@
  * These are what the `origin` fields point to. */
 #pragma once
 
-#include "format/onnx/wire.h"
+#include "format/protobuf/wire.h"
 #include "ir/model.h"
 
 typedef struct DataFile DataFile;

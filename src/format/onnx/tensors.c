@@ -1,7 +1,7 @@
 #include "format/onnx/tensors.h"
 
 #include "format/onnx/proto.h"
-#include "ir/tensor.h"
+#include "ir/weights/tensor.h"
 #include "ops/onnx/signature.h"
 
 /* Values kept as a repeated field of numbers, decoded as they are asked for. */

@@ -1,9 +1,9 @@
 /* GraphProto and FunctionProto. */
+#include "base/progress.h"
 #include "format/onnx/proto.h"
 #include "format/onnx/tensors.h"
 #include "format/onnx/types.h"
 #include "format/onnx/writer.h"
-#include "ir/progress.h"
 
 typedef struct {
     Writer *writer;

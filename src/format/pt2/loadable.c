@@ -2,9 +2,9 @@
 
 #include "format/pt2/interface.h"
 #include "format/pt2/sympy.h"
-#include "format/pt2/writer.h"
+#include "format/pt2/write/writer.h"
 #include "ir/journal.h"
-#include "ir/tensor.h"
+#include "ir/weights/tensor.h"
 #include "ops/schema.h"
 
 #define RESAVE "load the file and save it again with PyTorch 2.9 or later"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/pt2/archive.h"
-#include "format/pt2/pull.h"
+#include "format/pt2/read/pull.h"
 
 /* A dict argument is a list of this raw text, and then of keys and values in turn. */
 #define DICT_MARK "dict"

@@ -1,6 +1,6 @@
 #include "format/pte/reader.h"
 
-#include "ir/printable.h"
+#include "base/printable.h"
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "analysis/lowering/kernels.h"
+#include "base/progress.h"
 #include "format/pte/reader.h"
-#include "ir/progress.h"
 #include "ops/runtime.h"
+#include "target/executorch/kernels.h"
 
 #include <inttypes.h>
 #include <string.h>

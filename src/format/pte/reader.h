@@ -2,7 +2,7 @@
  * once an instruction. */
 #pragma once
 
-#include "format/pte/flat.h"
+#include "format/flatbuffers/flat.h"
 #include "format/pte/schema.h"
 #include "ir/edit.h"
 

@@ -1,10 +1,10 @@
 /* Reads a text graph line by line: programs, their symbols, and the nesting of bodies. */
 #include "format/text/read.h"
 
+#include "base/file.h"
+#include "base/progress.h"
 #include "format/text/text.h"
 #include "ir/edit.h"
-#include "ir/file.h"
-#include "ir/progress.h"
 #include "ir/verify.h"
 #include "ops/propagate.h"
 

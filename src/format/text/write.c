@@ -1,7 +1,7 @@
 #include "format/text/write.h"
 
+#include "base/progress.h"
 #include "format/text/text.h"
-#include "ir/progress.h"
 
 #include <errno.h>
 

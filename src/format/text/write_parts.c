@@ -1,5 +1,5 @@
 #include "format/text/write.h"
-#include "ir/tensor.h"
+#include "ir/weights/tensor.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Builders for ATen and its Edge dialect, which has no views and states dim orders. */
-#include "ir/error.h"
+#include "base/error.h"
 #include "ops/aten/role_families.h"
 #include "ops/create.h"
 

@@ -1,6 +1,6 @@
 #include "ops/onnx/content.h"
 
-#include "ir/tensor.h"
+#include "ir/weights/tensor.h"
 
 enum { MAX_FLOAT_CONTENT = 8 };
 

@@ -1,5 +1,5 @@
 #include "ops/dialect.h"
-#include "ops/onnx/rules.h"
+#include "ops/onnx/rules/rules.h"
 
 static void add_rules(GHashTable *rules, const OnnxRule *rule) {
     for (; rule->ops; rule++) {

@@ -1,5 +1,5 @@
 /* Infers a body or a function for one use, in a Frame, which leaves its own types alone. */
-#include "ops/onnx/rules.h"
+#include "ops/onnx/rules/rules.h"
 
 /* Loops go over their bodies several times and functions call functions, so work can multiply. */
 enum { MAX_VISITS = 100000, MAX_DEPTH = 32 };

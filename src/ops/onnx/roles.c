@@ -1,4 +1,4 @@
-#include "ops/onnx/rules.h"
+#include "ops/onnx/rules/rules.h"
 #include "ops/role_table.h"
 
 static bool is_op(const Node *node, const char *op) {

@@ -1,7 +1,7 @@
 /* Where ONNX's operators hold sizes, and how to rewrite them. */
 #include "ops/sizing.h"
 
-#include "ir/tensor.h"
+#include "ir/weights/tensor.h"
 #include "ops/build.h"
 #include "ops/create.h"
 

@@ -1,7 +1,7 @@
 #include "pass/dims/free_dims.h"
 
 #include "analysis/liveness.h"
-#include "ir/printable.h"
+#include "base/printable.h"
 #include "ops/build.h"
 #include "ops/sizing.h"
 #include "pass/dims/size_plan.h"

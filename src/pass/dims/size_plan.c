@@ -4,8 +4,8 @@
 #include "pass/dims/size_plan.h"
 
 #include "analysis/uniform.h"
+#include "base/progress.h"
 #include "ir/journal.h"
-#include "ir/progress.h"
 #include "ops/infer.h"
 #include "ops/roles.h"
 #include "ops/sizing.h"

@@ -1,7 +1,7 @@
 #include "pass/layout/permute_region.h"
 
 #include "analysis/liveness.h"
-#include "ir/error.h"
+#include "base/error.h"
 #include "ops/build.h"
 #include "ops/infer.h"
 

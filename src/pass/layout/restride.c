@@ -1,8 +1,8 @@
 #include "pass/layout/restride.h"
 
-#include "analysis/strides.h"
+#include "analysis/layout/strides.h"
 #include "ir/journal.h"
-#include "ir/tensor.h"
+#include "ir/weights/tensor.h"
 #include "ops/roles.h"
 
 #include <string.h>

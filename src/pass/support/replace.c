@@ -1,7 +1,7 @@
 #include "pass/support/replace.h"
 
+#include "analysis/layout/waste.h"
 #include "analysis/liveness.h"
-#include "analysis/waste.h"
 #include "ir/edit.h"
 
 bool replace_with_equal(Aliases *aliases, Value *old, Value *replacement, GError **error) {

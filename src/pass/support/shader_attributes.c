@@ -1,7 +1,7 @@
 /* The keys are those of backends/arm/vgf/shaders/grid_sampler.py in ExecuTorch 1.5. */
 #include "pass/support/shader_attributes.h"
 
-#include "ir/file.h"
+#include "base/file.h"
 #include <string.h>
 #include <yajl/yajl_gen.h>
 

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-/* cmocka's macro would hide the function in ir/error.h. */
+/* cmocka's macro would hide the function in base/error.h. */
 #undef fail
 
 #include "ir/model.h"

@@ -1,0 +1,52 @@
+#include "check/rules.h"
+#include "ops/runtime.h"
+#include "target/executorch/kernels.h"
+
+static void report(CheckContext *context, Node *first, guint count) {
+    g_autofree char *calls = count == 1 ? g_strdup("") : g_strdup_printf(" (%u calls)", count);
+    Finding *finding;
+    if (runtime_is_delegate(first))
+        finding = check_report(
+            context, SEVERITY_NOTE, first, NULL, "%s%s was not checked: %s.", first->op, calls,
+            first->n_bodies ? "its graph can be opened, but the backend's own kernels run it"
+                            : "it is opaque, and only its backend knows what it takes");
+    else if (runtime_stage(first->graph->program) == STAGE_LOWERED)
+        finding = check_report(
+            context, SEVERITY_NOTE, first, NULL,
+            "%s%s was not checked: it is an unknown kernel, none of those of ExecuTorch %s "
+            "that dimscope knows.",
+            first->op, calls, kernel_version());
+    else
+        finding =
+            check_report(context, SEVERITY_NOTE, first, NULL,
+                         "%s%s was not checked: it is an unknown operator, so its kernel may take "
+                         "other shapes and orders than it is given.",
+                         first->op, calls);
+    finding_set_fix(finding, NULL,
+                    "Run the model on its target, and compare the numbers with the original's.");
+}
+
+/* One finding for each operator, at its first call. */
+static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) firsts = g_ptr_array_new();
+    FOR_EACH_NODE(node, graph) {
+        if (!lowering_is_opaque(node))
+            continue;
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, node->op));
+        g_hash_table_insert(counts, (char *)node->op, GUINT_TO_POINTER(count + 1));
+        if (!count)
+            g_ptr_array_add(firsts, node);
+    }
+    for (guint i = 0; i < firsts->len; i++) {
+        Node *first = firsts->pdata[i];
+        report(context, first, GPOINTER_TO_UINT(g_hash_table_lookup(counts, first->op)));
+    }
+    return true;
+}
+
+const Rule not_checked_rule = {
+    .name = "not-checked",
+    .summary = "A delegate or an unknown kernel could not be checked",
+    .run = run,
+};

@@ -1,0 +1,176 @@
+/* If, Loop and Scan. */
+#include "ops/onnx/rules/rules.h"
+
+static const Type *nth(const GPtrArray *types, guint index) {
+    return index < types->len ? types->pdata[index] : type_unknown();
+}
+
+/* Outside a frame the branch has been inferred already, and has its stored types too. */
+static GPtrArray *branch_outputs(Site *site, const Graph *branch) {
+    g_autoptr(GPtrArray) types = g_ptr_array_new();
+    if (site->frame)
+        return onnx_evaluate_body(site, branch, types);
+    FOR_EACH_OPERAND(use, branch->output)
+        g_ptr_array_add(types, (Type *)use->value->type);
+    return g_steal_pointer(&types);
+}
+
+static void infer_if(Site *site) {
+    const Graph *yes = onnx_body(site, "then_branch"), *no = onnx_body(site, "else_branch");
+    if (!yes || !no)
+        return;
+    if (yes->output->n_args != no->output->n_args)
+        infer_invalid(site->inference, "has branches with different numbers of outputs");
+    Sym condition = site_scalar(site, "cond");
+    g_autoptr(GPtrArray) first = branch_outputs(site, sym_is(condition, 0) ? no : yes);
+    g_autoptr(GPtrArray) second = condition ? g_ptr_array_ref(first) : branch_outputs(site, no);
+    for (guint i = 0; i < first->len; i++) {
+        const Type *a = nth(first, i), *b = nth(second, i);
+        if (a->dtype && b->dtype && a->dtype != b->dtype)
+            infer_invalid(site->inference, "has branches that give %s and %s", dtype_name(a->dtype),
+                          dtype_name(b->dtype));
+        infer_result(site->inference, onnx_join_types(a, b));
+    }
+}
+
+static const Type *first_condition(const Site *site) {
+    Sym truth = site_value(site, 1) ? site_scalar(site, "cond") : sym_int(1);
+    Type type = site_value(site, 1) ? shape_like(site_input(site, 1)) : shape_of_rank(0);
+    type.dtype = DTYPE_BOOL;
+    type.n_content = truth != NULL;
+    type.content = &truth;
+    return type_intern(&type);
+}
+
+/* Widens what the loop carries until one more turn changes nothing. Returns the body's outputs. */
+static GPtrArray *settle_loop(Site *site, const Graph *body, GPtrArray *inputs) {
+    g_ptr_array_add(inputs, (Type *)type_tensor(DTYPE_INT64, 0, NULL));
+    g_ptr_array_add(inputs, (Type *)first_condition(site));
+    for (guint i = 2; i < site->inputs->len; i++)
+        g_ptr_array_add(inputs, (Type *)site_input(site, i));
+    enum { MAX_TURNS = 6 };
+    for (int turn = 1;; turn++) {
+        g_autoptr(GPtrArray) outputs = onnx_evaluate_body(site, body, inputs);
+        bool widened = false;
+        for (guint i = 1; i < inputs->len; i++) {
+            const Type *next = turn < MAX_TURNS ? nth(outputs, i - 1) : type_unknown();
+            const Type *joined = onnx_join_types(inputs->pdata[i], next);
+            widened |= joined != inputs->pdata[i];
+            inputs->pdata[i] = (Type *)joined;
+        }
+        if (!widened)
+            return g_steal_pointer(&outputs);
+    }
+}
+
+static const Type *stacked(const Type *x, int axis, Sym count) {
+    if (!type_is_tensor(x) || x->rank < 0)
+        return x;
+    Type shape = shape_of_rank(0);
+    shape_push_dims(&shape, x, 0, axis);
+    shape_push(&shape, count);
+    shape_push_dims(&shape, x, axis, x->rank);
+    shape.dtype = x->dtype;
+    return type_intern(&shape);
+}
+
+static void infer_loop(Site *site) {
+    const Graph *body = onnx_body(site, "body");
+    if (!body)
+        return;
+    g_autoptr(GPtrArray) carried = g_ptr_array_new();
+    g_autoptr(GPtrArray) outputs = settle_loop(site, body, carried);
+    const Type *condition = nth(carried, 1);
+    bool never_breaks = condition->n_content == 1 && sym_is(condition->content[0], 1);
+    Sym turns = never_breaks ? range_max(site->ranges, site_scalar(site, "M"), sym_int(0)) : NULL;
+    for (guint i = 1; i < outputs->len; i++) {
+        if (i + 1 < carried->len)
+            infer_result(site->inference, nth(carried, i + 1));
+        else
+            infer_result(
+                site->inference,
+                stacked(nth(outputs, i), 0, turns ? turns : site_data_size(site, (int)i - 1, 0)));
+    }
+}
+
+static int scan_axis(Site *site, const char *name, guint index, int rank) {
+    int64_t axes[MAX_CONTENT];
+    int count = site_ints(site, name, axes);
+    return (int)index < count ? infer_axis(site->inference, axes[index], rank) : 0;
+}
+
+/* Appends what the body gets at each step. False for the batched form of opset 8. */
+static bool scan_inputs(Site *site, GPtrArray *types, guint *n_states, Sym *steps) {
+    int64_t n_scanned = site_int(site, "num_scan_inputs", 0);
+    if (site->opset < 9 || n_scanned < 0 || n_scanned > site->inputs->len)
+        return false;
+    *n_states = site->inputs->len - (guint)n_scanned;
+    for (guint i = 0; i < site->inputs->len; i++) {
+        const Type *x = site_input(site, i);
+        Type shape = shape_like(x);
+        if (i >= *n_states && site_has_rank(site, x, 1, MAX_RANK)) {
+            int axis = scan_axis(site, "scan_input_axes", i - *n_states, x->rank);
+            *steps = infer_equal_sizes(site->inference, *steps, x->sizes[axis]);
+            shape.rank = axis;
+            shape_push_dims(&shape, x, axis + 1, x->rank);
+        }
+        shape.dtype = x->dtype;
+        g_ptr_array_add(types, (Type *)type_intern(&shape));
+    }
+    return true;
+}
+
+static void infer_scan(Site *site) {
+    const Graph *body = onnx_body(site, "body");
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    guint n_states = 0;
+    Sym steps = NULL;
+    if (!body || !scan_inputs(site, inputs, &n_states, &steps))
+        return;
+    g_autoptr(GPtrArray) outputs = onnx_evaluate_body(site, body, inputs);
+    for (guint i = 0; i < outputs->len; i++) {
+        const Type *x = nth(outputs, i);
+        if (i < n_states || x->rank < 0)
+            infer_result(site->inference, i < n_states ? nth(inputs, i) : x);
+        else
+            infer_result(
+                site->inference,
+                stacked(x, scan_axis(site, "scan_output_axes", i - n_states, x->rank + 1), steps));
+    }
+}
+
+static void find_body_inputs(const Node *owner, const Graph *body, GPtrArray *given) {
+    g_autoptr(GPtrArray) assumptions = g_ptr_array_new();
+    Inference unheard = {
+        .node = owner, .ranges = graph_ranges(owner->graph), .assumptions = assumptions};
+    g_auto(Site) site = site_open(&unheard, owner, NULL);
+    guint n_states = 0;
+    Sym steps = NULL;
+    if (g_str_equal(owner->op, "onnx.Loop")) {
+        g_ptr_array_unref(settle_loop(&site, body, given));
+        /* The count and the condition may be declared as scalars or as vectors of one. */
+        given->pdata[0] = given->pdata[1] = NULL;
+    } else if (g_str_equal(owner->op, "onnx.Scan") && !site_has_open_reference(&site)) {
+        scan_inputs(&site, given, &n_states, &steps);
+    } else if (g_str_equal(owner->op, "onnx.SequenceMap")) {
+        onnx_map_inputs(&site, given);
+    }
+    g_free(unheard.problem);
+}
+
+void onnx_infer_body_inputs(const Node *owner, const Graph *body, GPtrArray *types) {
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    find_body_inputs(owner, body, given);
+    guint position = 0;
+    FOR_EACH_PLACEHOLDER(input, body) {
+        const Type *type = value_is_weight(input) ? NULL : nth(given, position++);
+        g_ptr_array_add(types, type == type_unknown() ? NULL : (Type *)type);
+    }
+}
+
+const OnnxRule onnx_control_rules[] = {
+    {"If", infer_if},
+    {"Loop", infer_loop},
+    {"Scan", infer_scan},
+    {NULL},
+};

@@ -1,0 +1,219 @@
+/* Operators whose result has the shape of their operand, or of their operands broadcast. */
+#include "ops/onnx/content.h"
+#include "ops/onnx/rules/rules.h"
+
+/* Whether there are values to follow, so that no weight is read in vain. */
+static bool follows_values(const Site *site, guint position) {
+    const Value *value = site_value(site, position);
+    return value && (site_input(site, position)->n_content > 0 || value_is_weight(value));
+}
+
+static void infer_like_first(Site *site) {
+    const Type *x = site_input(site, 0);
+    site_give_as(site, site_implied_dtype(site, 0) ? DTYPE_UNKNOWN : x->dtype, shape_like(x));
+}
+
+static void infer_unary(Site *site) {
+    const Type *x = site_input(site, 0);
+    Content content;
+    bool known = follows_values(site, 0) && site_content(site, 0, &content);
+    for (int i = 0; known && i < content.count; i++)
+        content.items[i] = content_unary(site, x->dtype, content.items[i]);
+    site_give_content(site, shape_like(x), known ? &content : NULL);
+}
+
+static void infer_identity(Site *site) {
+    const Type *x = site_input(site, 0);
+    Content content;
+    if (type_is_tensor(x))
+        site_give_content(site, shape_like(x), site_content(site, 0, &content) ? &content : NULL);
+    else
+        infer_result(site->inference, x);
+}
+
+static void infer_cast(Site *site) {
+    Type shape = shape_like(site_input(site, 0));
+    shape.dtype = site_is(site, "CastLike") ? site_input(site, 1)->dtype
+                                            : onnx_dtype(site_int(site, "to", 0));
+    if (!shape.dtype && !site_is(site, "CastLike") && site->opset >= 6)
+        infer_invalid(site->inference, "has a 'to' that is no dtype of ONNX");
+    Content content;
+    bool known = !site_is(site, "BitCast") && site_content(site, 0, &content);
+    for (int i = 0; known && i < content.count; i++)
+        content.items[i] = content_cast(site, shape.dtype, content.items[i]);
+    site_give_content(site, shape, known ? &content : NULL);
+}
+
+static void infer_clip(Site *site) {
+    const Type *x = site_input(site, 0);
+    Content content;
+    bool known = x->n_content > 0 && site_content(site, 0, &content);
+    for (int i = 0; known && i < content.count; i++) {
+        Sym *item = &content.items[i];
+        if (site_arg(site, "min"))
+            *item = content_binary(site, "Max", x->dtype, *item, site_scalar(site, "min"));
+        if (site_arg(site, "max"))
+            *item = content_binary(site, "Min", x->dtype, *item, site_scalar(site, "max"));
+    }
+    site_give_content(site, shape_like(x), known ? &content : NULL);
+}
+
+static Type broadcast_inputs(Site *site) {
+    Type shape = shape_like(site_input(site, 0));
+    /* Before opset 7 the second operand is fitted to the first, from a given axis. */
+    for (guint i = 1; site->opset >= 7 && i < site->inputs->len; i++)
+        site_broadcast(site, &shape, site_input(site, i));
+    return shape;
+}
+
+static bool fold_inputs(Site *site, const Type *shape, Content *content) {
+    for (guint i = 0; i < site->inputs->len; i++)
+        if (!follows_values(site, i) || site->opset < 7)
+            return false;
+    if (!content_broadcast(site, 0, shape, content))
+        return false;
+    const char *op = site_is(site, "Sum") ? "Add" : site->op;
+    for (guint i = 1; i < site->inputs->len; i++) {
+        Content other;
+        if (!content_broadcast(site, i, shape, &other))
+            return false;
+        for (int k = 0; k < content->count; k++)
+            content->items[k] = content_binary(site, op, site_input(site, 0)->dtype,
+                                               content->items[k], other.items[k]);
+    }
+    return true;
+}
+
+static void infer_broadcast(Site *site) {
+    Type shape = broadcast_inputs(site);
+    Content content;
+    site_give_content(site, shape, fold_inputs(site, &shape, &content) ? &content : NULL);
+}
+
+static void infer_where(Site *site) {
+    Type shape = broadcast_inputs(site);
+    Content choice, yes, no;
+    bool known = follows_values(site, 0) && content_broadcast(site, 0, &shape, &choice) &&
+                 content_broadcast(site, 1, &shape, &yes) &&
+                 content_broadcast(site, 2, &shape, &no);
+    for (int i = 0; known && i < choice.count; i++)
+        if (!sym_is(choice.items[i], 1) && yes.items[i] != no.items[i])
+            yes.items[i] = sym_is(choice.items[i], 0) ? no.items[i] : NULL;
+    site_give_content(site, shape, known ? &yes : NULL);
+}
+
+/* The second operand is broadcast to the first, and never the other way. */
+static void infer_fitted(Site *site) {
+    Type shape = shape_like(site_input(site, 0));
+    if (site->opset >= 7)
+        site_broadcast(site, &shape, site_input(site, 1));
+    infer_like_first(site);
+}
+
+static void infer_quantized_binary(Site *site) {
+    Type shape = shape_like(site_input(site, 0));
+    site_broadcast(site, &shape, site_input(site, 3));
+    site_give_as(site, site_input(site, 0)->dtype, shape);
+}
+
+static void infer_dropout(Site *site) {
+    infer_like_first(site);
+    site_give(site, shape_like(site_input(site, 0)));
+}
+
+static void infer_along_axis(Site *site) {
+    const Type *x = site_input(site, 0);
+    if (x->rank >= 0 && node_arg(site->node, "axis"))
+        site_axis(site, 0, x->rank);
+    infer_like_first(site);
+}
+
+static void infer_quantize(Site *site) {
+    Dtype dtype = onnx_dtype(site_int(site, "output_dtype", 0));
+    if (!dtype)
+        dtype = site_value(site, 2) ? site_input(site, 2)->dtype : DTYPE_UINT8;
+    site_give_as(site, dtype, shape_like(site_input(site, 0)));
+}
+
+static void infer_dequantize(Site *site) {
+    Dtype dtype = onnx_dtype(site_int(site, "output_dtype", 0));
+    site_give_as(site, dtype ? dtype : site_input(site, 1)->dtype, shape_like(site_input(site, 0)));
+}
+
+static void infer_dynamic_quantize(Site *site) {
+    site_give(site, shape_like(site_input(site, 0)));
+    site_give(site, shape_of_rank(0));
+    site_give(site, shape_of_rank(0));
+}
+
+static void infer_like_with_dtype(Site *site) {
+    const Type *x = site_input(site, 0);
+    Dtype dtype = site_arg(site, "dtype") ? onnx_dtype(site_int(site, "dtype", 0)) : x->dtype;
+    site_give_as(site, dtype, shape_like(x));
+}
+
+static void infer_channel_norm(Site *site) {
+    const Type *x = site_input(site, 0), *scale = site_input(site, 1);
+    if (x->rank >= 2 && scale->rank == 1)
+        infer_equal_sizes(site->inference, x->sizes[1], scale->sizes[0]);
+    infer_like_first(site);
+    for (int i = 1; i < site->node->n_results; i++)
+        site_give(site, shape_like(scale));
+}
+
+static void infer_layer_norm(Site *site) {
+    const Type *x = site_input(site, 0);
+    Type statistics = shape_like(x), fitted = shape_like(x);
+    site_broadcast(site, &fitted, site_input(site, 1));
+    for (int i = x->rank < 0 ? 0 : site_axis(site, -1, x->rank); i < x->rank; i++)
+        statistics.sizes[i] = sym_int(1);
+    infer_like_first(site);
+    for (int i = 1; i < site->node->n_results; i++)
+        site_give_as(site, onnx_dtype(site_int(site, "stash_type", 1)), statistics);
+}
+
+static void infer_skip_layer_norm(Site *site) {
+    const Type *x = site_input(site, 0);
+    Type statistics = shape_like(x), fitted = shape_like(x);
+    site_broadcast(site, &fitted, site_input(site, 1));
+    if (x->rank > 0)
+        statistics.sizes[x->rank - 1] = sym_int(1);
+    infer_like_first(site);
+    site_give_as(site, DTYPE_FLOAT32, statistics);
+    site_give_as(site, DTYPE_FLOAT32, statistics);
+    site_give_as(site, x->dtype, shape_like(x));
+}
+
+const OnnxRule onnx_pointwise_rules[] = {
+    {"Abs Ceil Floor Neg Not Reciprocal Relu Round Sqrt", infer_unary, TRAIT_ELEMENTWISE},
+    {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Gelu HardSigmoid "
+     "HardSwish IsInf IsNaN LeakyRelu Log Mish RegexFullMatch Selu Shrink Sigmoid Sign Sin Sinh "
+     "Softplus Softsign Swish Tan Tanh ThresholdedRelu ms.Gelu ms.QuickGelu ms.QLinearLeakyRelu "
+     "ms.QLinearSigmoid",
+     infer_like_first, TRAIT_ELEMENTWISE},
+    {"Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less "
+     "LessOrEqual Max Mean Min Mod Mul Or Pow StringConcat Sub Sum Xor",
+     infer_broadcast, TRAIT_ELEMENTWISE},
+    {"Identity", infer_identity, TRAIT_ELEMENTWISE},
+    {"Cast BitCast", infer_cast, TRAIT_ELEMENTWISE},
+    {"CastLike", infer_cast},
+    {"Clip", infer_clip, TRAIT_ELEMENTWISE},
+    {"Where", infer_where, TRAIT_ELEMENTWISE},
+    {"PRelu", infer_fitted, TRAIT_ELEMENTWISE},
+    {"ms.QLinearAdd ms.QLinearMul", infer_quantized_binary, TRAIT_ELEMENTWISE},
+    {"QuantizeLinear ms.QuantizeLinear", infer_quantize, TRAIT_ELEMENTWISE},
+    {"DequantizeLinear ms.DequantizeLinear", infer_dequantize, TRAIT_ELEMENTWISE},
+    {"DynamicQuantizeLinear", infer_dynamic_quantize},
+    {"Dropout ms.BiasDropout", infer_dropout},
+    {"Hardmax LogSoftmax LpNormalization Softmax ms.QLinearSoftmax", infer_along_axis},
+    {"CumProd CumSum GroupNormalization MeanVarianceNormalization ReverseSequence RotaryEmbedding "
+     "Scatter ScatterElements ScatterND TensorScatter Trilu ms.BiasAdd ms.BiasGelu ms.BiasSoftmax "
+     "ms.FastGelu ms.GroupNorm ms.Inverse ms.MoE ms.QMoE ms.RotaryEmbedding ms.Trilu",
+     infer_like_first},
+    {"LRN", infer_like_first, TRAIT_IMAGE},
+    {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", infer_like_with_dtype},
+    {"BatchNormalization InstanceNormalization", infer_channel_norm},
+    {"LayerNormalization RMSNormalization SimplifiedLayerNormalization", infer_layer_norm},
+    {"ms.SkipLayerNormalization ms.SkipSimplifiedLayerNormalization", infer_skip_layer_norm},
+    {NULL},
+};

@@ -1,0 +1,245 @@
+/* Convolutions, pooling and transforms, which slide a window over their operand. */
+#include "ops/onnx/rules/rules.h"
+
+/* Along one spatial dim. */
+typedef struct {
+    Sym extent; /* of the kernel, with its dilation */
+    Sym stride, low, high;
+} Window;
+
+typedef struct {
+    int count;
+    Window dims[MAX_RANK];
+    bool pads_to_same;
+} Windows;
+
+/* An attribute with `count` numbers, or `fallback` for each. */
+static bool read_per_dim(Site *site, const char *name, int count, Sym fallback, Content *list) {
+    if (!site_arg(site, name)) {
+        list->count = count;
+        for (int i = 0; i < count; i++)
+            list->items[i] = fallback;
+        return true;
+    }
+    return site_list(site, name, list) &&
+           (list->count == count ||
+            infer_invalid(site->inference, "needs %d numbers in '%s'", count, name));
+}
+
+/* The kernel's sizes are those of `weight`, if it is given and no attribute `name` is. */
+static bool read_windows(Site *site, int count, const char *name, const Type *weight,
+                         Windows *windows) {
+    Content kernel, strides, dilations, pads;
+    Sym one = sym_int(1), zero = sym_int(0);
+    if (!read_per_dim(site, name, count, NULL, &kernel) ||
+        !read_per_dim(site, "strides", count, one, &strides) ||
+        !read_per_dim(site, "dilations", count, one, &dilations) ||
+        !read_per_dim(site, "pads", 2 * count, zero, &pads))
+        return false;
+    bool is_unpadded = site_text_is(site, "auto_pad", "VALID");
+    windows->count = count;
+    windows->pads_to_same = site_text_is(site, "auto_pad", "SAME_UPPER") ||
+                            site_text_is(site, "auto_pad", "SAME_LOWER");
+    for (int i = 0; i < count; i++) {
+        Sym size = kernel.items[i];
+        if (!size && weight && weight->rank == count + 2)
+            size = weight->sizes[i + 2];
+        if (!infer_require(site->inference, sym_lt(zero, strides.items[i]), "a positive stride"))
+            return false;
+        windows->dims[i] = (Window){sym_add(sym_mul(dilations.items[i], sym_sub(size, one)), one),
+                                    strides.items[i], is_unpadded ? zero : pads.items[i],
+                                    is_unpadded ? zero : pads.items[count + i]};
+    }
+    return true;
+}
+
+static Sym count_positions(Site *site, const Windows *windows, int dim, Sym size) {
+    Window window = windows->dims[dim];
+    Sym one = sym_int(1);
+    if (windows->pads_to_same)
+        return sym_ceil_div(size, window.stride);
+    Sym room = sym_sub(sym_add(size, sym_add(window.low, window.high)), window.extent);
+    Sym steps = sym_floor_div(room, window.stride);
+    if (site_int(site, "ceil_mode", 0)) {
+        /* The last window has to start before the padding at the end. */
+        Sym limit = sym_floor_div(sym_sub(sym_add(size, window.low), one), window.stride);
+        Sym overhang = sym_sub(sym_add(window.high, window.stride), window.extent);
+        steps = sym_ceil_div(room, window.stride);
+        if (!range_always(site->ranges, sym_le(overhang, sym_int(0))))
+            steps = range_min(site->ranges, steps, limit);
+    }
+    infer_require(site->inference, sym_le(sym_int(0), steps), "an operand as large as its kernel");
+    return sym_add(steps, one);
+}
+
+/* Some of com.microsoft's operators work on NHWC, and are inferred as if on NCHW. */
+static bool is_channels_last(const Site *site) {
+    return site_int(site, "channels_last", 0) || g_str_has_prefix(site->op, "Nhwc");
+}
+
+static Type channels_first(const Site *site, const Type *x) {
+    Type shape = shape_like(x);
+    for (int i = 1; is_channels_last(site) && i < x->rank; i++)
+        shape.sizes[i] = x->sizes[i == 1 ? x->rank - 1 : i - 1];
+    return shape;
+}
+
+static void give_image(Site *site, const Type *image) {
+    Type shape = shape_like(image);
+    for (int i = 1; is_channels_last(site) && i < image->rank; i++)
+        shape.sizes[i] = image->sizes[i == image->rank - 1 ? 1 : i + 1];
+    /* com.microsoft's schemas do not tie a result's dtype to an operand's. */
+    if (site->inference->types->len == 0 && !site_implied_dtype(site, 0))
+        shape.dtype = site_input(site, site_is(site, "QLinearConv") ? 7 : 0)->dtype;
+    site_give(site, shape);
+}
+
+static bool slide(Site *site, Type *image, const Type *weight) {
+    Windows windows;
+    if (!site_has_rank(site, image, 3, MAX_RANK) ||
+        !read_windows(site, image->rank - 2, "kernel_shape", weight, &windows))
+        return false;
+    for (int i = 0; i < windows.count; i++)
+        image->sizes[i + 2] = count_positions(site, &windows, i, image->sizes[i + 2]);
+    return true;
+}
+
+static void infer_conv(Site *site) {
+    Type weight = shape_like(site_input(site, site_is(site, "QLinearConv") ? 3 : 1));
+    Type image = channels_first(site, site_input(site, 0));
+    if (site_is(site, "NhwcConv"))
+        weight = channels_first(site, &weight);
+    if (image.rank < 0)
+        image = shape_of_rank(weight.rank);
+    if (!slide(site, &image, &weight))
+        return;
+    bool has_weight = site_has_rank(site, &weight, image.rank, image.rank);
+    if (has_weight)
+        infer_equal_sizes(site->inference, image.sizes[1],
+                          sym_mul(weight.sizes[1], sym_int(site_int(site, "group", 1))));
+    image.sizes[1] = has_weight ? weight.sizes[0] : NULL;
+    give_image(site, &image);
+}
+
+static void infer_pool(Site *site) {
+    Type image = channels_first(site, site_input(site, 0));
+    if (!slide(site, &image, NULL))
+        return;
+    give_image(site, &image);
+    give_image(site, &image);
+}
+
+static void infer_global_pool(Site *site) {
+    Type image = channels_first(site, site_input(site, 0));
+    for (int i = 2; i < image.rank; i++)
+        image.sizes[i] = sym_int(1);
+    give_image(site, &image);
+}
+
+/* Undoes a slide: the sizes from which these windows would give the image's. */
+static bool spread(Site *site, Type *image, const Type *weight) {
+    Windows windows;
+    Content extra, given;
+    if (!site_has_rank(site, image, 3, MAX_RANK) ||
+        !read_windows(site, image->rank - 2, "kernel_shape", weight, &windows) ||
+        !read_per_dim(site, "output_padding", windows.count, sym_int(0), &extra))
+        return false;
+    bool is_given = site_arg(site, "output_shape");
+    bool is_known = site_list(site, "output_shape", &given) && given.count >= windows.count;
+    for (int i = 0; i < windows.count; i++) {
+        Window window = windows.dims[i];
+        Sym *size = &image->sizes[i + 2];
+        Sym reach = sym_add(sym_mul(window.stride, sym_sub(*size, sym_int(1))),
+                            sym_add(window.extent, extra.items[i]));
+        if (is_given)
+            *size = is_known ? given.items[given.count - windows.count + i] : NULL;
+        else if (windows.pads_to_same)
+            *size = range_min(site->ranges, sym_mul(*size, window.stride), reach);
+        else
+            *size = sym_sub(reach, sym_add(window.low, window.high));
+    }
+    return true;
+}
+
+static void infer_conv_transpose(Site *site) {
+    const Type *weight = site_input(site, 1);
+    Type image = shape_like(site_input(site, 0));
+    if (image.rank < 0)
+        image = shape_of_rank(weight->rank);
+    if (!spread(site, &image, weight))
+        return;
+    bool has_weight = site_has_rank(site, weight, image.rank, image.rank);
+    if (has_weight)
+        infer_equal_sizes(site->inference, image.sizes[1], weight->sizes[0]);
+    image.sizes[1] =
+        has_weight ? sym_mul(weight->sizes[1], sym_int(site_int(site, "group", 1))) : NULL;
+    site_give(site, image);
+}
+
+static void infer_unpool(Site *site) {
+    Type image = shape_like(site_input(site, 0));
+    if (spread(site, &image, NULL))
+        site_give(site, image);
+}
+
+static void infer_col2im(Site *site) {
+    const Type *x = site_input(site, 0);
+    Content image, block;
+    if (!site_has_rank(site, x, 3, 3) || !site_list(site, "image_shape", &image))
+        return;
+    Sym cells =
+        site_list(site, "block_shape", &block) ? sym_product(block.count, block.items) : NULL;
+    Type shape = SHAPE(x->sizes[0], sym_floor_div(x->sizes[1], cells));
+    for (int i = 0; i < image.count; i++)
+        shape_push(&shape, image.items[i]);
+    site_give(site, shape);
+}
+
+static Sym count_bins(const Site *site, Sym length) {
+    return site_int(site, "onesided", 0) ? sym_add(sym_floor_div(length, sym_int(2)), sym_int(1))
+                                         : length;
+}
+
+static void infer_dft(Site *site) {
+    Type shape = shape_like(site_input(site, 0));
+    int64_t listed = -2;
+    if (!site_has_rank(site, &shape, 2, MAX_RANK))
+        return;
+    bool is_to_real = site_int(site, "onesided", 0) && site_int(site, "inverse", 0);
+    if (site_arg(site, "axis") && !sym_as_int(site_scalar(site, "axis"), &listed)) {
+        shape = shape_of_rank(shape.rank);
+    } else {
+        Sym *size = &shape.sizes[infer_axis(site->inference, listed, shape.rank)];
+        Sym natural = is_to_real ? sym_mul(sym_sub(*size, sym_int(1)), sym_int(2)) : *size;
+        Sym length = site_arg(site, "dft_length") ? site_scalar(site, "dft_length") : natural;
+        *size = is_to_real ? length : count_bins(site, length);
+    }
+    shape.sizes[shape.rank - 1] = sym_int(is_to_real ? 1 : 2);
+    site_give(site, shape);
+}
+
+static void infer_stft(Site *site) {
+    const Type *signal = site_input(site, 0), *window = site_input(site, 2);
+    if (!site_has_rank(site, signal, 2, 3))
+        return;
+    Sym length = window->rank == 1 ? window->sizes[0] : site_scalar(site, "frame_length");
+    Sym steps = sym_floor_div(sym_sub(signal->sizes[1], length), site_scalar(site, "frame_step"));
+    site_give(site, SHAPE(signal->sizes[0], sym_add(steps, sym_int(1)), count_bins(site, length),
+                          sym_int(2)));
+}
+
+const OnnxRule onnx_window_rules[] = {
+    {"Conv ConvInteger DeformConv QLinearConv ms.FusedConv ms.QLinearConv", infer_conv,
+     TRAIT_IMAGE},
+    {"ms.NhwcConv", infer_conv},
+    {"AveragePool LpPool MaxPool ms.QLinearAveragePool", infer_pool, TRAIT_IMAGE},
+    {"ms.NhwcMaxPool", infer_pool},
+    {"GlobalAveragePool GlobalLpPool GlobalMaxPool ms.QLinearGlobalAveragePool", infer_global_pool,
+     TRAIT_IMAGE},
+    {"ConvTranspose", infer_conv_transpose, TRAIT_IMAGE},
+    {"MaxUnpool", infer_unpool, TRAIT_IMAGE},
+    {"Col2Im", infer_col2im},
+    {"DFT", infer_dft},
+    {"STFT", infer_stft},
+    {NULL},
+};
