@@ -156,13 +156,13 @@ libdimscope_a_SOURCES = \
 	src/analysis/layout/origin.c src/analysis/layout/origin.h \
 	src/analysis/layout/strides.c src/analysis/layout/strides.h \
 	src/analysis/layout/waste.c src/analysis/layout/waste.h \
-	src/target/executorch/constants.c src/target/executorch/constants.h \
-	src/target/executorch/decompositions.c src/target/executorch/decompositions.h \
+	src/target/target.c src/target/target.h \
+	src/target/executorch/constants.c \
 	src/target/executorch/kernel_call.c src/target/executorch/kernel_call.h \
-	src/target/executorch/kernels.c src/target/executorch/kernels.h \
 	src/target/executorch/lowering.c src/target/executorch/lowering.h \
 	src/target/executorch/lowering_state.h \
 	src/target/executorch/prediction.c \
+	src/target/executorch/release.c src/target/executorch/release.h \
 	src/format/foreign.c src/format/foreign.h \
 	src/format/format.c src/format/format.h \
 	src/format/output.c src/format/output.h \
@@ -288,19 +288,16 @@ libdimscope_a_SOURCES = \
 	src/check/rules/cancelling_permutes.c \
 	src/check/rules/constant_dim_order.c \
 	src/check/rules/dead_code.c \
-	src/check/rules/exporter_copy.c \
+	src/check/rules/dim_order.c \
 	src/check/rules/frozen_dim.c \
 	src/check/rules/grid_sampler_layout.c \
 	src/check/rules/input_contract.c \
 	src/check/rules/invalid_strides.c \
-	src/check/rules/kernel_dim_order.c \
 	src/check/rules/not_checked.c \
 	src/check/rules/only_constant_empty.c \
-	src/check/rules/silent_dim_order.c \
 	src/check/rules/size_one_dims.c \
 	src/check/rules/stored_shape.c \
 	src/check/rules/unbounded_symbol.c \
-	src/check/support/hazards.c \
 	src/check/support/likeness.c src/check/support/likeness.h \
 	src/check/support/offer.c src/check/support/offer.h \
 	src/draw/contrast.c src/draw/contrast.h \
@@ -418,8 +415,9 @@ TABLES = \
 	src/ops/aten/role_families.tsv \
 	src/ops/aten/schemas.tsv \
 	src/ops/onnx/schemas.tsv \
-	src/target/executorch/decompositions.tsv \
-	src/target/executorch/kernels.tsv
+	src/ops/signatures.tsv \
+	src/target/executorch/1.5/decompositions.tsv \
+	src/target/executorch/1.5/kernels.tsv
 
 BUILT_SOURCES = $(TABLES:.tsv=.inc) src/command/compare.inc
 CLEANFILES = $(BUILT_SOURCES)

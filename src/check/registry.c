@@ -1,6 +1,6 @@
 #include "check/rules.h"
 
-/* A new rule is one file that defines NAME_rule, and one line here. */
+/* A new rule is a NAME_rule in rules/, and one line here. */
 // clang-format off
 #define BUILT_IN_RULES(RULE) \
     RULE(kernel_dim_order) \

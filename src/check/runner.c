@@ -6,6 +6,7 @@ struct CheckContext {
     Model *model;
     const Rule *rule;
     Graph *graph;
+    Target target;
     GPtrArray *findings;
     Lowering *lowering;
     char *const *inputs;
@@ -13,6 +14,10 @@ struct CheckContext {
 
 const Rule *check_current_rule(const CheckContext *context) {
     return context->rule;
+}
+
+const Target *check_target(const CheckContext *context) {
+    return &context->target;
 }
 
 const Lowering *check_lowering(CheckContext *context, GError **error) {
@@ -78,6 +83,7 @@ static bool run_rules(CheckContext *context, GError **error) {
         context->rule = rules->pdata[r];
         for (guint g = 0; rule_is_enabled(context->rule) && g < graphs->len; g++) {
             context->graph = graphs->pdata[g];
+            context->target = target_of(context->graph->program);
             if (!progress_report("Checking", r, rules->len, error) ||
                 !context->rule->run(context, context->graph, error))
                 return false;

@@ -1,16 +1,34 @@
 #include "ops/runtime.h"
 
-Stage runtime_stage(const Program *program) {
-    switch (program->dialect) {
-    case DIALECT_ATEN:
-        return STAGE_EXPORTED;
-    case DIALECT_EDGE:
-        return STAGE_EDGE;
-    case DIALECT_EXECUTORCH:
-        return STAGE_LOWERED;
-    default:
-        return STAGE_OTHER_RUNTIME;
+static const char *const rows[] = {
+#include "ops/signatures.inc"
+};
+
+static void parse_signature(const char *row, Signature *signature) {
+    g_auto(GStrv) words = g_strsplit_set(row, "\t ", -1);
+    SignatureParam *params = g_new(SignatureParam, g_strv_length(words));
+    *signature = (Signature){.op = g_intern_string(words[0]), .params = params};
+    for (char **word = words + 1; *word; word++) {
+        ParamUse use = **word == '>' ? PARAM_OUT : **word == '!' ? PARAM_IN_PLACE : PARAM_READ;
+        if (**word == '@')
+            signature->has_return_slot = true;
+        else
+            params[signature->n_params++] =
+                (SignatureParam){g_intern_string(*word + (use != PARAM_READ)), use};
     }
+}
+
+const Signature *runtime_signature(const char *op) {
+    static Signature signatures[G_N_ELEMENTS(rows)];
+    static GHashTable *by_name;
+    if (!by_name) {
+        by_name = g_hash_table_new(NULL, NULL);
+        for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+            parse_signature(rows[i], &signatures[i]);
+            g_hash_table_insert(by_name, (char *)signatures[i].op, &signatures[i]);
+        }
+    }
+    return g_hash_table_lookup(by_name, op);
 }
 
 bool runtime_is_control(const Node *node) {

@@ -1,16 +1,24 @@
-/* How a program stands to ExecuTorch's runtime, and the instructions that are no kernel calls. */
+/* The instructions of ExecuTorch's runtime: how kernels are called, and what is no kernel call. */
 #pragma once
 
 #include "ir/model.h"
 
-typedef enum {
-    STAGE_OTHER_RUNTIME, /* it is not meant for ExecuTorch */
-    STAGE_EXPORTED,      /* lowering will decompose it */
-    STAGE_EDGE,          /* decomposed, with its constants already repacked */
-    STAGE_LOWERED,       /* its nodes are the runtime's instructions */
-} Stage;
+typedef enum { PARAM_READ, PARAM_OUT, PARAM_IN_PLACE } ParamUse;
 
-Stage runtime_stage(const Program *program);
+typedef struct {
+    const char *name;
+    ParamUse use;
+} SignatureParam;
+
+typedef struct {
+    const char *op; /* interned: "aten.add.out" */
+    int n_params;
+    const SignatureParam *params;
+    bool has_return_slot; /* a call has one more position, which repeats the result */
+} Signature;
+
+/* By an interned name; NULL if it is not known. A target says whether a release has the kernel. */
+const Signature *runtime_signature(const char *op);
 
 #define OP_MOVE "executorch.move"       /* (from, to?) */
 #define OP_JUMP "executorch.jump_false" /* (condition, destination) */

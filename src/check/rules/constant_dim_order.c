@@ -1,10 +1,8 @@
 #include "analysis/layout/strides.h"
 #include "check/rules.h"
-#include "ops/runtime.h"
-#include "target/executorch/kernels.h"
 
 static const char *consequence(const Lowering *lowering, const Value *weight, Severity *severity) {
-    if (runtime_stage(weight->producer->graph->program) == STAGE_LOWERED) {
+    if (target_of(weight->producer->graph->program).is_lowered) {
         *severity = lowering_misleads_users(lowering, weight) ? SEVERITY_WARNING : SEVERITY_NOTE;
         return "has few kernels that take such an order";
     }
@@ -36,10 +34,11 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
         type_append_shape(text, weight->type);
         g_string_append(text, " is ");
         type_append_layout(text, weight->type, graph_ranges(graph));
-        Finding *finding = check_report(
-            context, severity, weight->producer, weight,
-            "The %s %s %s: neither contiguous nor channels-last of rank 4. ExecuTorch %s %s.",
-            value_kind_name(weight->kind), weight->name, text->str, kernel_version(), effect);
+        Finding *finding =
+            check_report(context, severity, weight->producer, weight,
+                         "The %s %s %s: neither contiguous nor channels-last of rank 4. %s %s.",
+                         value_kind_name(weight->kind), weight->name, text->str,
+                         check_target(context)->runtime->title, effect);
         finding->origin = weight;
         finding_set_fix(finding, "normalize-constant-dim-order", "repacks the bytes as contiguous");
     }

@@ -1,6 +1,5 @@
 #include "check/rules.h"
 #include "check/support/offer.h"
-#include "ops/runtime.h"
 #include "target/executorch/kernel_call.h"
 
 typedef struct {
@@ -55,7 +54,7 @@ static void check_range(const Contract *contract, const Offer *offer, int dim, S
                "so dim %d makes %s %" G_GINT64_FORMAT ", outside its range %s", dim, symbol->name,
                size, limits->str);
     else if (range->max == RANGE_NO_MAX && range->has_example && size > range->example &&
-             runtime_stage(contract->program) != STAGE_OTHER_RUNTIME)
+             check_target(contract->context)->runtime->release)
         report(contract, offer, SEVERITY_WARNING,
                "so dim %d makes %s %" G_GINT64_FORMAT ", above the bound of %" G_GINT64_FORMAT
                " that lowering will silently give it",
@@ -128,7 +127,6 @@ static bool has_strides(const Geometry *geometry, const int64_t *wanted) {
 
 static void check_order(const Contract *contract, const Offer *offer) {
     const Geometry *geometry = &offer->geometry;
-    Stage stage = runtime_stage(contract->program);
     int order[MAX_RANK];
     int64_t wanted[MAX_RANK];
     if (!type_dim_order(offer->input->type, contract->program->ranges, order))
@@ -147,7 +145,7 @@ static void check_order(const Contract *contract, const Offer *offer) {
     }
     layout_append_dims(given, geometry->rank, geometry->strides);
     report(contract, offer,
-           stage == STAGE_EXPORTED || stage == STAGE_EDGE ? SEVERITY_WARNING : SEVERITY_ERROR,
+           check_target(contract->context)->will_lower ? SEVERITY_WARNING : SEVERITY_ERROR,
            "with the strides %s, but its dim order must be %s. The runtime does not check this, "
            "and gives wrong numbers",
            given->str, demand->str);

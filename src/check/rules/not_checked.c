@@ -1,6 +1,5 @@
 #include "check/rules.h"
 #include "ops/runtime.h"
-#include "target/executorch/kernels.h"
 
 static void report(CheckContext *context, Node *first, guint count) {
     g_autofree char *calls = count == 1 ? g_strdup("") : g_strdup_printf(" (%u calls)", count);
@@ -10,12 +9,11 @@ static void report(CheckContext *context, Node *first, guint count) {
             context, SEVERITY_NOTE, first, NULL, "%s%s was not checked: %s.", first->op, calls,
             first->n_bodies ? "its graph can be opened, but the backend's own kernels run it"
                             : "it is opaque, and only its backend knows what it takes");
-    else if (runtime_stage(first->graph->program) == STAGE_LOWERED)
-        finding = check_report(
-            context, SEVERITY_NOTE, first, NULL,
-            "%s%s was not checked: it is an unknown kernel, none of those of ExecuTorch %s "
-            "that dimscope knows.",
-            first->op, calls, kernel_version());
+    else if (check_target(context)->is_lowered)
+        finding = check_report(context, SEVERITY_NOTE, first, NULL,
+                               "%s%s was not checked: it is an unknown kernel, none of those of %s "
+                               "that dimscope knows.",
+                               first->op, calls, check_target(context)->runtime->title);
     else
         finding =
             check_report(context, SEVERITY_NOTE, first, NULL,

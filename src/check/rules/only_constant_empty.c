@@ -1,11 +1,8 @@
 #include "check/rules.h"
-#include "ops/runtime.h"
-#include "target/executorch/constants.h"
-#include "target/executorch/kernels.h"
 
 static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
     /* All methods of a .pte share one segment. */
-    bool lowered = runtime_stage(graph->program) == STAGE_LOWERED;
+    bool lowered = check_target(context)->is_lowered;
     if (graph->owner || (lowered && graph->program->index > 0))
         return true;
     Value *empty = constants_all_empty(graph->program);
@@ -14,9 +11,9 @@ static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **erro
     g_autofree char *type = type_to_string(empty->type);
     Finding *finding = check_report(
         context, lowered ? SEVERITY_ERROR : SEVERITY_WARNING, NULL, empty,
-        "The %s %s %s is empty, and no other constant has any bytes. ExecuTorch %s takes an empty "
+        "The %s %s %s is empty, and no other constant has any bytes. %s takes an empty "
         "segment of constants for a missing one, so loading the method %s with error 0x23.",
-        value_kind_name(empty->kind), empty->name, type, kernel_version(),
+        value_kind_name(empty->kind), empty->name, type, check_target(context)->runtime->title,
         lowered ? "fails" : "will fail");
     finding_set_fix(finding, "legalize-dim-order", "makes each empty constant at run time instead");
     return true;

@@ -1,5 +1,4 @@
 #include "check/rules.h"
-#include "ops/runtime.h"
 
 static void report(CheckContext *context, Value *value, int dim, Sym symbol) {
     const Range *range = ranges_find(value_ranges(value), symbol);
@@ -37,8 +36,7 @@ static void check_size(CheckContext *context, Value *value, int dim, GHashTable 
 }
 
 static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
-    Stage stage = runtime_stage(graph->program);
-    if (graph->owner || stage == STAGE_OTHER_RUNTIME || stage == STAGE_LOWERED)
+    if (graph->owner || !check_target(context)->will_lower)
         return true;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) graphs = graph_with_bodies(graph);

@@ -1,7 +1,6 @@
 #include "base/progress.h"
 #include "format/pte/reader.h"
 #include "ops/runtime.h"
-#include "target/executorch/kernels.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,7 +9,7 @@ enum { LABEL_SIZE = 32 };
 
 typedef struct {
     const char *op;
-    const Kernel *kernel;
+    const Signature *kernel;
 } Operator;
 
 typedef struct {
@@ -98,11 +97,11 @@ static Node *finish(Decoder *decoder, const char *op) {
     return node;
 }
 
-static Node *read_known_call(Decoder *decoder, const Kernel *kernel, FlatVector args) {
+static Node *read_known_call(Decoder *decoder, const Signature *kernel, FlatVector args) {
     bool returns_list = false;
 
     for (int i = 0; i < kernel->n_params; i++) {
-        const KernelParam *param = &kernel->params[i];
+        const SignatureParam *param = &kernel->params[i];
         int64_t index = flat_int_item(args, (uint64_t)i);
 
         if (param->use == PARAM_OUT) {
@@ -156,7 +155,7 @@ static Node *read_kernel_call(Decoder *decoder, FlatTable call) {
 
     if (!flat_table_item(decoder->method->operators, index).at)
         return NULL;
-    const Kernel *kernel = decoder->operators[index].kernel;
+    const Signature *kernel = decoder->operators[index].kernel;
     if (kernel && args.count == (uint32_t)kernel->n_params + kernel->has_return_slot)
         return read_known_call(decoder, kernel, args);
     return read_unknown_call(decoder, decoder->operators[index].op, args);
@@ -273,7 +272,7 @@ bool instructions_read(Method *method, FlatVector chains, GError **error) {
 
     for (uint32_t i = 0; i < method->operators.count; i++) {
         operators[i].op = operator_name(flat_table_item(method->operators, i));
-        operators[i].kernel = kernel_find(operators[i].op);
+        operators[i].kernel = runtime_signature(operators[i].op);
     }
     survey(method, chains);
     for (; decoder.chain < chains.count; decoder.chain++)

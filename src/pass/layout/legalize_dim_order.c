@@ -6,7 +6,6 @@
 #include "pass/layout/copier.h"
 #include "pass/layout/copy_plan.h"
 #include "pass/layout/restride.h"
-#include "target/executorch/constants.h"
 
 typedef struct {
     PassContext *context;

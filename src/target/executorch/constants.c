@@ -1,24 +1,18 @@
-#include "target/executorch/constants.h"
+#include "target/executorch/lowering.h"
 
 #include "analysis/layout/waste.h"
-#include "ops/runtime.h"
-#include "target/executorch/lowering.h"
 
 bool constants_include(const Value *weight) {
     const Graph *graph = weight->producer->graph;
     if (!value_is_weight(weight) || !type_is_tensor(weight->type))
         return false;
-    switch (runtime_stage(graph->program)) {
-    case STAGE_OTHER_RUNTIME:
-        return false;
-    case STAGE_LOWERED:
+    Target target = target_of(graph->program);
+    if (target.is_lowered)
         return !weight->placement && weight->storage && weight->storage->source &&
                weight->storage->source == graph->model->source;
-    default:
-        /* The exporter drops unused parameters, and keeps other unused weights. */
-        return !value_is_written_back(weight) &&
-               (weight->n_uses || weight->kind != VALUE_PARAMETER);
-    }
+    /* The exporter drops unused parameters, and keeps other unused weights. */
+    return target.will_lower && !value_is_written_back(weight) &&
+           (weight->n_uses || weight->kind != VALUE_PARAMETER);
 }
 
 /* Returns false at a constant that has bytes. */
@@ -44,7 +38,7 @@ static bool gains_constants(const Program *program) {
 
 Value *constants_all_empty(const Program *program) {
     Value *empty = NULL;
-    if (runtime_stage(program) != STAGE_LOWERED)
+    if (!target_of(program).is_lowered)
         return find_empty(program, &empty) && empty && !gains_constants(program) ? empty : NULL;
     for (guint i = 0; i < program->model->programs->len; i++)
         if (!find_empty(model_program(program->model, i), &empty))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/model.h"
-#include "target/executorch/kernels.h"
+#include "target/executorch/release.h"
 
 typedef struct {
     const KernelParam *param; /* NULL if the kernel is not known */

@@ -4,7 +4,10 @@
 #include "base/progress.h"
 #include "ops/roles.h"
 #include "ops/runtime.h"
-#include "target/executorch/decompositions.h"
+
+Release *release_of(const Node *node) {
+    return target_of(node->graph->program).runtime->release;
+}
 
 Lowered lowering_get(const Lowering *lowering, const Value *value) {
     if (value->id >= lowering->values->len)
@@ -176,7 +179,9 @@ void lowering_judge(Lowering *lowering, const KernelCall *call, const char *subj
 
 /* A call whose arguments have no names does not fit the kernel that is known by its name. */
 static const Kernel *kernel_of(const Node *node) {
-    return node->n_args && node->args[0].role == ROLE_UNNAMED ? NULL : kernel_find(node->op);
+    return node->n_args && node->args[0].role == ROLE_UNNAMED
+               ? NULL
+               : release_kernel(release_of(node), node->op);
 }
 
 static void visit_instruction(Lowering *lowering, Node *node) {
@@ -202,7 +207,8 @@ static void visit_instruction(Lowering *lowering, Node *node) {
 
 void lowering_visit(Lowering *lowering, Node *node) {
     g_hash_table_remove(lowering->hazards, node);
-    if (runtime_stage(node->graph->program) == STAGE_LOWERED)
+    lowering->target = target_of(node->graph->program);
+    if (lowering->target.is_lowered)
         visit_instruction(lowering, node);
     else
         prediction_visit(lowering, node);
@@ -218,7 +224,7 @@ Lowering *lowering_new(Model *model, GError **error) {
         const Program *program = model_program(model, i);
         guint done = 0;
 
-        if (runtime_stage(program) == STAGE_OTHER_RUNTIME)
+        if (!target_of(program).runtime->release)
             continue;
         FOR_EACH_NODE(node, program->graph) {
             if (!progress_report("Following dim orders", done++, program->graph->n_nodes, error))
@@ -253,13 +259,13 @@ bool lowering_goes_wrong(const Lowering *lowering, const Node *node) {
 }
 
 bool lowering_is_opaque(const Node *node) {
-    Stage stage = runtime_stage(node->graph->program);
+    Target target = target_of(node->graph->program);
 
     if (node->kind != NODE_OPERATOR || runtime_is_delegated(node->graph))
         return false;
-    if (stage == STAGE_LOWERED)
+    if (target.is_lowered)
         return !kernel_of(node) && !runtime_is_control(node) && !runtime_is_planned(node);
-    if (stage != STAGE_OTHER_RUNTIME && decomposition_for_operator(node->op))
+    if (target.will_lower && release_decomposition(target.runtime->release, node->op))
         return false;
     GridSampler sampler;
     return !role_is_known(node) || (role_grid_sampler(node, &sampler) && sampler.is_shader);
@@ -286,6 +292,7 @@ bool lowering_is_mislabelled(const Value *placeholder) {
 }
 
 bool lowering_cannot_repack(const Value *weight) {
-    return weight->transient && strides_need_repacking(weight) &&
-           runtime_stage(weight->producer->graph->program) == STAGE_EXPORTED;
+    Target target = target_of(weight->producer->graph->program);
+    return weight->transient && strides_need_repacking(weight) && target.will_lower &&
+           !target.is_decomposed;
 }

@@ -5,7 +5,7 @@
  * the exporter makes some repairs of its own. */
 #pragma once
 
-#include "ir/model.h"
+#include "target/target.h"
 
 typedef enum {
     HAZARD_REPAIRED, /* the exporter puts in a contiguous copy */
@@ -54,3 +54,9 @@ bool lowering_adds_constant(const Node *node);
 bool lowering_is_ordering_copy(const Node *node);
 /* Whether nothing is known of the kernel or delegate that will run the node. */
 bool lowering_is_opaque(const Node *node);
+
+/* Whether the weight is, or will be, stored in the .pte's own segment of constants. */
+bool constants_include(const Value *weight);
+/* The first of them if there are some and none has any bytes, which the runtime cannot load; else
+ * NULL. For a lowered program this takes in all methods of its file. */
+Value *constants_all_empty(const Program *program);

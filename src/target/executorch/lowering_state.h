@@ -12,11 +12,14 @@ typedef struct {
 } Lowered;
 
 struct Lowering {
+    Target target;       /* of the node that is being visited */
     GArray *values;      /* Lowered, by id */
     GHashTable *hazards; /* by node */
     GArray *operands;    /* of the call that is being judged */
 };
 
+/* The tables that judge the node. */
+Release *release_of(const Node *node);
 Lowered lowering_get(const Lowering *lowering, const Value *value);
 /* Takes any type, and keeps it only if it has an order that is not contiguous. */
 void lowering_set(Lowering *lowering, Value *value, const Type *recorded, const Type *traced);

@@ -2,9 +2,7 @@
 #include "analysis/layout/strides.h"
 #include "ops/retyped.h"
 #include "ops/roles.h"
-#include "ops/runtime.h"
 #include "ops/schema.h"
-#include "target/executorch/decompositions.h"
 #include "target/executorch/lowering_state.h"
 
 enum { BATCHED_RANK = 3, IMAGE_RANK = 4, LONGEST_VIEW_CHAIN = 8 };
@@ -27,21 +25,21 @@ static bool is_contiguous(const Type *type, const Ranges *ranges) {
 /* The decomposition, with what its arguments decide. Without one, the operator has no kernel or
  * traits. */
 static Decomposition decomposition_of(const Node *node) {
-    const Decomposition *listed = decomposition_for_operator(node->op);
+    const Decomposition *listed = release_decomposition(release_of(node), node->op);
 
     if (!listed)
         return (Decomposition){0};
-    if (!(listed->traits & TRAIT_PADS))
+    if (!(listed->traits & LOWERS_PADS))
         return *listed;
     if (has_text(node, "mode", "reflect") || has_text(node, "mode", "replicate"))
-        return *decomposition_for_operator(g_intern_static_string("aten.reflection_pad2d.default"));
+        return *release_decomposition(release_of(node), "aten.reflection_pad2d.default");
     if (has_text(node, "mode", "circular"))
         return (Decomposition){0};
     /* A window of even size needs more padding on one side, which is then a step of its own. */
     const Value *weight = arg_as_value(node_arg(node, "weight"));
     for (int i = 2; weight && i < weight->type->rank && has_text(node, "padding", "same"); i++)
         if (sym_is(sym_mod(weight->type->sizes[i], sym_int(2)), 0))
-            return (Decomposition){NULL, TRAIT_FOLLOWS};
+            return (Decomposition){NULL, LOWERS_FOLLOWS};
     return *listed;
 }
 
@@ -82,9 +80,9 @@ static bool lowering_copies_for_strides(const Node *node) {
     if (!self || !result || !type_has_strides(self->type) || !type_has_strides(result->type))
         return false;
     /* A view can be contiguous only if its base is. */
-    if (decomposition.traits & TRAIT_RESHAPE)
+    if (decomposition.traits & LOWERS_RESHAPE)
         return !is_contiguous(self->type, ranges) && is_contiguous(result->type, ranges);
-    return (decomposition.traits & TRAIT_OPTIONAL) && self->type->dtype == result->type->dtype &&
+    return (decomposition.traits & LOWERS_OPTIONAL) && self->type->dtype == result->type->dtype &&
            !strides_agree(self->type, result->type, ranges);
 }
 
@@ -94,10 +92,10 @@ static bool is_dropped(const Node *node, Decomposition decomposition) {
     int64_t copy = 0;
 
     if (!self || !result ||
-        !(decomposition.traits & (TRAIT_IDENTITY | TRAIT_SLICE | TRAIT_OPTIONAL)) ||
+        !(decomposition.traits & (LOWERS_IDENTITY | LOWERS_SLICE | LOWERS_OPTIONAL)) ||
         !type_same_shape(self->type, result->type, graph_ranges(node->graph)))
         return false;
-    if (decomposition.traits & TRAIT_SLICE)
+    if (decomposition.traits & LOWERS_SLICE)
         return type_is_static(self->type);
     arg_as_int(node_arg(node, "copy"), &copy);
     return !copy && !lowering_copies_for_strides(node);
@@ -105,7 +103,7 @@ static bool is_dropped(const Node *node, Decomposition decomposition) {
 
 bool lowering_is_ordering_copy(const Node *node) {
     Decomposition decomposition = decomposition_of(node);
-    const Schema *schema = decomposition.traits & TRAIT_COPY ? schema_of(node) : NULL;
+    const Schema *schema = decomposition.traits & LOWERS_COPY ? schema_of(node) : NULL;
 
     return schema && !is_dropped(node, decomposition) &&
            (schema_param(schema, "memory_format") || schema_param(schema, "dim_order"));
@@ -117,8 +115,8 @@ static void visit_placeholder(Lowering *lowering, Value *value) {
         return;
     }
     /* The emitter repacks what is left, but only after all later orders have been inferred. */
-    bool late = value->kind == VALUE_PARAMETER || value->transient ||
-                runtime_stage(value->producer->graph->program) == STAGE_EDGE;
+    bool late =
+        value->kind == VALUE_PARAMETER || value->transient || lowering->target.is_decomposed;
     lowering_set(lowering, value, NULL, late ? value->type : NULL);
 }
 
@@ -286,8 +284,8 @@ static void judge(Lowering *lowering, KernelCall *call, Decomposition decomposit
     g_autofree char *subject =
         decomposition.kernel
             ? g_strdup_printf("%s will run as %s, which", op, decomposition.kernel->op)
-        : decomposition.traits & TRAIT_VIEW ? g_strdup_printf("%s will move no bytes, and so", op)
-                                            : g_strdup(op);
+        : decomposition.traits & LOWERS_VIEW ? g_strdup_printf("%s will move no bytes, and so", op)
+                                             : g_strdup(op);
 
     lowering_add_results(lowering, call);
     lowering_judge(lowering, call, subject);
@@ -331,7 +329,7 @@ static void restore_orders(Lowering *lowering, const Node *node) {
 
 /* The copy that restores an order refuses one that it cannot name. */
 static void judge_restored(Lowering *lowering, const Node *node) {
-    const Kernel *copy = kernel_find(g_intern_static_string("dim_order_ops._clone_dim_order.out"));
+    const Kernel *copy = release_kernel(release_of(node), "dim_order_ops._clone_dim_order.out");
     KernelCall call = lowering_begin_call(lowering, node, copy);
 
     judge(lowering, &call, (Decomposition){copy, 0});
@@ -343,12 +341,12 @@ static bool is_repaired(const Lowering *lowering, const Value *value, Decomposit
     if (!traced || !type_dim_order(traced, value_ranges(value), order) ||
         pytorch_calls_contiguous(traced, value_ranges(value)))
         return false;
-    if (decomposition.traits & TRAIT_REDUCES)
+    if (decomposition.traits & LOWERS_REDUCES)
         return order_is_channels_last(traced->rank, order);
     /* With the last dim outermost, the others can be folded into one by a view. */
-    if (decomposition.traits & TRAIT_BATCHED)
+    if (decomposition.traits & LOWERS_BATCHED)
         return traced->rank >= BATCHED_RANK && order[0] != traced->rank - 1;
-    return decomposition.traits & TRAIT_REPAIRED;
+    return decomposition.traits & LOWERS_REPAIRED;
 }
 
 static void add_hidden_operand(KernelCall *call, const Type *type) {
@@ -371,9 +369,9 @@ static void judge_operator(Lowering *lowering, Node *node, Decomposition decompo
             order_contiguous(operand->type->rank, operand->order);
         }
     }
-    if (decomposition.kernel && ((decomposition.traits & TRAIT_SCALAR) || number_for_tensor(node)))
+    if (decomposition.kernel && ((decomposition.traits & LOWERS_SCALAR) || number_for_tensor(node)))
         add_hidden_operand(&call, type_tensor(DTYPE_UNKNOWN, 0, NULL));
-    if (decomposition.kernel && (decomposition.traits & TRAIT_MIXES) && call.operands->len)
+    if (decomposition.kernel && (decomposition.traits & LOWERS_MIXES) && call.operands->len)
         add_hidden_operand(&call, g_array_index(call.operands, Operand, 0).type);
     judge(lowering, &call, decomposition);
     if (repaired && !lowering_hazard(lowering, node))
@@ -395,7 +393,7 @@ static void judge_storage_reader(Lowering *lowering, Node *node) {
 
 /* Each new state is copied into its buffer or input at the end. */
 static void visit_output(Lowering *lowering, Node *output) {
-    const Kernel *copy = kernel_find(g_intern_static_string("aten.copy_.default"));
+    const Kernel *copy = release_kernel(release_of(output), "aten.copy_.default");
 
     for (int i = 0; i < output->n_args && !lowering_hazard(lowering, output); i++) {
         if (output->args[i].role != ROLE_WRITE_BACK)
@@ -417,7 +415,7 @@ static bool is_returned(const Node *view, int depth) {
         if (use->node->kind == NODE_OUTPUT)
             return true;
         if (depth < LONGEST_VIEW_CHAIN &&
-            ((decomposition.traits & TRAIT_VIEW) || is_dropped(use->node, decomposition)) &&
+            ((decomposition.traits & LOWERS_VIEW) || is_dropped(use->node, decomposition)) &&
             is_returned(use->node, depth + 1))
             return true;
     }
@@ -427,26 +425,26 @@ static bool is_returned(const Node *view, int depth) {
 static void visit_operator(Lowering *lowering, Node *node, Decomposition decomposition) {
     bool reordered = lowering_reads_reordered(lowering, node);
 
-    if (reordered && (decomposition.traits & TRAIT_VIEW) &&
-        !(decomposition.traits & TRAIT_RESTORES) && is_returned(node, 0))
-        decomposition.kernel = kernel_find(g_intern_static_string("aten.view_copy.out"));
+    if (reordered && (decomposition.traits & LOWERS_VIEW) &&
+        !(decomposition.traits & LOWERS_RESTORES) && is_returned(node, 0))
+        decomposition.kernel = release_kernel(release_of(node), "aten.view_copy.out");
 
-    if (decomposition.traits & TRAIT_RESTORES)
+    if (decomposition.traits & LOWERS_RESTORES)
         restore_orders(lowering, node);
-    else if (reordered && (decomposition.traits & TRAIT_FOLLOWS) && role_concat(node, NULL, NULL))
+    else if (reordered && (decomposition.traits & LOWERS_FOLLOWS) && role_concat(node, NULL, NULL))
         follow_parts(lowering, node);
-    else if (reordered && (decomposition.traits & TRAIT_FOLLOWS))
+    else if (reordered && (decomposition.traits & LOWERS_FOLLOWS))
         follow_operands(lowering, node);
-    else if ((decomposition.traits & TRAIT_OWN) ||
+    else if ((decomposition.traits & LOWERS_OWN) ||
              (!decomposition.kernel && lowering_is_opaque(node) &&
               reads_as_in_pytorch(lowering, node)))
         keep_stored_orders(lowering, node);
 
-    if ((reordered || (decomposition.traits & TRAIT_OWN)) && !role_size_query(node, NULL) &&
+    if ((reordered || (decomposition.traits & LOWERS_OWN)) && !role_size_query(node, NULL) &&
         node->n_results &&
-        !((decomposition.traits & TRAIT_RESHAPE) && lowering_copies_for_strides(node)))
+        !((decomposition.traits & LOWERS_RESHAPE) && lowering_copies_for_strides(node)))
         judge_operator(lowering, node, decomposition);
-    else if (decomposition.traits & TRAIT_RESTORES)
+    else if (decomposition.traits & LOWERS_RESTORES)
         judge_restored(lowering, node);
     else if (!reordered && decomposition.kernel &&
              kernel_param(decomposition.kernel, "storage_offset"))
@@ -469,7 +467,7 @@ void prediction_visit(Lowering *lowering, Node *node) {
             lowering_set(lowering, node->results[i], NULL, NULL);
         if (is_dropped(node, decomposition))
             lowering_share(lowering, node_result(node), first_tensor(node));
-        else if (decomposition.traits & TRAIT_COPY)
+        else if (decomposition.traits & LOWERS_COPY)
             visit_copy(lowering, node, decomposition);
         else
             visit_operator(lowering, node, decomposition);

@@ -1,8 +1,6 @@
-/* What the rules about kernels and dim orders share. */
+/* The three rules that report what lowering.h finds. */
 #include "analysis/layout/origin.h"
 #include "check/rules.h"
-#include "ops/runtime.h"
-#include "target/executorch/kernels.h"
 
 static const char *outcome(HazardKind kind, bool lowered) {
     switch (kind) {
@@ -18,14 +16,14 @@ static const char *outcome(HazardKind kind, bool lowered) {
 }
 
 static void report(CheckContext *context, Node *node, const Hazard *hazard) {
-    bool lowered = runtime_stage(node->graph->program) == STAGE_LOWERED;
+    bool lowered = check_target(context)->is_lowered;
     Severity severity = hazard->kind == HAZARD_REPAIRED             ? SEVERITY_NOTE
                         : hazard->kind == HAZARD_REFUSED && lowered ? SEVERITY_ERROR
                                                                     : SEVERITY_WARNING;
     g_autofree char *origin = origin_describe(hazard->origin);
-    Finding *finding = check_report(context, severity, node, hazard->tensor,
-                                    "%s. ExecuTorch %s %s. The order began at %s.", hazard->cause,
-                                    kernel_version(), outcome(hazard->kind, lowered), origin);
+    Finding *finding = check_report(
+        context, severity, node, hazard->tensor, "%s. %s %s. The order began at %s.", hazard->cause,
+        check_target(context)->runtime->title, outcome(hazard->kind, lowered), origin);
     finding->origin = hazard->origin;
     if (hazard->kind == HAZARD_REPAIRED)
         finding_set_fix(finding, NULL,
@@ -40,7 +38,7 @@ static void report(CheckContext *context, Node *node, const Hazard *hazard) {
                         "repacks weights and puts in contiguous copies");
 }
 
-bool hazards_report(CheckContext *context, Graph *graph, unsigned kinds, GError **error) {
+static bool hazards_report(CheckContext *context, Graph *graph, unsigned kinds, GError **error) {
     const Lowering *lowering = check_lowering(context, error);
     if (!lowering || !lowering_has_hazards(lowering))
         return lowering != NULL;
@@ -51,3 +49,33 @@ bool hazards_report(CheckContext *context, Graph *graph, unsigned kinds, GError 
     }
     return true;
 }
+
+static bool find_refused(CheckContext *context, Graph *graph, GError **error) {
+    return hazards_report(context, graph, 1U << HAZARD_REFUSED | 1U << HAZARD_RAISES, error);
+}
+
+const Rule kernel_dim_order_rule = {
+    .name = "kernel-dim-order",
+    .summary = "A portable kernel will refuse its tensors' dim orders",
+    .run = find_refused,
+};
+
+static bool find_misread(CheckContext *context, Graph *graph, GError **error) {
+    return hazards_report(context, graph, 1U << HAZARD_MISREAD, error);
+}
+
+const Rule silent_dim_order_rule = {
+    .name = "silent-dim-order",
+    .summary = "A kernel or view is not known to honour a tensor's dim order",
+    .run = find_misread,
+};
+
+static bool find_repaired(CheckContext *context, Graph *graph, GError **error) {
+    return hazards_report(context, graph, 1U << HAZARD_REPAIRED, error);
+}
+
+const Rule exporter_copy_rule = {
+    .name = "exporter-copy",
+    .summary = "The exporter will put in a contiguous copy of its own",
+    .run = find_repaired,
+};
