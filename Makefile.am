@@ -354,43 +354,42 @@ libdimscope_a_SOURCES = \
 	src/script/bind/sym.c \
 	src/script/bind/tensor.c \
 	src/script/bind/value.c \
-	src/ui/canvas.c src/ui/canvas.h \
-	src/ui/change_view.c src/ui/change_view.h \
-	src/ui/contract.c src/ui/contract.h \
-	src/ui/detail.c src/ui/detail.h \
-	src/ui/drawing_view.c src/ui/drawing_view.h \
-	src/ui/drawings.c src/ui/drawings.h \
-	src/ui/findings.c \
-	src/ui/folds.c src/ui/folds.h \
-	src/ui/general.c \
-	src/ui/help.c \
-	src/ui/history.c \
-	src/ui/keys.c \
-	src/ui/line.c src/ui/line.h \
-	src/ui/list.c src/ui/list.h \
-	src/ui/listing.c src/ui/listing.h \
-	src/ui/listing_commands.c \
-	src/ui/memory.c \
-	src/ui/menu.c src/ui/menu.h \
-	src/ui/overview.c \
-	src/ui/pager.c src/ui/pager.h \
-	src/ui/picker.c src/ui/picker.h \
-	src/ui/pipeline.c \
-	src/ui/places.c src/ui/places.h \
-	src/ui/prompt.c src/ui/prompt.h \
-	src/ui/prompt_history.c src/ui/prompt_history.h \
-	src/ui/review.c src/ui/review.h \
-	src/ui/row.c src/ui/row.h \
-	src/ui/screen.c \
-	src/ui/shell.c src/ui/shell.h \
-	src/ui/style.c src/ui/style.h \
-	src/ui/surface.c src/ui/surface.h \
-	src/ui/survey.c src/ui/survey.h \
-	src/ui/symbols.c \
-	src/ui/terminal.c src/ui/terminal.h \
+	src/ui/screen.c src/ui/screen.h \
 	src/ui/ui.c src/ui/ui.h \
-	src/ui/values.c \
-	src/ui/view.c src/ui/view.h \
+	src/ui/parts/detail.c src/ui/parts/detail.h \
+	src/ui/parts/keys.c src/ui/parts/keys.h \
+	src/ui/parts/list.c src/ui/parts/list.h \
+	src/ui/parts/menu.c src/ui/parts/menu.h \
+	src/ui/parts/pager.c src/ui/parts/pager.h \
+	src/ui/parts/places.c src/ui/parts/places.h \
+	src/ui/parts/prompt.c src/ui/parts/prompt.h \
+	src/ui/parts/row.c src/ui/parts/row.h \
+	src/ui/parts/shell.c src/ui/parts/shell.h \
+	src/ui/parts/survey.c src/ui/parts/survey.h \
+	src/ui/parts/view.c src/ui/parts/view.h \
+	src/ui/terminal/line.c src/ui/terminal/line.h \
+	src/ui/terminal/style.c src/ui/terminal/style.h \
+	src/ui/terminal/surface.c src/ui/terminal/surface.h \
+	src/ui/terminal/terminal.c src/ui/terminal/terminal.h \
+	src/ui/views/findings.c \
+	src/ui/views/general.c \
+	src/ui/views/help.c \
+	src/ui/views/history.c \
+	src/ui/views/memory.c \
+	src/ui/views/overview.c \
+	src/ui/views/picker.c src/ui/views/picker.h \
+	src/ui/views/pipeline.c \
+	src/ui/views/review.c src/ui/views/review.h \
+	src/ui/views/symbols.c \
+	src/ui/views/values.c \
+	src/ui/views/views.h \
+	src/ui/views/drawing/canvas.c src/ui/views/drawing/canvas.h \
+	src/ui/views/drawing/change_view.c src/ui/views/drawing/change_view.h \
+	src/ui/views/drawing/commands.c \
+	src/ui/views/drawing/drawing_view.c src/ui/views/drawing/drawing_view.h \
+	src/ui/views/listing/commands.c \
+	src/ui/views/listing/folds.c src/ui/views/listing/folds.h \
+	src/ui/views/listing/listing.c src/ui/views/listing/listing.h \
 	src/cli/check.c \
 	src/cli/cli.c src/cli/cli.h \
 	src/cli/compare.c \

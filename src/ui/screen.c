@@ -1,10 +1,12 @@
-/* The frame around the top view: the title bar, messages, notices and hints. */
+#include "ui/screen.h"
+
 #include "base/printable.h"
-#include "ui/prompt.h"
-#include "ui/review.h"
-#include "ui/shell.h"
-#include "ui/survey.h"
-#include "ui/terminal.h"
+#include "ui/parts/keys.h"
+#include "ui/parts/list.h"
+#include "ui/parts/prompt.h"
+#include "ui/parts/survey.h"
+#include "ui/terminal/terminal.h"
+#include "ui/views/review.h"
 
 static void add_findings(const Ui *ui, Line *line) {
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
@@ -88,13 +90,9 @@ bool screen_message_fits(const Ui *ui) {
     return lines->len <= message_room();
 }
 
-int screen_message_rows(const Ui *ui) {
-    g_autoptr(GPtrArray) lines = wrap_message(ui);
-    return (int)MIN(lines->len, message_room());
-}
-
-static void add_message(const Ui *ui, GPtrArray *lines) {
+static void add_message(Ui *ui, GPtrArray *lines) {
     GPtrArray *wrapped = wrap_message(ui);
+    ui->message_rows = (int)MIN(wrapped->len, message_room());
     if (wrapped->len > message_room()) {
         g_ptr_array_set_size(wrapped, (int)MAX(message_room() - 1, 1));
         line_addf(lines_add(wrapped), STYLE_FAINT, "%s :messages has the rest",
@@ -125,7 +123,12 @@ void screen_draw(Ui *ui, bool show) {
     add_message(ui, lines);
     /* Lines that come and go cover the pane or the last rows, so that the rest stays put. */
     int reserved = ui->review || ui->file_changed || ui->recoverable ? 1 : 0;
-    view_draw(view_top(ui), surface_part(middle, 0, 0, middle.width, middle.height - reserved));
+    Surface rest = surface_part(middle, 0, 0, middle.width, middle.height - reserved);
+    View *view = view_top(ui);
+    if (view->type->draw)
+        view->type->draw(view, rest);
+    else if (view->list)
+        list_draw(view->list, rest);
     prompt_add_help(ui->prompt, lines, screen.width - 1);
     draw_at_bottom(middle, lines, 1);
 
@@ -136,7 +139,7 @@ void screen_draw(Ui *ui, bool show) {
         g_autoptr(Line) hints = line_new();
         if (ui->views->len == 1 && !ui->review && session_is_modified(ui->session))
             keys_add_hint(ui, hints, &(Hint){"save", {"write"}});
-        keys_add_hints(ui, hints, review_has_keys(ui) ? review_hints : view_top(ui)->type->hints,
+        keys_add_hints(ui, hints, keys_are_for_review(ui) ? review_hints : view->type->hints,
                        screen.width);
         line_draw(hints, bottom, 0, 0);
     }

@@ -1,17 +1,22 @@
-/* The event loop. */
+/* The event loop, which is the session's frontend. */
 #include "ui/ui.h"
 
 #include "base/progress.h"
 #include "command/recipe.h"
 #include "script/script.h"
-#include "ui/drawings.h"
-#include "ui/pager.h"
-#include "ui/places.h"
-#include "ui/prompt.h"
-#include "ui/review.h"
-#include "ui/shell.h"
-#include "ui/survey.h"
-#include "ui/terminal.h"
+#include "ui/parts/keys.h"
+#include "ui/parts/list.h"
+#include "ui/parts/pager.h"
+#include "ui/parts/places.h"
+#include "ui/parts/prompt.h"
+#include "ui/parts/shell.h"
+#include "ui/parts/survey.h"
+#include "ui/screen.h"
+#include "ui/terminal/terminal.h"
+#include "ui/views/drawing/change_view.h"
+#include "ui/views/listing/listing.h"
+#include "ui/views/review.h"
+#include "ui/views/views.h"
 #include <signal.h>
 #include <string.h>
 
@@ -31,7 +36,87 @@ void ui_register_commands(void) {
     findings_commands_register();
     memory_commands_register();
     help_commands_register();
-    drawings_register_commands();
+    drawing_commands_register();
+}
+
+static bool confirm(Session *session, const char *question) {
+    const Ui *ui = session->frontend.data;
+    g_autofree char *text = g_strdup_printf("%s (y/n) ", question);
+    while (!ui->in_background && !terminal_end_signal()) {
+        Event event;
+        screen_interject(STYLE_WARNING, text, true);
+        if (!terminal_read(&event)) {
+            terminal_wait();
+        } else if (event.kind == EVENT_KEY) {
+            /* The letters of a command that is typed in answer must not run as keys. */
+            if (g_str_equal(event.key, ":"))
+                terminal_unread(&event);
+            return g_ascii_strcasecmp(event.key, "y") == 0;
+        }
+    }
+    return false;
+}
+
+static void step_done(Session *session, const Step *step) {
+    Ui *ui = session->frontend.data;
+    ui->new_step = step->serial;
+}
+
+static void model_replaced(Session *session) {
+    Ui *ui = session->frontend.data;
+    views_close_all(ui);
+    review_forget(ui);
+    places_clear(ui->places);
+    survey_clear(ui->survey);
+    ui->new_step = 0;
+}
+
+/* A hand edit shows in place, and so does a replayed recipe. A review shows its own rewrite. */
+static void show_new_step(Ui *ui) {
+    const Step *step = history_last(ui->session->model);
+    if (!step || step->serial != ui->new_step || ui->review)
+        return;
+    const char *line = shell_step_line(step);
+    if (g_str_has_prefix(line, "pass ") || g_str_has_prefix(line, "lua "))
+        change_view_open(ui, step, NULL);
+}
+
+static bool is_command(const char *line, const char *name) {
+    const Command *command = shell_command(line);
+    return command && strcmp(command->name, name) == 0;
+}
+
+/* Runs a line that the user gave, and shows the outcome. */
+static bool execute(Ui *ui, const char *line) {
+    g_autoptr(GError) error = NULL;
+    bool reopens = is_command(line, "reopen"), recovers = is_command(line, "recover");
+    bool goes = is_command(line, "goto");
+    bool replays = recovers || is_command(line, "source");
+    const Command *command = shell_command(line);
+    /* Any other command may have changed the rules. */
+    if (command && !shell_owns(command))
+        survey_doubt_findings(ui->survey);
+    ui->new_step = 0;
+    bool done = shell_run(ui, line, &error);
+    if (error)
+        ui_message(ui, STYLE_ERROR, "%s", error->message);
+    terminal_forget_interrupt();
+    review_check(ui);
+    /* A picture can follow an edge, but only the neighbourhood can show any node. */
+    ui->jumped = ui->jumped || (goes && done);
+    if (ui->jumped &&
+        (view_top(ui)->list || (goes && strcmp(view_top(ui)->type->name, "drawing") != 0)))
+        view_raise(ui->views->pdata[0]);
+    if (!replays)
+        show_new_step(ui);
+    if (reopens || recovers)
+        ui->recoverable = recovery_waiting(ui->session);
+    else if (ui->new_step)
+        ui->recoverable = 0;
+    ui->file_changed = session_file_changed(ui->session);
+    views_refresh(ui);
+    ui->jumped = false;
+    return done;
 }
 
 static void show_progress(const char *label, uint64_t done, uint64_t total, void *data) {
@@ -100,7 +185,7 @@ static void page_long_message(Ui *ui) {
 static void press(Ui *ui, const char *key) {
     const char *command = keys_command(ui, key);
     if (command) {
-        shell_execute(ui, command);
+        execute(ui, command);
     } else if (strcmp(key, ":") == 0) {
         /* Whatever the configuration has done, there is a way out. */
         prompt_open(ui->prompt, PROMPT_COMMAND, "");
@@ -111,13 +196,33 @@ static void press(Ui *ui, const char *key) {
     }
 }
 
+static void view_mouse(View *view, const Mouse *mouse) {
+    if (view->type->mouse) {
+        view->type->mouse(view, mouse);
+    } else if (view->list) {
+        list_mouse(view->list, mouse);
+        if (mouse->action == MOUSE_DOUBLE_CLICK &&
+            surface_contains(view->list->area, mouse->x, mouse->y))
+            execute(view->ui, "open");
+    }
+}
+
+static void press_at_prompt(Ui *ui, const char *key) {
+    g_autofree char *line = prompt_press(ui->prompt, key);
+    if (!line)
+        return;
+    /* So that progress and questions do not appear over the prompt's help. */
+    screen_draw(ui, false);
+    execute(ui, line);
+}
+
 static void handle(Ui *ui, const Event *event) {
     if (event->kind == EVENT_RESIZE)
         return;
     g_ptr_array_set_size(ui->message, 0);
     ui->new_step = 0;
     if (event->kind == EVENT_KEY && prompt_is_open(ui->prompt))
-        prompt_press(ui->prompt, event->key);
+        press_at_prompt(ui, event->key);
     else if (event->kind == EVENT_KEY)
         press(ui, event->key);
     else if (!prompt_is_open(ui->prompt))
@@ -162,7 +267,7 @@ static void run_first_commands(Ui *ui, const char *const *commands) {
         return;
     for (bool done = true; done && *commands && goes_on(ui); commands++) {
         screen_draw(ui, false);
-        done = shell_execute(ui, *commands);
+        done = execute(ui, *commands);
     }
     if (*commands)
         ui_message(ui, STYLE_WARNING, "So ':%s' and what follows it did not run.", *commands);
@@ -178,7 +283,9 @@ static void start(Ui *ui, const char *const *commands, const GPtrArray *problems
     ui->places = places_new();
     ui->survey = survey_new(ui);
     ui->recoverable = recovery_waiting(ui->session);
-    shell_attach(ui);
+    ui->open_bottom = listing_open;
+    ui->session->frontend =
+        (Frontend){shell_say, confirm, step_done, places_leave, model_replaced, ui};
     views_refresh(ui);
     for (guint i = 0; problems && i < problems->len; i++)
         ui_message(ui, STYLE_ERROR, "%s", (const char *)problems->pdata[i]);
