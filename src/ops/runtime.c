@@ -4,29 +4,31 @@ static const char *const rows[] = {
 #include "ops/signatures.inc"
 };
 
-static void parse_signature(const char *row, Signature *signature) {
-    g_auto(GStrv) words = g_strsplit_set(row, "\t ", -1);
+static void add_signatures(GHashTable *by_name, const char *row) {
+    g_auto(GStrv) columns = g_strsplit(row, "\t", 2);
+    g_auto(GStrv) words = g_strsplit(columns[0], " ", -1), ops = g_strsplit(columns[1], " ", -1);
     SignatureParam *params = g_new(SignatureParam, g_strv_length(words));
-    *signature = (Signature){.op = g_intern_string(words[0]), .params = params};
-    for (char **word = words + 1; *word; word++) {
+    Signature signature = {.params = params};
+    for (char **word = words; *word; word++) {
         ParamUse use = **word == '>' ? PARAM_OUT : **word == '!' ? PARAM_IN_PLACE : PARAM_READ;
         if (**word == '@')
-            signature->has_return_slot = true;
+            signature.has_return_slot = true;
         else
-            params[signature->n_params++] =
+            params[signature.n_params++] =
                 (SignatureParam){g_intern_string(*word + (use != PARAM_READ)), use};
+    }
+    for (char **op = ops; *op; op++) {
+        signature.op = g_intern_string(*op);
+        g_hash_table_insert(by_name, (char *)signature.op, g_memdup2(&signature, sizeof signature));
     }
 }
 
 const Signature *runtime_signature(const char *op) {
-    static Signature signatures[G_N_ELEMENTS(rows)];
     static GHashTable *by_name;
     if (!by_name) {
         by_name = g_hash_table_new(NULL, NULL);
-        for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-            parse_signature(rows[i], &signatures[i]);
-            g_hash_table_insert(by_name, (char *)signatures[i].op, &signatures[i]);
-        }
+        for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+            add_signatures(by_name, rows[i]);
     }
     return g_hash_table_lookup(by_name, op);
 }

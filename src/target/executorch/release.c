@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { KERNEL_OP, KERNEL_SAME, KERNEL_CONTIGUOUS, KERNEL_EITHER, KERNEL_READS };
+enum { KERNEL_SAME, KERNEL_CONTIGUOUS, KERNEL_EITHER, KERNEL_READS, KERNEL_OPERATORS };
 enum { DECOMPOSITION_KERNEL, DECOMPOSITION_TRAITS, DECOMPOSITION_OPERATORS };
 
 struct Release {
@@ -26,10 +26,9 @@ static bool lists(const char *column, const char *name) {
     return g_strv_contains((const char *const *)names, name);
 }
 
-static void add_kernel(Release *release, const char *row) {
+static void add_kernel(Release *release, const char *op, char **columns) {
     static const char *const reads[] = {"-", "flat", "outer", "standard", "any"};
-    g_auto(GStrv) columns = g_strsplit(row, "\t", -1);
-    const Signature *signature = runtime_signature(g_intern_string(columns[KERNEL_OP]));
+    const Signature *signature = runtime_signature(g_intern_string(op));
     KernelParam *params = g_new(KernelParam, signature->n_params);
     Kernel *kernel = g_new(Kernel, 1);
     *kernel = (Kernel){.op = signature->op, .n_params = signature->n_params, .params = params};
@@ -48,8 +47,12 @@ static void add_kernel(Release *release, const char *row) {
 const Kernel *release_kernel(Release *release, const char *op) {
     if (!release->kernels) {
         release->kernels = g_hash_table_new(g_str_hash, g_str_equal);
-        for (const char *const *row = release->kernel_rows; *row; row++)
-            add_kernel(release, *row);
+        for (const char *const *row = release->kernel_rows; *row; row++) {
+            g_auto(GStrv) columns = g_strsplit(*row, "\t", -1);
+            g_auto(GStrv) operators = g_strsplit(columns[KERNEL_OPERATORS], " ", -1);
+            for (char **name = operators; *name; name++)
+                add_kernel(release, *name, columns);
+        }
     }
     return g_hash_table_lookup(release->kernels, op);
 }
