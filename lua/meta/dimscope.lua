@@ -86,6 +86,7 @@
 ---@field path string
 ---@field dialect "aten"|"edge"|"onnx"|"executorch"
 ---@field opset? integer
+---@field target {runtime: string, backend?: string} As `--target` or the command `target` chose it.
 ---@field model Model
 ---@field parent? Graph
 ---@field owner? Node

@@ -133,6 +133,7 @@ const Subcommand check_subcommand = {
                 "dimscope check model.pt2 --disable dead-code --json",
     .options = options,
     .takes_json = true,
+    .takes_target = true,
     .uses_scripts = true,
     .run = run_check,
 };

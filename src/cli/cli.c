@@ -3,6 +3,7 @@
 #include "base/printable.h"
 #include "base/progress.h"
 #include "format/format.h"
+#include "target/target.h"
 #include <stdio.h>
 #include <unistd.h>
 
@@ -65,6 +66,8 @@ void cli_lines(const char *text, void (*print)(const char *format, ...)) {
 Model *cli_open(const char *path, GError **error) {
     Model *model = format_open(path, error);
     cli_clear_progress();
+    if (model && !target_fits(model, error))
+        g_clear_pointer(&model, model_free);
     for (guint i = 0; model && i < model->notes->len; i++)
         cli_warn("%s: %s", path, (char *)model->notes->pdata[i]);
     return model;

@@ -14,6 +14,7 @@ typedef struct {
     const char *examples;        /* lines for --help */
     const GOptionEntry *options; /* its own; may be NULL */
     bool takes_json;
+    bool takes_target; /* --target matters to it; any other takes it too, but has no help for it */
     bool uses_scripts; /* plugins are loaded for it, and it takes --plugin and --no-config */
     /* With EXIT_TROUBLE it sets `error`, which main prints. */
     ExitStatus (*run)(char **operands, bool json, GError **error);

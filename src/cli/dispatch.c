@@ -3,6 +3,7 @@
 #include "cli/table.h"
 #include "command/families/families.h"
 #include "script/script.h"
+#include "target/target.h"
 #include "ui/ui.h"
 #include <string.h>
 #include <unistd.h>
@@ -18,10 +19,18 @@ static const Subcommand *const subcommands[] = {
 };
 
 static gboolean wants_help, wants_version, wants_demo, wants_json, skip_config;
-static char **plugins;
+static char **plugins, **targets;
 
 static const GOptionEntry json_options[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print JSON"},
+    {NULL},
+};
+
+static const GOptionEntry target_options[] = {
+    {"target", 0, 0, G_OPTION_ARG_STRING_ARRAY, &targets,
+     "The runtime (executorch-1.5, executorch-1.6, onnxruntime) or the back end (xnnpack, "
+     "cortex-m, tosa, ethos-u55, ethos-u85, vulkan); may be repeated",
+     "NAME"},
     {NULL},
 };
 
@@ -52,6 +61,7 @@ static GArray *options_of(const Subcommand *subcommand) {
     GArray *all = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     append_options(all, subcommand->options, 0);
     append_options(all, subcommand->takes_json ? json_options : NULL, 0);
+    append_options(all, target_options, subcommand->takes_target ? 0 : G_OPTION_FLAG_HIDDEN);
     append_options(all, script_options, subcommand->uses_scripts ? 0 : G_OPTION_FLAG_HIDDEN);
     append_options(all, general_options, 0);
     return all;
@@ -104,13 +114,15 @@ static void print_help(const Subcommand *subcommand, const GArray *options) {
     cli_lines("\nThe manual: man dimscope", cli_line);
 }
 
-/* Takes the subcommand's name out of the arguments. Only script options may come before it. */
+/* Takes the subcommand's name out of the arguments. Only script options and targets may come before
+ * it. */
 static const Subcommand *take_subcommand(GPtrArray *arguments) {
     guint at = 1;
     for (const char *word; at < arguments->len && (word = arguments->pdata[at]); at++) {
-        if (g_str_equal(word, "--plugin"))
+        if (g_str_equal(word, "--plugin") || g_str_equal(word, "--target"))
             at++;
-        else if (!g_str_equal(word, "--no-config") && !g_str_has_prefix(word, "--plugin="))
+        else if (!g_str_equal(word, "--no-config") && !g_str_has_prefix(word, "--plugin=") &&
+                 !g_str_has_prefix(word, "--target="))
             break;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(subcommands) && at < arguments->len; i++) {
@@ -200,7 +212,8 @@ ExitStatus cli_dispatch(char **arguments, const char *data_dir, const char *vers
     g_autofree char *demo = g_build_filename(data_dir, "demo", "demo.pt2", NULL);
     if (wants_demo)
         g_ptr_array_insert(words, 0, demo);
-    if (!check_operands(subcommand, words, error))
+    if (!check_operands(subcommand, words, error) ||
+        (targets && !target_choose(targets, NULL, error)))
         return EXIT_TROUBLE;
     g_ptr_array_add(words, NULL);
     return run(subcommand, (char **)words->pdata, data_dir, error);

@@ -136,6 +136,7 @@ const Subcommand run_subcommand = {
                 "dimscope run model.pt2 --recipe edits.recipe -o fixed.pt2",
     .options = options,
     .takes_json = true,
+    .takes_target = true,
     .uses_scripts = true,
     .run = run,
 };

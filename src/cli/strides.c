@@ -83,5 +83,6 @@ const Subcommand strides_subcommand = {
     .examples = "dimscope strides 1,2,2 10,2,1\n"
                 "dimscope strides '(8, 1, 3, 3)' '(9, 1, 3, 1)' --json",
     .takes_json = true,
+    .takes_target = true,
     .run = run,
 };

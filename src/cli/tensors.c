@@ -158,5 +158,6 @@ const Subcommand tensors_subcommand = {
                 "dimscope tensors model.onnx --infer --json",
     .options = options,
     .takes_json = true,
+    .takes_target = true,
     .run = run,
 };

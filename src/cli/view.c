@@ -41,6 +41,7 @@ const Subcommand view_subcommand = {
                 "dimscope --demo\n"
                 "dimscope model.pt2 -c 'pass fuse-permutes'",
     .options = options,
+    .takes_target = true,
     .uses_scripts = true,
     .run = run,
 };

@@ -15,6 +15,7 @@ typedef enum {
     COMPLETE_COMMAND,
     COMPLETE_MODULE,
     COMPLETE_CONDITION, /* of a filter */
+    COMPLETE_TARGET,
 } Completion;
 
 typedef struct Command Command;

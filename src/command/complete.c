@@ -6,6 +6,7 @@
 #include "command/words.h"
 #include "ops/schema.h"
 #include "pass/registry.h"
+#include "target/target.h"
 #include <string.h>
 
 typedef struct {
@@ -127,7 +128,8 @@ static void offer_choices(Search *search, const char *usage) {
 }
 
 static void offer_listed(Search *search, Completion kind) {
-    g_autoptr(GPtrArray) items = kind == COMPLETE_COMMAND ? command_list()
+    g_autoptr(GPtrArray) items = kind == COMPLETE_COMMAND  ? command_list()
+                                 : kind == COMPLETE_TARGET ? target_list()
                                  : kind == COMPLETE_RULE
                                      ? rule_list()
                                      : schema_names(search->session->selected->graph->program);

@@ -1,6 +1,7 @@
 #include "check/check.h"
 #include "command/command.h"
 #include "command/families/families.h"
+#include "target/target.h"
 
 static bool run_check(const Invocation *call, GError **error) {
     g_autoptr(GPtrArray) findings = check_run_with_inputs(call->session->model, call->argv, error);
@@ -41,6 +42,15 @@ static bool run_rule(const Invocation *call, GError **error) {
     return true;
 }
 
+static bool run_target(const Invocation *call, GError **error) {
+    if (call->argc && !target_choose(call->argv, call->session->model, error))
+        return false;
+    Target target = target_of(call->session->selected->graph->program);
+    g_autofree char *name = target_name(&target);
+    session_say(call->session, "The target is %s", name);
+    return true;
+}
+
 void check_commands_register(void) {
     static const Command commands[] = {
         {.name = "check",
@@ -55,6 +65,12 @@ void check_commands_register(void) {
          .run = run_rule,
          .max_args = 2,
          .complete = {COMPLETE_RULE}},
+        {.name = "target",
+         .usage = "[RUNTIME] [BACKEND]",
+         .summary = "Choose what findings and passes are for, or say what that is",
+         .run = run_target,
+         .max_args = 2,
+         .complete = {COMPLETE_TARGET, COMPLETE_TARGET}},
     };
     command_register(commands, G_N_ELEMENTS(commands));
 }

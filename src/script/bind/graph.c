@@ -5,6 +5,7 @@
 #include "script/convert.h"
 #include "script/operators.h"
 #include "script/trail.h"
+#include "target/target.h"
 
 static int get_name(lua_State *lua) {
     return push_text(lua, check_graph(lua, 1)->name);
@@ -21,6 +22,16 @@ static int get_dialect(lua_State *lua) {
 static int get_opset(lua_State *lua) {
     int opset = check_graph(lua, 1)->program->opset;
     return opset ? push_integer(lua, opset) : push_text(lua, NULL);
+}
+
+static int get_target(lua_State *lua) {
+    Target target = target_of(check_graph(lua, 1)->program);
+    lua_newtable(lua);
+    push_text(lua, target.runtime->name);
+    lua_setfield(lua, -2, "runtime");
+    push_text(lua, target.backend ? target.backend->name : NULL);
+    lua_setfield(lua, -2, "backend");
+    return 1;
 }
 
 static int get_parent(lua_State *lua) {
@@ -212,13 +223,11 @@ static int find_nodes(lua_State *lua) {
 
 void bind_graph(lua_State *lua) {
     static const luaL_Reg getters[] = {
-        {"name", get_name},       {"path", get_path},
-        {"dialect", get_dialect}, {"opset", get_opset},
-        {"parent", get_parent},   {"owner", get_owner},
-        {"output", get_output},   {"nodes", get_nodes},
-        {"inputs", get_inputs},   {"weights", get_weights},
-        {"outputs", get_outputs}, {"guards", get_guards},
-        {"model", get_model},     {NULL, NULL},
+        {"name", get_name},       {"path", get_path},       {"dialect", get_dialect},
+        {"opset", get_opset},     {"parent", get_parent},   {"owner", get_owner},
+        {"output", get_output},   {"nodes", get_nodes},     {"inputs", get_inputs},
+        {"weights", get_weights}, {"outputs", get_outputs}, {"guards", get_guards},
+        {"model", get_model},     {"target", get_target},   {NULL, NULL},
     };
     static const luaL_Reg methods[] = {
         {"find_nodes", find_nodes}, {"node", find_node}, {"value", find_value},
