@@ -136,6 +136,7 @@ libdimscope_a_SOURCES = \
 	src/ops/onnx/rules/source.c \
 	src/ops/onnx/rules/window.c \
 	src/analysis/aliases.c src/analysis/aliases.h \
+	src/analysis/fields.c src/analysis/fields.h \
 	src/analysis/filter.c src/analysis/filter.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
 	src/analysis/memory.c src/analysis/memory.h \

@@ -1,30 +1,17 @@
 #include "analysis/filter.h"
 
-#include "analysis/layout/axes.h"
+#include "analysis/fields.h"
 #include <string.h>
 
-typedef enum {
-    FIELD_NAME,
-    FIELD_OP,
-    FIELD_MODULE,
-    FIELD_KIND,
-    FIELD_DTYPE,
-    FIELD_LAYOUT,
-    FIELD_ORDER,
-    FIELD_AXES,
-    FIELD_SYMBOL,
-    FIELD_DYNAMIC,
-    FIELD_RANK,
-    FIELD_BYTES,
-    FIELD_ANY,
-} Field;
+/* These ask about the node, or about several things at once. The rest are in fields.h. */
+typedef enum { BY_NAME, BY_OP, BY_MODULE, BY_SYMBOL, BY_FIELD, BY_BARE_WORD } Subject;
 
-static const char *const field_names[] = {"name",   "op",    "module", "kind",   "dtype",
-                                          "layout", "order", "axes",   "symbol", "dynamic",
-                                          "rank",   "bytes", NULL};
+static const char *const subjects[] = {"name", "op", "module", "symbol"};
 
 typedef struct {
-    Field field;
+    Subject subject;
+    const TensorField *field;
+    const char *name;
     bool negated;
     GPtrArray *patterns;   /* in lower case */
     bool below, at, above; /* for a number: where the row's may lie */
@@ -36,7 +23,17 @@ struct Filter {
 };
 
 const char *const *filter_fields(void) {
-    return field_names;
+    static GPtrArray *names;
+    if (!names) {
+        names = g_ptr_array_new();
+        for (Subject subject = 0; subject < BY_FIELD; subject++)
+            g_ptr_array_add(names, (char *)subjects[subject]);
+        for (const TensorField *field = tensor_fields; field->name; field++)
+            if (field->uses & (IN_FILTER | IN_FILTER_NUMBER))
+                g_ptr_array_add(names, (char *)field->name);
+        g_ptr_array_add(names, NULL);
+    }
+    return (const char *const *)names->pdata;
 }
 
 static void term_clear(void *data) {
@@ -55,8 +52,8 @@ static bool parse_number(Term *term, const char *relation, const char *text, GEr
     term->number = g_ascii_strtod(text, &end);
     const char *unit = *end ? strchr(units, *end) : NULL;
     if (end == text || (*end && !unit && *end != 'b') || strchr(relation, '~'))
-        return fail(error, "%s takes a number, as in %s>%s", field_names[term->field],
-                    field_names[term->field], term->field == FIELD_RANK ? "3" : "1M");
+        return fail(error, "%s takes a number, as in %s>%s", term->name, term->name,
+                    g_str_equal(term->name, "bytes") ? "1M" : "3");
     if (unit)
         term->number *= 1 << (10 * (unit - units + 1));
     term->below = relation[0] == '<';
@@ -66,27 +63,22 @@ static bool parse_number(Term *term, const char *relation, const char *text, GEr
 }
 
 /* A misspelt choice would otherwise match nothing, and say nothing. */
-static bool check_choice(Field field, const char *word, GError **error) {
-    static const char *const choices[FIELD_ANY] = {
-        [FIELD_KIND] = "input, parameter, buffer, constant, weight, result",
-        [FIELD_LAYOUT] = "contiguous, channels_last, broadcast, permuted, strided",
-        [FIELD_DYNAMIC] = "true, false",
-    };
-    if (strpbrk(word, "*?") || (field != FIELD_DTYPE && !choices[field]))
+static bool check_choice(const TensorField *field, const char *word, GError **error) {
+    if (!field || strpbrk(word, "*?"))
         return true;
-    if (field == FIELD_DTYPE)
+    if (g_str_equal(field->name, "dtype"))
         return dtype_parse(word) || fail(error, "'%s' is no dtype; try float32, f16 or int*", word);
-    g_auto(GStrv) names = g_strsplit(choices[field], ", ", -1);
-    return g_strv_contains((const char *const *)names, word) ||
-           fail(error, "%s is one of %s, not '%s'", field_names[field], choices[field], word);
+    g_auto(GStrv) names = field->choices ? g_strsplit(field->choices, ", ", -1) : NULL;
+    return !names || g_strv_contains((const char *const *)names, word) ||
+           fail(error, "%s is one of %s, not '%s'", field->name, field->choices, word);
 }
 
 static bool parse_patterns(Term *term, const char *relation, const char *text, GError **error) {
     if (strpbrk(relation, "<>"))
-        return fail(error, "%s goes with =, != or ~", field_names[term->field]);
-    g_auto(GStrv) words = g_strsplit_set(text, term->field == FIELD_ORDER ? "|" : ",|", -1);
+        return fail(error, "%s goes with =, != or ~", term->name);
+    g_auto(GStrv) words = g_strsplit_set(text, g_str_equal(term->name, "order") ? "|" : ",|", -1);
     for (char **word = words; *word; word++) {
-        if (term->field == FIELD_LAYOUT)
+        if (g_str_equal(term->name, "layout"))
             g_strdelimit(*word, "-", '_');
         g_autofree char *pattern =
             strchr(relation, '~') ? g_strconcat("*", *word, "*", NULL) : g_strdup(*word);
@@ -100,11 +92,14 @@ static bool parse_patterns(Term *term, const char *relation, const char *text, G
 static bool parse_term(Term *term, const char *word, GError **error) {
     size_t name_length = strcspn(word, "=!~<>"),
            relation_length = strspn(word + name_length, "=!~<>");
-    if (relation_length == 0 && g_str_equal(word, "dynamic"))
-        return parse_term(term, "dynamic=true", error);
+    const TensorField *flag = relation_length == 0 ? field_find(word, IN_FILTER) : NULL;
+    if (flag && g_strcmp0(flag->choices, "true, false") == 0) {
+        g_autofree char *spelt_out = g_strconcat(word, "=true", NULL);
+        return parse_term(term, spelt_out, error);
+    }
     if (relation_length == 0) {
         g_autofree char *pattern = g_strconcat("*", word, "*", NULL);
-        term->field = FIELD_ANY;
+        term->subject = BY_BARE_WORD;
         g_ptr_array_add(term->patterns, g_pattern_spec_new(pattern));
         return true;
     }
@@ -114,17 +109,21 @@ static bool parse_term(Term *term, const char *word, GError **error) {
     const char *meant = g_str_equal(name, "operator")    ? "op"
                         : g_str_equal(name, "dim_order") ? "order"
                                                          : name;
-    while (field_names[term->field] && !g_str_equal(field_names[term->field], meant))
-        term->field++;
-    if (term->field == FIELD_ANY) {
-        g_autofree char *all = g_strjoinv(", ", (char **)field_names);
+    while (term->subject < BY_FIELD && !g_str_equal(subjects[term->subject], meant))
+        term->subject++;
+    term->field =
+        term->subject == BY_FIELD ? field_find(meant, IN_FILTER | IN_FILTER_NUMBER) : NULL;
+    term->name = g_intern_string(meant);
+    if (term->subject == BY_FIELD && !term->field) {
+        g_autofree char *all = g_strjoinv(", ", (char **)filter_fields());
         return fail(error, "a filter has no field '%s' (%s)", name, all);
     }
     if (!*text)
         return fail(error, "%s needs a value after it", word);
     term->negated = relation[0] == '!';
-    return term->field >= FIELD_RANK ? parse_number(term, relation, text, error)
-                                     : parse_patterns(term, relation, text, error);
+    return term->field && (term->field->uses & IN_FILTER_NUMBER)
+               ? parse_number(term, relation, text, error)
+               : parse_patterns(term, relation, text, error);
 }
 
 Filter *filter_parse(const char *text, GError **error) {
@@ -187,58 +186,36 @@ static Truth test_symbols(const Term *term, const Type *type) {
     return TRUTH_NEVER;
 }
 
-static Truth test_order(const Term *term, const Value *value) {
-    int order[MAX_RANK];
-    if (!type_dim_order(value->type, value_ranges(value), order))
+static Truth test_field(const Term *term, const Value *value) {
+    Datum datum = term->field->get(value);
+    if (datum.kind == DATUM_UNKNOWN)
         return TRUTH_MAYBE;
-    g_autoptr(GString) text = g_string_new(NULL);
-    order_append(text, value->type->rank, order);
-    return test_text(term, text->str);
-}
-
-static Truth test_value(const Term *term, const Value *value) {
-    const Type *type = value->type;
-    uint64_t bytes;
-    switch (term->field) {
-    case FIELD_KIND:
-        return test_either(term, value_kind_name(value->kind),
-                           value_is_weight(value) ? "weight" : NULL);
-    case FIELD_DTYPE:
-        return test_either(term, dtype_name(type->dtype),
-                           type->dtype ? dtype_short_name(type->dtype) : NULL);
-    case FIELD_LAYOUT:
-        return test_text(term, layout_name(type_layout(type, value_ranges(value))));
-    case FIELD_ORDER:
-        return test_order(term, value);
-    case FIELD_AXES:
-        return test_text(term, axes_of(value));
-    case FIELD_SYMBOL:
-        return test_symbols(term, type);
-    case FIELD_DYNAMIC:
-        return test_text(term, type_is_dynamic(type)  ? "true"
-                               : type_has_shape(type) ? "false"
-                                                      : NULL);
-    case FIELD_RANK:
-        return type->rank < 0 ? TRUTH_MAYBE : test_number(term, type->rank);
-    default:
-        return type_bytes(type, value_ranges(value), &bytes) ? test_number(term, (double)bytes)
-                                                             : TRUTH_MAYBE;
-    }
+    int64_t number;
+    if (term->field->uses & IN_FILTER_NUMBER)
+        return sym_as_int(datum.number, &number) ? test_number(term, (double)number) : TRUTH_MAYBE;
+    g_autoptr(GString) own = g_string_new(NULL);
+    g_autoptr(GString) described = g_string_new(NULL);
+    datum_append(own, &datum);
+    if (term->field->describe)
+        term->field->describe(described, value);
+    return test_either(term, own->str, described->len ? described->str : NULL);
 }
 
 static Truth test_term(const Term *term, const Node *node, const Value *value) {
     const char *name = value ? value->name : node_name(node);
-    switch (term->field) {
-    case FIELD_NAME:
+    switch (term->subject) {
+    case BY_NAME:
         return test_either(term, name, value ? value->target : NULL);
-    case FIELD_OP:
+    case BY_OP:
         return test_either(term, node->op, node_short_op(node));
-    case FIELD_MODULE:
+    case BY_MODULE:
         return test_modules(term, node->module);
-    case FIELD_ANY:
+    case BY_BARE_WORD:
         return test_either(term, name, node->op);
+    case BY_SYMBOL:
+        return value ? test_symbols(term, value->type) : TRUTH_MAYBE;
     default:
-        return value ? test_value(term, value) : TRUTH_MAYBE;
+        return value ? test_field(term, value) : TRUTH_MAYBE;
     }
 }
 

@@ -106,10 +106,12 @@ void json_sym(const char *key, Sym size) {
     int64_t number;
     if (sym_as_int(size, &number)) {
         json_int(key, number);
-        return;
+    } else if (size && size->kind == SYM_FLOAT) {
+        json_double(key, size->real);
+    } else {
+        g_autofree char *text = size ? sym_to_string(size) : NULL;
+        json_string(key, text);
     }
-    g_autofree char *text = size ? sym_to_string(size) : NULL;
-    json_string(key, text);
 }
 
 void json_order(const char *key, int rank, const int *order) {

@@ -1,5 +1,5 @@
+#include "analysis/fields.h"
 #include "analysis/filter.h"
-#include "analysis/layout/axes.h"
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "cli/table.h"
@@ -32,83 +32,61 @@ static GPtrArray *find_tensors(const Model *model) {
     return tensors;
 }
 
-static void json_dims(const char *key, int rank, const Sym *dims) {
-    if (rank < 0) {
-        json_null(key);
-        return;
+static void json_datum(const char *key, const Datum *datum) {
+    if (datum->kind == DATUM_SIZES) {
+        json_begin_array(key);
+        for (int i = 0; i < datum->count; i++)
+            json_sym(NULL, datum->sizes[i]);
+        json_end_array();
+    } else if (datum->kind == DATUM_RECORD) {
+        json_begin_object(key);
+        for (const struct DatumMember *member = datum->members; member->name; member++)
+            if (member->text)
+                json_string(member->name, member->text);
+            else
+                json_sym(member->name, member->number);
+        json_end_object();
+    } else if (datum->kind == DATUM_ORDER) {
+        json_order(key, datum->count, datum->order);
+    } else if (datum->kind == DATUM_TRUTH) {
+        json_bool(key, datum->truth);
+    } else if (datum->kind == DATUM_NUMBER) {
+        json_sym(key, datum->number);
+    } else {
+        json_string(key, datum->kind == DATUM_TEXT ? datum->text : NULL);
     }
-    json_begin_array(key);
-    for (int i = 0; i < rank; i++)
-        json_sym(NULL, dims[i]);
-    json_end_array();
-}
-
-static bool knows_a_stride(const Type *type) {
-    for (int i = 0; i < type->rank; i++)
-        if (type->strides[i])
-            return true;
-    return type_has_strides(type);
 }
 
 static void json_row(const char *graph, const Value *value) {
-    const Type *type = value->type;
-    const Ranges *ranges = value_ranges(value);
-    int order[MAX_RANK];
-    uint64_t bytes;
     json_begin_object(NULL);
     json_string("graph", graph);
-    json_string("name", value->name);
-    json_string("kind", value_kind_name(value->kind));
-    json_string("dtype", dtype_name(type->dtype));
-    json_dims("shape", type->rank, type->sizes);
-    json_dims("strides", knows_a_stride(type) ? type->rank : RANK_UNKNOWN, type->strides);
-    json_order("dim_order", type->rank, type_dim_order(type, ranges, order) ? order : NULL);
-    json_string("layout", layout_name(type_layout(type, ranges)));
-    if (type_is_dynamic(type) || type_has_shape(type))
-        json_bool("dynamic", type_is_dynamic(type));
-    else
-        json_null("dynamic");
-    json_string("axes", axes_of(value));
-    json_string("op", value->kind == VALUE_RESULT ? value->producer->op : NULL);
-    json_string("module", value->producer->module ? value->producer->module->path : NULL);
-    json_sym("bytes", type_bytes(type, ranges, &bytes) ? sym_int((int64_t)bytes) : NULL);
-    json_bool("derived", value->derived);
-    if (value->placement) {
-        json_int("arena", value->placement->arena);
-        json_int("offset", (int64_t)value->placement->offset);
+    for (const TensorField *field = tensor_fields; field->name; field++) {
+        if (!(field->uses & (IN_JSON | IN_JSON_IF_KNOWN)))
+            continue;
+        Datum datum = field->get(value);
+        if (datum.kind != DATUM_UNKNOWN || (field->uses & IN_JSON))
+            json_datum(field->name, &datum);
     }
     json_end_object();
 }
 
-static const char *const headings[] = {"GRAPH",   "NAME",  "OP",   "TYPE",   "SHAPE",
-                                       "STRIDES", "ORDER", "AXES", "PLANNED"};
-
 static void add_row(Table *table, const char *graph, const Value *value) {
-    const Type *type = value->type;
     g_autoptr(GString) cell = g_string_new(NULL);
     table_add(table, graph);
-    table_add(table, value->name);
-    table_add(table, node_short_op(value->producer));
-    table_add(table, dtype_short_name(type->dtype));
-    g_string_append(cell, type->bounded ? "<=" : "");
-    type_append_shape(cell, type);
-    table_take(table, cell);
-    for (int i = 0; i < type->rank && knows_a_stride(type); i++) {
-        g_string_append(cell, i ? ", " : "");
-        sym_append(cell, type->strides[i]);
-    }
-    table_take(table, cell);
-    type_append_layout(cell, type, value_ranges(value));
-    table_take(table, cell);
-    table_add(table, axes_of(value));
-    if (value->placement)
-        g_string_printf(cell, "arena %d at %" G_GUINT64_FORMAT, value->placement->arena,
-                        value->placement->offset);
-    table_take(table, cell);
+    for (const TensorField *field = tensor_fields; field->name; field++)
+        if (field->heading) {
+            field_append(cell, field, value);
+            table_take(table, cell);
+        }
 }
 
 static void print_rows(const GPtrArray *tensors, const Filter *filter, bool json) {
-    g_autoptr(Table) table = table_new(G_N_ELEMENTS(headings));
+    g_autoptr(GPtrArray) headings = g_ptr_array_new();
+    g_ptr_array_add(headings, "GRAPH");
+    for (const TensorField *field = tensor_fields; field->name; field++)
+        if (field->heading)
+            g_ptr_array_add(headings, (char *)field->heading);
+    g_autoptr(Table) table = table_new(headings->len);
     const Graph *graph = NULL;
     g_autofree char *path = NULL;
     for (guint i = 0; i < tensors->len; i++) {
@@ -127,7 +105,7 @@ static void print_rows(const GPtrArray *tensors, const Filter *filter, bool json
         else
             add_row(table, is_only_graph ? NULL : path, value);
     }
-    table_print(table, "", headings);
+    table_print(table, "", (const char *const *)headings->pdata);
 }
 
 static ExitStatus run(char **operands, bool json, GError **error) {

@@ -202,7 +202,7 @@ static int call_member(lua_State *lua, int n_args) {
 static int get_field(lua_State *lua) {
     Class kind = event_class(lua);
     if (push_member(lua, &keys[kind].getters))
-        return call_member(lua, 1);
+        return call_member(lua, 2);
     if (push_member(lua, &keys[kind].methods))
         return 1;
     const char *key = luaL_tolstring(lua, 2, NULL);

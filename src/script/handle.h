@@ -8,7 +8,7 @@ typedef enum { CLASS_GRAPH, CLASS_NODE, CLASS_VALUE, CLASS_ARGS, CLASS_COUNT } C
 
 void handles_open(lua_State *lua);
 
-/* A getter finds the handle at index 1; a setter also finds the new value at index 3. */
+/* A getter finds the handle at index 1 and the key at 2; a setter also finds the new value at 3. */
 void class_add_getters(lua_State *lua, Class kind, const luaL_Reg *getters);
 void class_add_setters(lua_State *lua, Class kind, const luaL_Reg *setters);
 void class_add_methods(lua_State *lua, Class kind, const luaL_Reg *methods);

@@ -1,5 +1,6 @@
 #include "ui/parts/detail.h"
 
+#include "analysis/fields.h"
 #include "analysis/reach.h"
 #include "ops/schema.h"
 #include "ui/parts/keys.h"
@@ -165,15 +166,14 @@ static void add_storage(GPtrArray *lines, const Value *value) {
         line_add(line, STYLE_FAINT,
                  type_is_dynamic(type) && !type->bounded ? " at example sizes" : "");
     }
-    if (type->offset && !sym_is(type->offset, 0))
-        add_sym_cell(add_field(lines, "offset"), type->offset, 0);
-    if (type->device)
-        line_add(add_field(lines, "device"), STYLE_PLAIN, type->device);
-    if (value->placement)
-        line_addf(add_field(lines, "planned"), STYLE_PLAIN, "arena %d, offset %" PRIu64,
-                  value->placement->arena, value->placement->offset);
-    if (value->target)
-        line_add(add_field(lines, "target"), STYLE_PLAIN, value->target);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const TensorField *field = tensor_fields; field->name; field++) {
+        if (field->label)
+            field_append(text, field, value);
+        if (text->len)
+            line_add(add_field(lines, field->label), STYLE_PLAIN, text->str);
+        g_string_truncate(text, 0);
+    }
     if (value->storage && value->storage->unreadable)
         line_add(add_field(lines, "values"), STYLE_WARNING, value->storage->unreadable);
 }

@@ -1,5 +1,6 @@
 #include "ui/parts/row.h"
 
+#include "analysis/fields.h"
 #include "analysis/reach.h"
 #include "base/printable.h"
 #include "ui/parts/survey.h"
@@ -31,17 +32,31 @@ static void add_word(Line *line, int start, Style style, const char *word) {
     line_add(line, style, word);
 }
 
-void row_add_layout(Line *line, const Value *value) {
-    if (!type_is_tensor(value->type))
-        return;
-    const Ranges *ranges = value_ranges(value);
+static void add_order(Line *line, const Value *value) {
     g_autoptr(GString) text = g_string_new(NULL);
-    int start = line->width;
-    type_append_layout(text, value->type, ranges);
-    bool usual = type_layout(value->type, ranges) == LAYOUT_CONTIGUOUS;
+    type_append_layout(text, value->type, value_ranges(value));
+    bool usual = type_layout(value->type, value_ranges(value)) == LAYOUT_CONTIGUOUS;
     line_add(line, usual ? STYLE_FAINT : STYLE_LAYOUT, text->str);
-    if (type_is_empty(value->type, ranges) == TRUTH_ALWAYS)
-        add_word(line, start, STYLE_LAYOUT, "empty");
+}
+
+/* Each with a space before it. */
+static void append_words(GString *out, const Value *value) {
+    for (const TensorField *field = tensor_fields; field->name; field++) {
+        gsize before = out->len;
+        if (field->uses & IN_LISTING)
+            field_append(out, field, value);
+        if (out->len > before)
+            g_string_insert_c(out, (gssize)before, ' ');
+    }
+}
+
+void row_add_layout(Line *line, const Value *value) {
+    int start = line->width;
+    add_order(line, value);
+    g_autoptr(GString) words = g_string_new(NULL);
+    append_words(words, value);
+    if (words->len)
+        add_word(line, start, STYLE_LAYOUT, words->str + 1);
 }
 
 static void add_content(Line *line, const Type *type) {
@@ -84,7 +99,11 @@ void columns_measure(Columns *columns, const Node *node, const Value *value, GHa
     widen(&columns->op, strlen(node_short_op(node)));
     if (node->instruction)
         widen(&columns->instruction, strlen(node->instruction) + 1);
-    if (!value || !g_hash_table_add(seen, (void *)value->type))
+    if (!value)
+        return;
+    g_autoptr(GString) words = g_string_new(NULL);
+    append_words(words, value);
+    if (!g_hash_table_add(seen, (void *)value->type) && !words->len)
         return;
     g_autoptr(Line) line = line_new();
     widen(&columns->dtype, strlen(dtype_short_name(value->type->dtype)));
