@@ -12,6 +12,7 @@ from match_expected import verdict
 from torch._higher_order_ops import map as map_rows
 from torch._higher_order_ops import scan, while_loop
 from torch.export import Dim
+from torchvision import ops
 
 
 def size_arithmetic(x):
@@ -84,8 +85,6 @@ def test_derived_types_are_the_stored_ones(function, dynamic, tmp_path):
 
 
 def test_torchvisions_operators(tmp_path):
-    ops = pytest.importorskip("torchvision.ops", reason="torchvision is not installed")
-
     def detect(x):
         image = x.expand(2, 3, -1, -1).contiguous(memory_format=torch.channels_last)
         return ops.roi_align(image, x[:, :5], (2, 4)), ops.nms(x[:, :4], x[:, 4], 0.5)
