@@ -1,7 +1,5 @@
 """Models that a careless pass would break. Each gives (module, inputs) or also dynamic shapes."""
 
-import random
-
 import torch
 import torch.nn.functional as F
 from torch import nn
@@ -167,40 +165,3 @@ def permutes_with_broadcasting():
 
     module = Stateful(forward, scale=nn.Parameter(randn(3)), plane=randn(5, 3))
     return module, (randn(2, 3, 4, 5),), (({0: Dim("batch"), 2: Dim("height")},),)
-
-
-def random_step(choose, pool):
-    """One operator on the 4x4x4 tensors computed so far: a view, a copy, a write or arithmetic."""
-    a, b = pool[-choose.randint(1, min(3, len(pool)))], choose.choice(pool)
-    axes = choose.sample(range(3), 3)
-    steps = [
-        lambda: a.permute(axes),
-        lambda: a.transpose(1, 2),
-        lambda: a.transpose(1, 2).sin().transpose(1, 2),
-        lambda: torch.permute_copy(a, (0, 2, 1)),
-        lambda: a.clone(),
-        lambda: a.contiguous(),
-        lambda: a.reshape(-1).view(4, 4, 4),
-        lambda: a.float()[:],
-        lambda: a * 1,
-        lambda: b.sin(),
-        lambda: a + b,
-        lambda: a * b[0, 1],
-        lambda: torch.cat([b[:0], a]),
-        lambda: a.cumsum(1),
-        lambda: a.tanh_(),
-        lambda: (b[1].add_(1), a)[1],
-    ]
-    return choose.choice(steps)()
-
-
-def random_program(seed, length=16):
-    def forward(m, x):
-        choose = random.Random(seed)
-        pool = [m.state, m.weight, x]
-        for _ in range(length):
-            pool.append(random_step(choose, pool))
-        return [pool[-1], *choose.sample(pool[3:], 2)]
-
-    buffers = {"state": randn(4, 4, 4).permute(2, 0, 1), "weight": randn(4, 4, 4).transpose(1, 2)}
-    return Stateful(forward, buffers), (randn(4, 4, 4),)

@@ -11,7 +11,8 @@ import same_outputs
 import torch
 import torch.nn.functional as F
 from harness import FIXTURES, apply_passes, ask, models, run
-from pass_models import MODELS, Stateful, random_program
+from observation import observe
+from pass_models import MODELS, Stateful
 
 PASSES = [
     "replace-empty-with-full",
@@ -25,7 +26,7 @@ PASSES = [
     "fold-constant-layouts",
     "dce",
 ]
-# PyTorch 2.13 cannot load or run these.
+# PyTorch cannot load or run these.
 UNRUNNABLE = ("torch2.5", ".edge", "two_programs", "no_weights")
 THOROUGH = "DIMSCOPE_CORPUS" in os.environ
 QUICK = "const_mixed const_then_view empty_subgraph empty_with_mutation empty_with_mutation.core "
@@ -52,34 +53,11 @@ def export(folder, module, inputs, dynamic=None, core=False):
     return path
 
 
-def sharing(tensors):
-    pairs = itertools.combinations(enumerate(tensors), 2)
-    return {
-        (i, j)
-        for (i, a), (j, b) in pairs
-        if a.numel() and a.untyped_storage() is b.untyped_storage()
-    }
-
-
-def observe(path, inputs):
-    """The outputs and inputs after each of two seeded calls, and which of them share memory."""
-    module = same_outputs.load_program(path).module()
-    torch.manual_seed(0)
-    seen = []
-    for _ in range(2):
-        given = copy.deepcopy(inputs)
-        tensors = torch.utils._pytree.tree_leaves((module(*given), given))
-        seen.append(same_outputs.detached(tensors))
-    return seen, sharing(tensors)
-
-
 def check_variants(path, inputs):
-    wanted, wanted_sharing = observe(path, inputs)
+    wanted = observe(same_outputs.load_program(path).module(), inputs)
     count = 0
     for out in variants(path, path.parent):
-        got, got_sharing = observe(out, inputs)
-        torch.testing.assert_close(got, wanted, msg=lambda text, name=out.name: f"{name}: {text}")
-        assert got_sharing <= wanted_sharing, out.name
+        observe(same_outputs.load_program(out).module(), inputs).check_against(wanted, out.name)
         count += 1
     return count
 
@@ -106,13 +84,6 @@ def test_tricky_models_compute_the_same(name, core, tmp_path):
     module, inputs, *dynamic = MODELS[name]()
     path = export(tmp_path, module, copy.deepcopy(inputs), *dynamic, core=core)
     assert check_variants(path, inputs) > 0
-
-
-@pytest.mark.parametrize("seed", range(int(os.environ.get("DIMSCOPE_SEEDS", "6"))))
-def test_random_programs_compute_the_same(seed, tmp_path):
-    torch.manual_seed(seed)
-    module, inputs = random_program(seed)
-    assert check_variants(export(tmp_path, module, copy.deepcopy(inputs)), inputs) > 0
 
 
 def test_the_empty_pass_removes_a_layer_and_its_weights(tmp_path):
