@@ -62,6 +62,7 @@ libdimscope_a_SOURCES = \
 	src/ops/infer.c src/ops/infer.h \
 	src/ops/propagate.c src/ops/propagate.h \
 	src/ops/propagate_all.c \
+	src/ops/quantization.c src/ops/quantization.h \
 	src/ops/reinfer.c src/ops/reinfer.h \
 	src/ops/retyped.c src/ops/retyped.h \
 	src/ops/role_table.h \
@@ -157,6 +158,7 @@ libdimscope_a_SOURCES = \
 	src/analysis/layout/origin.c src/analysis/layout/origin.h \
 	src/analysis/layout/strides.c src/analysis/layout/strides.h \
 	src/analysis/layout/waste.c src/analysis/layout/waste.h \
+	src/target/patterns.c src/target/patterns.h \
 	src/target/target.c src/target/target.h \
 	src/target/executorch/constants.c \
 	src/target/executorch/kernel_call.c src/target/executorch/kernel_call.h \
@@ -485,6 +487,7 @@ check_PROGRAMS = \
 	tests/unit/test_pass_dead_code \
 	tests/unit/test_pass_extract \
 	tests/unit/test_pass_layouts \
+	tests/unit/test_patterns \
 	tests/unit/test_pt2_json \
 	tests/unit/test_pte_damage \
 	tests/unit/test_roles \

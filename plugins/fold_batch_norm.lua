@@ -136,6 +136,7 @@ end
 return {
   name = "fold-batch-norm",
   summary = "Fold each batch norm into the convolution before it, with new weights",
+  cleanup = true,
   run = function(graph)
     for norm in graph:find_nodes({ op = NORMS }) do
       graph:rewrite(norm, fold)

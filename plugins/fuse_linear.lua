@@ -4,6 +4,7 @@
 return {
   name = "fuse-linear",
   summary = "Fuse a matrix product with a transposed weight into a linear layer",
+  cleanup = true,
   run = function(graph)
     if graph.dialect ~= "aten" then
       return graph:note("only ATen programs have a linear operator")

@@ -2,6 +2,7 @@
 return {
   name = "fuse-silu",
   summary = "Fuse x * sigmoid(x) into SiLU",
+  cleanup = true,
   run = function(graph)
     graph:replace({
       match = {

@@ -3,6 +3,7 @@
 return {
   name = "lua-replace-empty-with-full",
   summary = "Replace each result that is always empty with a fill (the tutorial's pass)",
+  cleanup = true,
   run = function(graph)
     for node in graph:find_nodes({ kind = "operator" }) do
       for _, value in ipairs(node.results) do

@@ -74,6 +74,7 @@ local function new_pass(pass)
     summary = "string|nil",
     options = "table|nil",
     visit = "string|nil",
+    cleanup = "boolean|nil",
     run = "function",
   })
   local visit = pass.visit or "graphs"
@@ -82,7 +83,7 @@ local function new_pass(pass)
   for i, name in ipairs(fields.sorted_keys(pass.options or {})) do
     options[i] = read_option(name, pass.options[name])
   end
-  return core.new_pass(identity(pass), visit, options, pass.run)
+  return core.new_pass(identity(pass), visit, options, pass.run, pass.cleanup)
 end
 
 ---Adds a pass or a rule, or a list of them, as if a plugin had returned it.

@@ -32,6 +32,7 @@
 ---@field summary? string
 ---@field options? table<string, PassOption|string|number|boolean>
 ---@field visit? "graphs"|"programs"|"once"
+---@field cleanup? boolean Its rewrites are declined where they would make lowering worse.
 ---@field run fun(graph: Graph, options: table<string, any>)
 
 ---@class PassResult

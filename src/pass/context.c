@@ -2,19 +2,22 @@
 
 #include "base/progress.h"
 #include "ir/journal.h"
+#include "target/patterns.h"
 
 PassContext *context_new(Model *model, guint mark, const Pass *pass, const PassOptions *options,
                          RewriteChoice choice) {
     PassContext *context = g_new0(PassContext, 1);
-    *context = (PassContext){.pass = pass,
-                             .options = options,
-                             .choice = choice,
-                             .model = model,
-                             .propagator = propagator_new(model, mark),
-                             .notes = g_ptr_array_new_with_free_func(g_free),
-                             .noted = g_hash_table_new(g_str_hash, g_str_equal),
-                             .snapshots = g_ptr_array_new_with_free_func(g_free),
-                             .rewrites = g_array_new(FALSE, FALSE, sizeof(RewriteSpan))};
+    *context = (PassContext){
+        .pass = pass,
+        .options = options,
+        .choice = choice,
+        .model = model,
+        .guards_patterns = pass->is_cleanup && !choice.breaks_patterns ? TRUTH_MAYBE : TRUTH_NEVER,
+        .propagator = propagator_new(model, mark),
+        .notes = g_ptr_array_new_with_free_func(g_free),
+        .noted = g_hash_table_new(g_str_hash, g_str_equal),
+        .snapshots = g_ptr_array_new_with_free_func(g_free),
+        .rewrites = g_array_new(FALSE, FALSE, sizeof(RewriteSpan))};
     return context;
 }
 
@@ -113,15 +116,23 @@ static bool is_chosen(PassContext *context, Node *site, guint mark) {
     return true;
 }
 
+static bool leaves_patterns_whole(PassContext *context, guint mark, GError **error) {
+    return context->guards_patterns == TRUTH_NEVER ||
+           patterns_check_edits(context->model, mark, error);
+}
+
 bool pass_rewrite(PassContext *context, Node *site, Rewrite rewrite, void *data) {
     /* One past the last is still tried, to learn whether there are more. */
     if (context->failure || context->n_rewrites > context->choice.last)
         return false;
+    if (context->guards_patterns == TRUTH_MAYBE)
+        context->guards_patterns = patterns_may_occur(context->model) ? TRUTH_ALWAYS : TRUTH_NEVER;
     bool nested = context->in_rewrite;
     guint mark = journal_begin(context->model);
     GError *error = NULL;
     context->in_rewrite = true;
-    bool succeeded = rewrite(context, site, data, &error);
+    bool succeeded = rewrite(context, site, data, &error) &&
+                     (nested || leaves_patterns_whole(context, mark, &error));
     context->in_rewrite = nested;
     if (error)
         handle_failure(context, site, error);

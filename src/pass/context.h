@@ -8,6 +8,7 @@
 typedef struct {
     GHashTable *skipped; /* their numbers; may be NULL */
     guint last;
+    bool breaks_patterns; /* even those of a clean-up that target/patterns.h would decline */
 } RewriteChoice;
 
 struct PassContext {
@@ -23,6 +24,7 @@ struct PassContext {
     GArray *rewrites; /* RewriteSpan */
     guint n_rewrites, n_visited;
     bool in_rewrite, made_edits;
+    Truth guards_patterns; /* TRUTH_MAYBE until the first rewrite */
 };
 
 /* For the transaction that began at `mark`. */

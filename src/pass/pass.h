@@ -18,6 +18,8 @@ typedef struct {
     const char *summary;       /* one line, with no full stop */
     const PassOption *options; /* ends with a NULL name; may be NULL */
     PassVisit visit;
+    /* It is only there to tidy, so a rewrite that breaks one of target/patterns.h is declined. */
+    bool is_cleanup;
     /* False rolls the whole pass back. */
     bool (*run)(PassContext *context, Graph *graph, GError **error);
     const char *file; /* where a scripted pass comes from */

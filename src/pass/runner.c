@@ -9,6 +9,7 @@
 
 #define SKIP_OPTION "skip_rewrites="
 #define MAX_OPTION "max_rewrites="
+#define PATTERNS_OPTION "break_patterns"
 
 typedef struct {
     const Pass *pass;
@@ -83,6 +84,8 @@ static bool parse_request(const char *spec, Request *request, GError **error) {
             parsed = parse_skipped(*word + strlen(SKIP_OPTION), &request->choice, error);
         else if (g_str_has_prefix(*word, MAX_OPTION))
             parsed = parse_rewrite_number(*word + strlen(MAX_OPTION), &request->choice.last, error);
+        else if (g_str_equal(*word, PATTERNS_OPTION) || g_str_equal(*word, PATTERNS_OPTION "=true"))
+            request->choice.breaks_patterns = true;
         else
             g_ptr_array_add(own, *word);
         if (!parsed)

@@ -1,7 +1,8 @@
 /* Runs a pass as one verified transaction.
  *
  * A `spec` is a pass's name and options as typed: "detect-dynamic-dims max=64". Every pass also
- * takes `skip_rewrites=2,5` and `max_rewrites=N`, by which one is stepped through. */
+ * takes `skip_rewrites=2,5` and `max_rewrites=N`, by which one is stepped through, and
+ * `break_patterns`. */
 #pragma once
 
 #include "ir/journal.h"

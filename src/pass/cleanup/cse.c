@@ -159,5 +159,6 @@ const Pass cse_pass = {
     .name = "cse",
     .summary = "Merge operators that compute the same thing",
     .visit = VISIT_PROGRAMS,
+    .is_cleanup = true,
     .run = run,
 };

@@ -87,5 +87,6 @@ const Pass prune_empty_cat_pass = {
     .name = "prune-empty-cat",
     .summary = "Drop the parts of a concatenation that are always empty",
     .visit = VISIT_EVERY_GRAPH,
+    .is_cleanup = true,
     .run = run,
 };

@@ -21,5 +21,6 @@ const Pass remove_noops_pass = {
     .name = "remove-noops",
     .summary = "Remove operators that give back what they were given",
     .visit = VISIT_EVERY_GRAPH,
+    .is_cleanup = true,
     .run = run,
 };

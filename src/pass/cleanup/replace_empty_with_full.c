@@ -44,5 +44,6 @@ const Pass replace_empty_with_full_pass = {
     .name = "replace-empty-with-full",
     .summary = "Replace each result that is always empty with a fill, and remove what fed it",
     .visit = VISIT_EVERY_GRAPH,
+    .is_cleanup = true,
     .run = run,
 };

@@ -159,5 +159,6 @@ const Pass fold_constant_layouts_pass = {
     .name = "fold-constant-layouts",
     .summary = "Store a weight already permuted or reshaped, unless that would store it twice",
     .visit = VISIT_EVERY_GRAPH,
+    .is_cleanup = true,
     .run = run,
 };

@@ -222,5 +222,6 @@ const Pass fuse_permutes_pass = {
     .name = "fuse-permutes",
     .summary = "Compose and cancel permutes, also across elementwise operators",
     .visit = VISIT_EVERY_GRAPH,
+    .is_cleanup = true,
     .run = run,
 };

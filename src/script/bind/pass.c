@@ -77,16 +77,18 @@ static PassOption check_option(lua_State *lua, int index) {
     return option;
 }
 
-/* new_pass({name, summary, file}, visit, options, run), all checked by the library. */
+/* new_pass({name, summary, file}, visit, options, run, cleanup), all checked by the library. */
 static int new_pass(lua_State *lua) {
     static const char *const visits[] = {
         [VISIT_EVERY_GRAPH] = "graphs", [VISIT_PROGRAMS] = "programs", [VISIT_ONCE] = "once", NULL};
     size_t count = lua_rawlen(lua, 3);
+    bool is_cleanup = lua_toboolean(lua, 5);
     ScriptPass *made = extension_new(lua, sizeof(ScriptPass) + (count + 1) * sizeof(PassOption), 4);
     made->pass = (Pass){.name = script_text_field(lua, 1, "name"),
                         .summary = script_text_field(lua, 1, "summary"),
                         .file = script_text_field(lua, 1, "file"),
                         .visit = (PassVisit)luaL_checkoption(lua, 2, NULL, visits),
+                        .is_cleanup = is_cleanup,
                         .options = made->options,
                         .run = run_script_pass,
                         .data = made};
