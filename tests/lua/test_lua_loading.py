@@ -61,7 +61,7 @@ def test_nothing_loads_from_the_working_folder_or_beside_the_model(tmp_path):
         ("\nerror('no luck')", "bad.lua:2: no luck"),
         ("local forgotten = {}", "bad.lua: it returns no pass or rule"),
         ("return { name = 'x' }", "bad.lua: a pass needs 'run' to be a function, not nil"),
-        ("return { run = print, option = {} }", "a pass has no field 'option' (name, options,"),
+        ("return { run = print, option = {} }", "a pass has no field 'option' (cleanup, name,"),
         ("return { run = print, name = 'a b' }", "the name 'a b' may hold only"),
         ("return { run = print, options = { k = {} } }", "'k' needs a default, or a type"),
         (plugin("dce"), "dce"),

@@ -34,8 +34,13 @@ class TwoHeads(nn.Module):
 
 class TwoItems(nn.Module):
     def forward(self, x):
-        counts = (x > 0).sum((0, 2, 3))
-        return x * counts[0].item() + counts[0].item()
+        counts, parts = (x > 0.8).sum((0, 2, 3)), []
+        for _ in range(3):
+            start = counts[1].item()
+            torch._check(start >= 0)
+            torch._check(start <= 8)
+            parts.append(x.flatten().narrow(0, start, 2))
+        return torch.cat(parts)
 
 
 def quantized():
