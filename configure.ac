@@ -32,7 +32,10 @@ done
 PKG_CHECK_MODULES([LUA], [$lua_module], [], [missing="$missing liblua5.4-dev"])
 
 dnl nanopb has no pkg-config file.
-AC_CHECK_LIB([protobuf-nanopb], [pb_decode_varint], [], [missing="$missing libnanopb-dev"])
+nanopb=no
+AC_CHECK_HEADERS([nanopb/pb.h pb.h], [nanopb=yes; break])
+AC_CHECK_LIB([protobuf-nanopb], [pb_decode_varint], [], [nanopb=no])
+AS_IF([test $nanopb = no], [missing="$missing libnanopb-dev"])
 AC_SEARCH_LIBS([floor], [m])
 
 AS_IF([test -n "$missing"],

@@ -1,7 +1,6 @@
 #include "format/onnx/message.h"
 
 #include "format/onnx/proto.h"
-#include <pb_encode.h>
 
 enum { N_PATCHABLE = 32 };
 

@@ -6,7 +6,6 @@
 #include "format/onnx/writer.h"
 #include "ir/edit.h"
 #include "ops/propagate.h"
-#include <pb_decode.h>
 
 enum { MAX_IR_VERSION = 100, MAX_FUNCTIONS = 10000 };
 

@@ -1,7 +1,5 @@
 #include "format/protobuf/wire.h"
 
-#include <pb_decode.h>
-
 /* A tag and then a varint. */
 enum { MAX_HEADER = 20 };
 enum { ISLAND_STEP = 1024, ISLAND_SIZE = ISLAND_STEP + 256, MAX_ISLANDS = 4096 };

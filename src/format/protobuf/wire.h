@@ -5,7 +5,15 @@
 #pragma once
 
 #include "base/source.h"
-#include <pb.h>
+
+/* nanopb 0.4.8 moved its headers into a folder. */
+#if __has_include(<nanopb/pb.h>)
+#include <nanopb/pb_decode.h>
+#include <nanopb/pb_encode.h>
+#else
+#include <pb_decode.h>
+#include <pb_encode.h>
+#endif
 
 enum { WIRE_WINDOW = 8 << 10, WIRE_MAX_TEXT = 1 << 20 };
 
