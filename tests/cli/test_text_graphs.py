@@ -39,3 +39,10 @@ def test_the_manuals_first_example_opens(tmp_path):
         re.search(r"^dimscope 1\n[^\0]*?output y\n", manual, re.M)[0]
     )
     assert ask("tensors", tmp_path / "example.dsg")[-1]["shape"] == ["batch", 8, 8, 3]
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n", "\r\r\n"])
+def test_any_line_ending_gives_the_same_graph(tmp_path, ending):
+    clean, path = FIXTURES / "text" / "everything.dsg", tmp_path / "m.dsg"
+    path.write_bytes(("# first\n" + clean.read_text()).replace("\n", ending).encode() + b"\n")
+    assert run("print", path).stdout == run("print", clean).stdout

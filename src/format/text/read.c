@@ -311,6 +311,9 @@ static bool read_lines(Model *model, char *text, size_t length, GError **error) 
         .guards = guards,
         .conditions = conditions,
     };
+    /* A CR ends a line too, unless an LF follows. */
+    for (char *cr = strchr(text, '\r'); cr; cr = strchr(cr + 1, '\r'))
+        *cr = cr[1] == '\n' ? '\r' : '\n';
     char *line = text + file_bom_length(text);
     for (guint number = 1;; number++) {
         char *newline = memchr(line, '\n', (size_t)(text + length - line));
@@ -334,7 +337,7 @@ bool text_recognize(const uint8_t *head, size_t length) {
     g_autofree char *text = g_strndup((const char *)head, length);
     Scanner scanner = {.at = text ? text + file_bom_length(text) : ""};
     while (*scan_mark(&scanner) == '#')
-        scanner.at += strcspn(scanner.at, "\n");
+        scanner.at += strcspn(scanner.at, "\r\n");
     return scan_accept_word(&scanner, "dimscope") && g_ascii_isdigit(scan_peek(&scanner));
 }
 
