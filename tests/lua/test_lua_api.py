@@ -21,8 +21,10 @@ def test_the_manual_and_the_annotations_name_every_member():
     manual = (ROOT / "man" / "dimscope-lua.3").read_text()
     library = "".join(path.read_text() for path in (ROOT / "lua").rglob("*.lua"))
     parts = ("graph", "node", "value", "roles", "edit", "build", "tensor", "sym")
-    sources = "".join((ROOT / "src" / "script" / f"bind_{part}.c").read_text() for part in parts)
+    sources = "".join((ROOT / "src" / "script/bind" / f"{part}.c").read_text() for part in parts)
     members = set(re.findall(r'\{"([a-z]\w+)", [a-z_]+\}', sources))
+    fields = (ROOT / "src" / "analysis" / "fields.c").read_text()
+    members |= set(re.findall(r'\{"(\w+)", \w+,[^,]*(?:IN_LUA|EVERYWHERE)', fields))
     assert len(members) > 100
     assert {name for name in members if not re.search(rf"\b{name}\b", manual)} == set()
     declared = re.findall(r"(?:@field |function \w+:|^  )(\w+)", library, re.M)
