@@ -1,6 +1,7 @@
 #include "ir/verify.h"
 
 #include "ir/journal.h"
+#include "ir/type_limits.h"
 
 static bool verify_use(const Use *use, GError **error) {
     const Value *value = use->value;
@@ -59,10 +60,34 @@ static bool verify_place(const Node *node, GError **error) {
            fail(error, "a placeholder must have one value");
 }
 
+static const char *why_impossible(const Arg *arg) {
+    const char *why = arg->kind == ARG_TENSOR ? type_why_impossible(arg->tensor.type) : NULL;
+    for (int i = 0; !why && arg->kind == ARG_LIST && i < arg->list.count; i++)
+        why = why_impossible(&arg->list.items[i]);
+    return why;
+}
+
+/* Whatever the reader or the edit, so that every model can be written as text and read back. */
+static bool verify_limits(const Value *value, GError **error) {
+    const Placement *place = value->placement;
+    const char *why = place && (place->offset > INT64_MAX || place->size > INT64_MAX)
+                          ? "a place in its arena past the limit of 2^63 bytes"
+                          : type_why_impossible(value->type);
+    return !why || fail(error, "the tensor %s has %s", value->name, why);
+}
+
 static bool verify_node(const Node *node, GError **error) {
     FOR_EACH_OPERAND(use, node)
         if (!verify_use(use, error))
             return false;
+    for (int i = 0; i < node->n_results; i++)
+        if (!verify_limits(node->results[i], error))
+            return false;
+    for (int i = 0; i < node->n_args; i++) {
+        const char *why = why_impossible(&node->args[i].arg);
+        if (why)
+            return fail(error, "a tensor in %s has %s", node_name(node), why);
+    }
     return verify_place(node, error) && verify_bodies(node, error) &&
            (node->kind != NODE_OUTPUT || verify_write_backs(node, error));
 }
@@ -101,6 +126,8 @@ static bool verify_edit(const Edit *edit, GError **error) {
         return verify_users(node, error) && (!node->live || verify_deeply(node, error));
     case EDIT_ARGS:
         return !node->live || verify_deeply(node, error);
+    case EDIT_TYPE:
+        return !node->live || verify_limits(edit->value, error);
     case EDIT_USE:
         /* A use that is in no list has been replaced since. */
         return edit->operand.use->next == edit->operand.use || verify_use(edit->operand.use, error);

@@ -107,6 +107,10 @@ def onnx_with_weight(dims, more=b""):
     return onnx_model(onnx_graph(more=field(5, weight)))
 
 
+def onnx_with_attribute(tensor):
+    return onnx_with_nodes(onnx_node("Op", "x", "y", field(5, field(1, "a") + field(5, tensor))))
+
+
 def onnx_nested_graphs(depth):
     graph = b""
     for _ in range(depth):
@@ -124,6 +128,12 @@ def onnx_nested_types(depth):
 
 def pte_of(*values, **options):
     return pte_program(pte_method([*values, pte_tensor()], **options))
+
+
+def pte_placed(high_half):
+    result = pte_tensor()
+    result[1][6] = {0: 1, 2: high_half}
+    return pte_program(pte_method([pte_tensor(), result]) | {8: (0, 0, 0, 0)})
 
 
 def text(*lines):
@@ -147,6 +157,9 @@ CASES = {
     "pt2 undefined": (lambda: pt2_fed({"as_tensor": {"name": "nowhere"}}), "nowhere"),
     "onnx rank": (lambda: onnx_with_weight([1] * 17), "limit of 16"),
     "onnx elements": (lambda: onnx_with_weight([2**32] * 2), "overflows"),
+    "onnx elements of no dtype": (lambda: onnx_with_weight([32, 2**62], field(2, 0)), "2^63"),
+    "onnx elements of none": (lambda: onnx_with_weight([0, 2**62, 4]), "2^63"),
+    "onnx attribute": (lambda: onnx_with_attribute(field(1, 32, 2**62)), "2^63"),
     "onnx negative": (lambda: onnx_with_weight([-1]), "negative"),
     "onnx graphs": (lambda: onnx_nested_graphs(3000), "limit of 64"),
     "onnx types": (lambda: onnx_nested_types(3000), "limit of 64"),
@@ -164,6 +177,7 @@ CASES = {
     "onnx undefined": (lambda: onnx_with_nodes(onnx_node("Neg", "z", "y")), "'z'"),
     "pte rank": (lambda: pte_of(pte_tensor((1,) * 17)), "17 dims"),
     "pte elements": (lambda: pte_of(pte_tensor((2**31 - 1,) * 3)), "limit of 2^63"),
+    "pte place": (lambda: pte_placed(2**31), "in its arena past the limit of 2^63"),
     "pte negative": (lambda: pte_of(pte_tensor((-1,))), "negative"),
     "pte undefined": (lambda: pte_of(pte_tensor(), args=(0, 7, 7)), "value 7"),
     "pte offset": (lambda: struct.pack("<I", GIB) + pte_of(pte_tensor())[4:], "outside the file"),

@@ -69,14 +69,17 @@ void write_sym(GString *out, Sym sym) {
         sym_append(out, sym);
         return;
     }
-    const char *rest = spell_sym(sym);
-    for (const char *at = strstr(rest, STAND_IN_PREFIX); at; at = strstr(rest, STAND_IN_PREFIX)) {
-        g_string_append_len(out, rest, at - rest);
-        g_autofree char *name = syntax_read_stand_in(&at);
-        write_quoted(out, name, '`');
-        rest = at;
+    for (const char *at = spell_sym(sym); *at;) {
+        size_t length = strspn(at, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.");
+        /* A function's name may look like a stand-in. */
+        if (g_str_has_prefix(at, STAND_IN_PREFIX) && at[length] != '(') {
+            g_autofree char *name = syntax_read_stand_in(&at);
+            write_quoted(out, name, '`');
+        } else {
+            g_string_append_len(out, at, (gssize)MAX(length, 1));
+            at += MAX(length, 1);
+        }
     }
-    g_string_append(out, rest);
 }
 
 static void write_syms(GString *out, int count, const Sym *syms) {

@@ -1,9 +1,12 @@
 /* libFuzzer's entry points. FUZZ_TARGET names the target. With FUZZ_SEEDS, its seeds are first
- * written to that folder; with FUZZ_ALL, each input gets every pass. */
+ * written to that folder; with FUZZ_ALL, each input gets every pass. FUZZ_SECONDS ends the run
+ * after that much processor time, where libFuzzer would go by the clock. */
 #include "../fuzz.h"
 #include "mutators.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -13,6 +16,8 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 static const Target *target;
 static Effort effort;
 static size_t size_limit;
+static double seconds;
+static unsigned long n_runs;
 
 /* These stand in for GLib's, which leak their old table each time it grows. LeakSanitizer cannot
  * see far enough into GLib to tell that from a leak of ours. */
@@ -44,6 +49,7 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv) {
     if (!target->name)
         g_error("FUZZ_TARGET names no target");
     effort = g_getenv("FUZZ_ALL") ? EFFORT_ALL : EFFORT_SAMPLE;
+    seconds = g_getenv("FUZZ_SECONDS") ? g_ascii_strtod(g_getenv("FUZZ_SECONDS"), NULL) : 0;
     fuzz_start();
     if (g_getenv("FUZZ_SEEDS"))
         write_seeds(g_getenv("FUZZ_SEEDS"));
@@ -53,6 +59,7 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(GBytes) input = g_bytes_new_static(data, size);
     fuzz_run(target, input, effort);
+    n_runs++;
     return 0;
 }
 
@@ -82,6 +89,11 @@ static void mutate(GString *data, GRand *random) {
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
+    /* Here, since libFuzzer takes an exit within a run for a crash. */
+    if (seconds > 0 && (double)clock() / CLOCKS_PER_SEC >= seconds) {
+        fprintf(stderr, "stat::number_of_executed_units: %lu\n", n_runs);
+        exit(EXIT_SUCCESS);
+    }
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GString) text = g_string_new_len((const char *)data, (gssize)size);
     size_limit = max_size;
