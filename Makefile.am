@@ -37,6 +37,7 @@ libdimscope_a_SOURCES = \
 	src/shape/sym_print.c \
 	src/ir/arg.c src/ir/arg.h \
 	src/ir/changes.c src/ir/changes.h \
+	src/ir/dialect.h \
 	src/ir/dtype.c src/ir/dtype.h \
 	src/ir/dtype_codec.c \
 	src/ir/edit.c src/ir/edit.h \
@@ -63,16 +64,18 @@ libdimscope_a_SOURCES = \
 	src/ops/propagate.c src/ops/propagate.h \
 	src/ops/propagate_all.c \
 	src/ops/quantization.c src/ops/quantization.h \
+	src/ops/record.h \
 	src/ops/reinfer.c src/ops/reinfer.h \
 	src/ops/retyped.c src/ops/retyped.h \
-	src/ops/role_table.h \
 	src/ops/roles.c src/ops/roles.h \
 	src/ops/runtime.c src/ops/runtime.h \
 	src/ops/schema.c src/ops/schema.h \
 	src/ops/sizing.c src/ops/sizing.h \
+	src/ops/aten/aten.h \
 	src/ops/aten/build.c \
 	src/ops/aten/build_bodies.c \
 	src/ops/aten/dialect.c \
+	src/ops/aten/effects.c \
 	src/ops/aten/meta.h \
 	src/ops/aten/meta_new.c \
 	src/ops/aten/meta_reshape.c \
@@ -80,12 +83,11 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/name.c src/ops/aten/name.h \
 	src/ops/aten/op.c src/ops/aten/op.h \
 	src/ops/aten/promote.c src/ops/aten/promote.h \
-	src/ops/aten/registry.c src/ops/aten/registry.h \
-	src/ops/aten/role_effects.c \
-	src/ops/aten/role_families.c src/ops/aten/role_families.h \
-	src/ops/aten/role_shader.c \
 	src/ops/aten/roles.c \
+	src/ops/aten/schemas.c \
+	src/ops/aten/shader.c \
 	src/ops/aten/sizing.c \
+	src/ops/aten/variants.h \
 	src/ops/aten/rules/attention.c \
 	src/ops/aten/rules/control.c \
 	src/ops/aten/rules/convolution.c \
@@ -136,6 +138,7 @@ libdimscope_a_SOURCES = \
 	src/ops/onnx/rules/slice.c \
 	src/ops/onnx/rules/source.c \
 	src/ops/onnx/rules/window.c \
+	src/ops/xnnpack/dialect.c \
 	src/analysis/aliases.c src/analysis/aliases.h \
 	src/analysis/fields.c src/analysis/fields.h \
 	src/analysis/filter.c src/analysis/filter.h \
@@ -412,12 +415,13 @@ libdimscope_a_SOURCES = \
 
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \
-	src/format/pte/xnnpack_nodes.tsv \
 	src/ops/aten/extra_schemas.tsv \
-	src/ops/aten/role_families.tsv \
+	src/ops/aten/operators.tsv \
 	src/ops/aten/schemas.tsv \
+	src/ops/onnx/operators.tsv \
 	src/ops/onnx/schemas.tsv \
 	src/ops/signatures.tsv \
+	src/ops/xnnpack/operators.tsv \
 	src/target/executorch/1.5/decompositions.tsv \
 	src/target/executorch/1.5/kernels.tsv
 

@@ -25,7 +25,7 @@ MOST_FILES = 30
 
 
 def breaches(folder: str, line: str) -> Iterator[str]:
-    if folder in FORMAT_BLIND and re.search(r'\bDIALECT_|#include "ops/(aten|onnx)/', line):
+    if folder in FORMAT_BLIND and re.search(r'#include "ops/(dialect\.h|\w+/)', line):
         yield "branches on the dialect"
     if folder in FORMAT_BLIND and re.search(r"(cmp0?|equal)\(.*model->format", line):
         yield "branches on the file format"

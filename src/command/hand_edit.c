@@ -2,6 +2,7 @@
 
 #include "command/words.h"
 #include "format/text/text.h"
+#include "ops/aten/name.h"
 #include <string.h>
 
 typedef struct {
@@ -51,20 +52,19 @@ bool hand_edit_needs_operator(const HandEdit *edit, GError **error) {
            fail(error, "%s is no operator", node_name(edit->node));
 }
 
-static const char *find_operator(const Program *program, const char *word) {
-    static const char *const prefixes[] = {"edge.", "edge.aten.", "", "aten.", "onnx."};
+static const char *find_operator(const Graph *graph, const char *word) {
     static const char *const overloads[] = {"", ".default", ".Tensor", ".int"};
+    const char *prefixes[] = {"", graph->dialect->prefix};
     if (g_str_has_prefix(word, "torch.ops."))
         word += strlen("torch.ops.");
     g_autofree char *capitalized = g_strdup_printf("%c%s", g_ascii_toupper(word[0]), word + 1);
-    /* An Edge program takes the Edge form of whatever is asked for. */
-    for (size_t i = program->dialect == DIALECT_EDGE ? 0 : 2; i < G_N_ELEMENTS(prefixes); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         for (size_t k = 0; k <= G_N_ELEMENTS(overloads); k++) {
             g_autofree char *name = k < G_N_ELEMENTS(overloads)
                                         ? g_strconcat(prefixes[i], word, overloads[k], NULL)
                                         : g_strconcat(prefixes[i], capitalized, NULL);
-            if (schema_find(program, name))
-                return g_intern_string(name);
+            if (schema_in(graph, name))
+                return aten_spelled(graph, name);
         }
     }
     return NULL;
@@ -76,7 +76,7 @@ const char *hand_edit_operator(HandEdit *edit, GError **error) {
         command_misused(edit->call->command, error);
         return NULL;
     }
-    const char *op = find_operator(edit->node->graph->program, word);
+    const char *op = find_operator(edit->node->graph, word);
     if (!op && !edit->call->force)
         fail(error,
              "'%s' is no known operator; Tab completes their names, and :%s! takes a custom one",

@@ -48,7 +48,6 @@ const char *node_name(const Node *node) {
     return node->instruction ? node->instruction : node_short_op(node);
 }
 
-/* An operator is `namespace.name.overload` but for ONNX's, which end in their name. */
 static const char *shorten(const char *op, bool has_overload) {
     const char *last = strrchr(op, '.');
     if (!last)
@@ -63,7 +62,7 @@ static const char *shorten(const char *op, bool has_overload) {
 const char *node_short_op(const Node *node) {
     if (node->kind == NODE_PLACEHOLDER && node->n_results > 0)
         return g_intern_static_string(value_kind_name(node->results[0]->kind));
-    return shorten(node->op, node->graph->program->dialect != DIALECT_ONNX);
+    return shorten(node->op, node->graph->dialect->has_overloads);
 }
 
 const Arg *node_arg(const Node *node, const char *name) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ir/arg.h"
+#include "ir/dialect.h"
 
 enum { MAX_NESTING = 64 };
 
@@ -78,8 +79,9 @@ struct Graph {
     const char *name;
     Model *model;
     Program *program;
-    Graph *parent; /* NULL at the top */
-    Node *owner;   /* the node that has it as an argument */
+    const Dialect *dialect; /* that of the graph around it, but for a delegate's body */
+    Graph *parent;          /* NULL at the top */
+    Node *owner;            /* the node that has it as an argument */
     int depth;
     bool live;
     Node *first;  /* placeholders come first */

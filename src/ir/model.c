@@ -48,6 +48,7 @@ static Graph *new_graph(Program *program, Graph *parent, const char *name) {
     *graph = (Graph){.name = model_copy_text(model, name ? name : ""),
                      .model = model,
                      .program = program,
+                     .dialect = parent ? parent->dialect : NULL,
                      .parent = parent,
                      .depth = parent ? parent->depth + 1 : 0,
                      .live = !parent,
@@ -61,14 +62,14 @@ static Graph *new_graph(Program *program, Graph *parent, const char *name) {
     return graph;
 }
 
-Program *model_add_program(Model *model, const char *name, DialectId dialect) {
+Program *model_add_program(Model *model, const char *name, const Dialect *dialect) {
     Program *program = MODEL_NEW(model, Program, 1);
     *program = (Program){.model = model,
                          .index = (int)model->programs->len,
-                         .dialect = dialect,
                          .ranges = model_keep(model, ranges_new(), (GDestroyNotify)ranges_free),
                          .body_names = new_index(model)};
     program->graph = new_graph(program, NULL, name);
+    program->graph->dialect = dialect;
     g_ptr_array_add(model->programs, program);
     return program;
 }

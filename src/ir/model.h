@@ -3,16 +3,12 @@
 
 #include "ir/graph.h"
 
-/* Whose operators a program holds. Only ops/ branches on it. */
-typedef enum { DIALECT_ATEN, DIALECT_EDGE, DIALECT_ONNX, DIALECT_EXECUTORCH } DialectId;
-
 /* One top-level graph with its symbols: a program of a .pt2, a method of a .pte, an ONNX graph
  * or function. */
 struct Program {
     Model *model;
     int index;
     Graph *graph;
-    DialectId dialect;
     int opset;       /* of ONNX's default domain */
     bool functional; /* the file promises that no operator writes in place */
     Ranges *ranges;
@@ -70,7 +66,7 @@ const Module *model_find_module(const Model *model, const char *path);
 bool module_is_within(const Module *module, const Module *outer);
 
 /* With an empty graph, which has its output node. */
-Program *model_add_program(Model *model, const char *name, DialectId dialect);
+Program *model_add_program(Model *model, const char *name, const Dialect *dialect);
 Program *model_program(const Model *model, guint index);
 /* An empty body. It comes alive when a live node of `parent` has it as an argument. */
 Graph *graph_new_body(Graph *parent, const char *name);

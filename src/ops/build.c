@@ -1,12 +1,8 @@
 #include "base/error.h"
-#include "ops/role_table.h"
-
-const BuildTable *build_table_of(const Program *program) {
-    return program->dialect == DIALECT_ONNX ? onnx_build_table() : aten_build_table();
-}
+#include "ops/dialect.h"
 
 static const BuildTable *builders_at(const Node *node) {
-    return build_table_of(node->graph->program);
+    return node->graph->program->graph->dialect->operators->builders;
 }
 
 static bool check_rank(const Value *value, GError **error) {
@@ -108,7 +104,7 @@ Value *build_drop_body_input(Value *input) {
 }
 
 bool build_has_shaders(const Program *program) {
-    return build_table_of(program)->shader != NULL;
+    return builders_at(program->graph->output)->shader != NULL;
 }
 
 Value *build_shader(Node *before, const GridSampler *sampler, GBytes *attributes, GError **error) {

@@ -3,7 +3,7 @@
  * Each size node goes into the run of size nodes that follows its latest operand. A later request
  * looks in just that run, so nodes are reused with no index to keep in step with undo. */
 #include "base/error.h"
-#include "ops/role_table.h"
+#include "ops/dialect.h"
 
 /* How far any one search looks, which keeps a request's cost constant. */
 enum { MAX_STEPS = 256 };
@@ -235,7 +235,8 @@ static bool compute(Request *request, Sym size, Arg *out) {
 }
 
 bool build_size(Node *before, Sym size, Arg *out, GError **error) {
-    Request request = {before, build_table_of(before->graph->program), error};
+    Request request = {before, operators_of(before->graph->program->graph->output)->builders,
+                       error};
     if (!size)
         return decline(error, "a size that %s needs is not known", node_name(before));
     if (size->kind == SYM_INT)

@@ -71,11 +71,10 @@ static bool add_inferred_results(Node *node, const Schema *schema, const char *b
 }
 
 Node *create_call(Node *before, const Call *call, GError **error) {
-    Program *program = before->graph->program;
-    const Schema *schema = schema_find(program, call->op);
+    const Schema *schema = schema_in(before->graph, call->op);
     Node *node = node_new(before->graph, NODE_OPERATOR, call->op);
     node->returns_list = schema && schema->n_returns == 1 && schema->returns[0].is_list &&
-                         program->dialect != DIALECT_ONNX;
+                         !before->graph->dialect->only_tensors;
     if (!schema)
         node_set_args(node, call->n_args, call->args);
     else if (!set_checked_args(node, schema, call, error))

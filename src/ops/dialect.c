@@ -1,5 +1,70 @@
 #include "ops/dialect.h"
 
-const Dialect *dialect_of(const Program *program) {
-    return program->dialect == DIALECT_ONNX ? &onnx_dialect : &aten_dialect;
+static const Dialect *const of_programs[] = {&aten_dialect, &edge_dialect, &executorch_dialect,
+                                             &onnx_dialect};
+static const Dialect *const of_delegates[] = {&xnnpack_dialect};
+
+const Dialect *dialect_named(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(of_programs); i++)
+        if (g_str_equal(of_programs[i]->name, name))
+            return of_programs[i];
+    return NULL;
+}
+
+const Dialect *dialect_of_delegated(const char *op) {
+    for (size_t i = 0; i < G_N_ELEMENTS(of_delegates); i++)
+        if (g_str_has_prefix(op, of_delegates[i]->prefix))
+            return of_delegates[i];
+    return NULL;
+}
+
+const OperatorSet *operators_of(const Node *node) {
+    return node->graph->dialect->operators;
+}
+
+const Record *record_named(const OperatorSet *operators, const char *name) {
+    for (size_t i = 0; i < operators->n_records; i++)
+        if (strcmp(operators->records[i].name, name) == 0)
+            return &operators->records[i];
+    return NULL;
+}
+
+const Record *record_of(const Node *node) {
+    typedef struct {
+        const OperatorSet *operators;
+        const Record *record;
+    } Found;
+    static const Record none = {""};
+    static GHashTable *by_op;
+    if (node->kind != NODE_OPERATOR)
+        return &none;
+    if (!by_op)
+        by_op = g_hash_table_new(NULL, NULL);
+    Found *found = g_hash_table_lookup(by_op, node->op);
+    if (!found)
+        g_hash_table_insert(by_op, (char *)node->op, found = g_new0(Found, 1));
+    const OperatorSet *operators = operators_of(node);
+    if (found->operators != operators)
+        *found = (Found){operators, operators->find_record ? operators->find_record(node->op)
+                                                           : record_named(operators, node->op)};
+    return found->record ? found->record : &none;
+}
+
+Family family_of(const Node *node) {
+    return record_of(node)->family;
+}
+
+bool has_fact(const Node *node, Fact fact) {
+    return (record_of(node)->facts & fact) != 0;
+}
+
+Value *first_tensor(const Node *node) {
+    const Schema *schema = schema_of(node);
+    for (int i = 0; schema && i < schema->n_params; i++) {
+        if (schema->params[i].keyword_only)
+            continue;
+        Value *first = arg_as_value(node_arg(node, schema->params[i].name));
+        return first && type_is_tensor(first->type) ? first : NULL;
+    }
+    return NULL;
 }

@@ -8,8 +8,11 @@ Inference *infer_node(const Node *node) {
     Inference *inference = g_new0(Inference, 1);
     *inference = (Inference){node, graph_ranges(node->graph), INFER_OK, g_ptr_array_new(),
                              g_ptr_array_new()};
-    if (node->kind == NODE_OPERATOR)
-        dialect_of(node->graph->program)->infer(inference);
+    void (*infer)(Inference *) = operators_of(node)->infer;
+    if (!infer)
+        infer = (void (*)(Inference *))record_of(node)->rule;
+    if (node->kind == NODE_OPERATOR && infer)
+        infer(inference);
     else
         inference->status = INFER_NO_RULE;
     for (guint i = 0; i < inference->types->len; i++) {
@@ -29,7 +32,8 @@ void inference_free(Inference *inference) {
 
 GPtrArray *infer_body_inputs(const Node *owner, const Graph *body) {
     GPtrArray *types = g_ptr_array_new();
-    dialect_of(owner->graph->program)->infer_body_inputs(owner, body, types);
+    if (operators_of(owner)->infer_body_inputs)
+        operators_of(owner)->infer_body_inputs(owner, body, types);
     return types;
 }
 

@@ -129,7 +129,7 @@ bool propagate_all(Model *model, PropagateMode mode, GError **error) {
         for (Node *input = program->graph->first; input->kind == NODE_PLACEHOLDER;
              input = input->next)
             type_collect_symbols(node_result(input)->type, symbols);
-        Walk walk = {mode, program->dialect == DIALECT_ONNX ? symbols : NULL, 0,
+        Walk walk = {mode, program->graph->dialect->only_tensors ? symbols : NULL, 0,
                      program->graph->n_nodes};
         if (!walk_graph(&walk, program->graph, error))
             return false;

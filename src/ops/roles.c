@@ -1,37 +1,34 @@
-#include "ops/role_table.h"
-#include "ops/schema.h"
+#include "ops/dialect.h"
 
-static const RoleTable *table_of(const Program *program) {
-    return program->dialect == DIALECT_ONNX ? onnx_role_table() : aten_role_table();
-}
+static const RoleTable no_roles;
 
 bool role_has_strides(const Program *program) {
-    return table_of(program)->has_strides;
+    return program->graph->dialect->has_strides;
 }
 
 bool role_bodies_capture(const Program *program) {
-    return table_of(program)->bodies_capture;
+    return program->graph->dialect->bodies_capture;
 }
 
 bool role_is_known(const Node *node) {
     if (node->kind != NODE_OPERATOR)
         return true;
-    const RoleTable *table = table_of(node->graph->program);
-    return table->is_known ? table->is_known(node) : schema_of(node) != NULL;
+    const RoleTable *roles = operators_of(node)->roles;
+    return roles && roles->is_known ? roles->is_known(node) : schema_of(node) != NULL;
 }
 
 /* A table with no entries for what is not a known operator. */
 static const RoleTable *roles_of(const Node *node) {
-    static const RoleTable no_roles;
-    bool is_known_operator = node->kind == NODE_OPERATOR && role_is_known(node);
-    return is_known_operator ? table_of(node->graph->program) : &no_roles;
+    const RoleTable *roles = operators_of(node)->roles;
+    return roles && node->kind == NODE_OPERATOR && role_is_known(node) ? roles : &no_roles;
 }
 
-/* The same, for roles that take exactly one tensor as the result. */
-static const RoleTable *tensor_roles_of(const Node *node) {
-    static const RoleTable no_roles;
-    bool has_one = node->n_results == 1 && !node->returns_list;
-    return has_one && type_is_tensor(node->results[0]->type) ? roles_of(node) : &no_roles;
+static bool is_of(const Node *node, Family family) {
+    return family_of(node) == family && role_is_known(node);
+}
+
+static bool gives_one_tensor(const Node *node) {
+    return node->n_results == 1 && !node->returns_list && type_is_tensor(node->results[0]->type);
 }
 
 unsigned role_effects(const Node *node) {
@@ -91,15 +88,31 @@ Aliasing role_alias(const Value *result, Value **base) {
 }
 
 bool role_is_elementwise(const Node *node) {
-    const RoleTable *roles = tensor_roles_of(node);
-    return roles->is_elementwise && roles->is_elementwise(node);
+    Family family = family_of(node);
+    if (family < FAMILY_ELEMENTWISE || family > FAMILY_DROPOUT || !gives_one_tensor(node) ||
+        !role_is_known(node))
+        return false;
+    const RoleTable *roles = roles_of(node);
+    return !roles->is_elementwise || roles->is_elementwise(node);
+}
+
+static bool read_perm(const Node *node, int rank, int *axes) {
+    int64_t listed[MAX_RANK];
+    if (arg_as_ints(node_arg(node, "perm"), listed, MAX_RANK) != rank)
+        return false;
+    for (int i = 0; i < rank; i++)
+        axes[i] = (int)CLAMP(listed[i], -1, MAX_RANK);
+    return true;
 }
 
 Value *role_permute(const Node *node, int *axes) {
-    const RoleTable *roles = tensor_roles_of(node);
-    Value *source = roles->permute ? roles->permute(node, axes) : NULL;
-    bool has_rank = source && type_is_tensor(source->type) && source->type->rank >= 0;
-    return has_rank && order_is_permutation(source->type->rank, axes) ? source : NULL;
+    if (!is_of(node, FAMILY_PERMUTE) || !gives_one_tensor(node))
+        return NULL;
+    const RoleTable *roles = roles_of(node);
+    Value *source = first_tensor(node);
+    int rank = source ? source->type->rank : RANK_UNKNOWN;
+    bool is_read = rank >= 0 && (roles->permute ? roles->permute : read_perm)(node, rank, axes);
+    return is_read && order_is_permutation(rank, axes) ? source : NULL;
 }
 
 void role_invert_axes(int rank, const int *axes, int *inverse) {
@@ -108,13 +121,16 @@ void role_invert_axes(int rank, const int *axes, int *inverse) {
 }
 
 Value *role_reshape(const Node *node) {
-    const RoleTable *roles = tensor_roles_of(node);
-    return roles->reshape ? roles->reshape(node) : NULL;
+    if (!is_of(node, FAMILY_VIEW) && !is_of(node, FAMILY_RESHAPE) && !is_of(node, FAMILY_REGROUP))
+        return NULL;
+    const RoleTable *roles = roles_of(node);
+    bool reshapes = gives_one_tensor(node) && (!roles->reshapes || roles->reshapes(node));
+    return reshapes ? first_tensor(node) : NULL;
 }
 
 bool role_is_strict_view(const Node *node) {
     const RoleTable *roles = roles_of(node);
-    return roles->is_strict_view && roles->is_strict_view(node);
+    return family_of(node) == FAMILY_VIEW && roles->is_strict_view && roles->is_strict_view(node);
 }
 
 static Value *only_part(const Node *node) {
@@ -164,11 +180,10 @@ Value *role_noop(const Node *node) {
 }
 
 Value *role_size_query(const Node *node, int *axis) {
-    const RoleTable *roles = roles_of(node);
-    int found = -1;
-    Value *tensor = roles->size_query ? roles->size_query(node, &found) : NULL;
+    Value *tensor = is_of(node, FAMILY_SIZE) ? first_tensor(node) : NULL;
+    const RoleTable *roles = tensor ? roles_of(node) : &no_roles;
     if (axis)
-        *axis = found;
+        *axis = roles->queried_axis ? roles->queried_axis(node, tensor->type->rank) : -1;
     return tensor;
 }
 
@@ -178,26 +193,23 @@ Value *role_dtype_assert(const Node *node) {
 }
 
 bool role_concat(const Node *node, GPtrArray *parts, int *axis) {
-    const RoleTable *roles = tensor_roles_of(node);
-    if (!roles->concat)
+    if (!is_of(node, FAMILY_CONCAT) || !gives_one_tensor(node) || role_may_write(node))
         return false;
-    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    const Arg *dim = schema_arg(node, "dim");
     int64_t along = 0;
-    if (!roles->concat(node, found, &along))
-        return false;
     int rank = node->results[0]->type->rank;
-    if (along < -rank || along >= rank)
+    if (!arg_as_int(dim ? dim : schema_arg(node, "axis"), &along) || along < -rank || along >= rank)
         return false;
-    if (parts)
-        g_ptr_array_extend(parts, found, NULL, NULL);
+    FOR_EACH_OPERAND(use, node)
+        if (parts && use->value->type->kind != TYPE_INT)
+            g_ptr_array_add(parts, use->value);
     if (axis)
         *axis = (int)(along < 0 ? along + rank : along);
     return true;
 }
 
 bool role_is_fill(const Node *node) {
-    const RoleTable *roles = tensor_roles_of(node);
-    return roles->is_fill && roles->is_fill(node);
+    return is_of(node, FAMILY_FILL) && gives_one_tensor(node);
 }
 
 bool role_is_literal(const Node *node) {
@@ -218,9 +230,36 @@ bool role_reads_storage(const Node *node) {
     return roles->reads_storage(node);
 }
 
+static bool works_on_images(const Record *record) {
+    switch (record->family) {
+    case FAMILY_BATCH_NORM:
+    case FAMILY_GROUP_NORM:
+    case FAMILY_CONVOLUTION:
+    case FAMILY_TRANSPOSED_CONVOLUTION:
+    case FAMILY_POOL:
+    case FAMILY_ADAPTIVE_POOL:
+    case FAMILY_RESIZE:
+    case FAMILY_SHUFFLE:
+    case FAMILY_SAMPLER:
+        return true;
+    default:
+        return (record->facts & ON_IMAGE) != 0;
+    }
+}
+
 bool role_image(const Node *node, ImageRole *role) {
+    const Record *record = record_of(node);
+    if (!works_on_images(record) || record->facts & CHANNELS_LAST || node->n_results == 0 ||
+        !role_is_known(node))
+        return false;
     const RoleTable *roles = roles_of(node);
-    return roles->image && node->n_results > 0 && roles->image(node, role);
+    role->image = first_tensor(node);
+    if (!role->image || (roles->is_channels_first && !roles->is_channels_first(node)))
+        return false;
+    int rank = role->image->type->rank < 0 ? node->results[0]->type->rank : role->image->type->rank;
+    role->n_spatial = record->spatial ? record->spatial : rank - 2;
+    role->batched = rank == role->n_spatial + 2;
+    return role->n_spatial > 0 && (role->batched || rank == role->n_spatial + 1);
 }
 
 bool role_grid_sampler(const Node *node, GridSampler *sampler) {

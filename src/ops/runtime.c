@@ -1,5 +1,7 @@
 #include "ops/runtime.h"
 
+#include "ops/dialect.h"
+
 static const char *const rows[] = {
 #include "ops/signatures.inc"
 };

@@ -11,12 +11,55 @@ static const char *const memory_formats[] = {"contiguous_format", "channels_last
 static const char *const layouts[] = {"strided",    "sparse_coo", "sparse_csr", "sparse_csc",
                                       "sparse_bsr", "sparse_bsc", "_mkldnn",    NULL};
 
+/* A field of a record's signature. Files leave out what has its usual value, so any may be. */
+static Param parse_field(const char *word) {
+    const char *name = word + strspn(word, "<>.*$?");
+    bool is_tensor = *word == '<' || *word == '>';
+    return (Param){.name = g_intern_string(name),
+                   .type = is_tensor      ? PARAM_TENSOR
+                           : *word == '.' ? PARAM_FLOAT
+                           : *word == '$' ? PARAM_STRING
+                           : *word == '?' ? PARAM_ANY
+                                          : PARAM_INT,
+                   .is_list = name > word && name[-1] == '*',
+                   .optional = *word != '>',
+                   .has_default = *word != '>',
+                   .keyword_only = !is_tensor};
+}
+
+static const Schema *schema_from_signature(const OperatorSet *operators, const char *op) {
+    static GHashTable *schemas;
+    if (!schemas)
+        schemas = g_hash_table_new(g_str_hash, g_str_equal);
+    Schema *schema = g_hash_table_lookup(schemas, op);
+    const Record *record = schema ? NULL : record_named(operators, op);
+    if (!record)
+        return schema;
+    g_autofree char *fields = g_strjoin(" ", record->signature, operators->shared_signature, NULL);
+    g_auto(GStrv) words = g_strsplit(fields, " ", -1);
+    Param *params = g_new(Param, g_strv_length(words));
+    Param *returns = g_new(Param, g_strv_length(words));
+    schema = g_new(Schema, 1);
+    *schema = (Schema){record->name, .params = params, .returns = returns};
+    for (char **word = words; *word; word++)
+        *(**word == '>' ? &returns[schema->n_returns++] : &params[schema->n_params++]) =
+            parse_field(*word);
+    g_hash_table_insert(schemas, (char *)record->name, schema);
+    return schema;
+}
+
+const Schema *schema_in(const Graph *graph, const char *op) {
+    const OperatorSet *operators = graph->dialect->operators;
+    return operators->find_schema ? operators->find_schema(graph->program, op)
+                                  : schema_from_signature(operators, op);
+}
+
 const Schema *schema_find(const Program *program, const char *op) {
-    return dialect_of(program)->find_schema(program, op);
+    return schema_in(program->graph, op);
 }
 
 const Schema *schema_of(const Node *node) {
-    return node->kind == NODE_OPERATOR ? schema_find(node->graph->program, node->op) : NULL;
+    return node->kind == NODE_OPERATOR ? schema_in(node->graph, node->op) : NULL;
 }
 
 const Param *schema_param(const Schema *schema, const char *name) {
@@ -28,7 +71,7 @@ const Param *schema_param(const Schema *schema, const char *name) {
 
 GPtrArray *schema_names(const Program *program) {
     GPtrArray *names = g_ptr_array_new();
-    dialect_of(program)->list_operators(program, names);
+    program->graph->dialect->operators->list_operators(program, names);
     return names;
 }
 

@@ -52,6 +52,8 @@ typedef struct {
 } Schema;
 
 /* NULL for an unknown operator. Schemas are never freed. */
+const Schema *schema_in(const Graph *graph, const char *op);
+/* In the program's top graph. */
 const Schema *schema_find(const Program *program, const char *op);
 const Schema *schema_of(const Node *node);
 const Param *schema_param(const Schema *schema, const char *name);

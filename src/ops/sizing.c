@@ -1,14 +1,14 @@
 #include "ops/sizing.h"
 
-#include "ops/build.h"
+#include "ops/dialect.h"
 
 static const SizingTable *table_of(const Node *node) {
-    return node->graph->program->dialect == DIALECT_ONNX ? &onnx_sizing : &aten_sizing;
+    return operators_of(node)->sizing;
 }
 
 Sizing sizing_of(const Node *node) {
-    Sizing sizing =
-        node->kind == NODE_OPERATOR ? table_of(node)->classify(node) : (Sizing){SIZING_NONE};
+    Sizing sizing = node->kind == NODE_OPERATOR && table_of(node) ? table_of(node)->classify(node)
+                                                                  : (Sizing){SIZING_NONE};
     const Value *result = node_result(node);
     bool has_operand =
         sizing.kind == SIZING_FILL || (sizing.operand && sizing.operand->type->rank >= 0);

@@ -1,12 +1,9 @@
 #include "script/operators.h"
 
-static const char edge_prefix[] = "edge.";
+#include "ops/aten/name.h"
 
 const char *operator_in(const Program *program, const char *op) {
-    if (program->dialect != DIALECT_EDGE || !g_str_has_prefix(op, "aten."))
-        return g_intern_string(op);
-    g_autofree char *edge = g_strconcat(edge_prefix, op, NULL);
-    return g_intern_string(edge);
+    return g_str_has_prefix(op, "aten.") ? aten_spelled(program->graph, op) : g_intern_string(op);
 }
 
 static bool matches_name(lua_State *lua, int index, const Node *node) {
@@ -17,8 +14,7 @@ static bool matches_name(lua_State *lua, int index, const Node *node) {
         return true;
     if (!strchr(name, '.'))
         return g_str_equal(name, node_short_op(node));
-    return g_str_has_prefix(node->op, edge_prefix) &&
-           g_str_equal(name, node->op + strlen(edge_prefix));
+    return g_str_equal(name, aten_name(node->op)->plain);
 }
 
 bool operator_matches(lua_State *lua, int index, const Node *node) {

@@ -1,5 +1,6 @@
 #include "target/target.h"
 
+#include "ops/dialect.h"
 #include "target/executorch/release.h"
 
 #include <string.h>
@@ -25,11 +26,11 @@ Target target_of_executorch(void) {
 }
 
 Target target_of(const Program *program) {
-    if (program->dialect == DIALECT_ONNX)
+    if (program->graph->dialect == &onnx_dialect)
         return (Target){.runtime = onnxruntime, .is_named = chosen.runtime == onnxruntime};
     Target target = target_of_executorch();
-    target.is_lowered = program->dialect == DIALECT_EXECUTORCH;
-    target.is_decomposed = program->dialect == DIALECT_EDGE;
+    target.is_lowered = program->graph->dialect == &executorch_dialect;
+    target.is_decomposed = program->graph->dialect == &edge_dialect;
     target.will_lower = !target.is_lowered;
     return target;
 }

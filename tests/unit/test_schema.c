@@ -3,7 +3,7 @@
 #include "ops/aten/name.h"
 #include "ops/dialect.h"
 
-static Model *new_model(DialectId dialect) {
+static Model *new_model(const Dialect *dialect) {
     Model *model = model_new("test", "text");
     model_add_program(model, "model", dialect);
     return model;
@@ -20,7 +20,7 @@ static void assert_arg(const Arg *arg, const char *expected) {
 }
 
 TEST(every_row_parses_and_its_defaults_fit) {
-    g_autoptr(Model) model = new_model(DIALECT_ATEN);
+    g_autoptr(Model) model = new_model(&aten_dialect);
     g_autoptr(GPtrArray) names = schema_names(model_program(model, 0));
     assert_true(names->len > 3000);
     for (guint i = 0; i < names->len; i++) {
@@ -40,7 +40,7 @@ TEST(every_row_parses_and_its_defaults_fit) {
 }
 
 TEST(signatures_keep_their_annotations) {
-    g_autoptr(Model) model = new_model(DIALECT_ATEN);
+    g_autoptr(Model) model = new_model(&aten_dialect);
     const Schema *add = find(model, "aten.add_.Tensor");
     assert_true(add->params[0].written && add->params[0].alias_set == 'a');
     assert_true(add->params[2].keyword_only && add->returns[0].written);
@@ -59,7 +59,7 @@ TEST(signatures_keep_their_annotations) {
 }
 
 TEST(edge_operators_have_their_own_names) {
-    g_autoptr(Model) model = new_model(DIALECT_EDGE);
+    g_autoptr(Model) model = new_model(&edge_dialect);
     assert_string_equal(find(model, "edge.aten.add.Tensor")->name, "edge.aten.add.Tensor");
     g_autoptr(GPtrArray) names = schema_names(model_program(model, 0));
     assert_true(g_ptr_array_find_with_equal_func(names, "edge.aten.add.Tensor", g_str_equal, NULL));
@@ -83,7 +83,7 @@ TEST(forms_share_a_base) {
 }
 
 TEST(arguments_are_converted) {
-    g_autoptr(Model) model = new_model(DIALECT_ATEN);
+    g_autoptr(Model) model = new_model(&aten_dialect);
     const struct {
         const char *op, *name;
         Arg given;
@@ -107,7 +107,7 @@ TEST(arguments_are_converted) {
 }
 
 TEST(misfits_are_explained) {
-    g_autoptr(Model) model = new_model(DIALECT_ATEN);
+    g_autoptr(Model) model = new_model(&aten_dialect);
     const struct {
         const char *op, *name;
         Arg given;

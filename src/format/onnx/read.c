@@ -5,6 +5,7 @@
 #include "format/onnx/types.h"
 #include "format/onnx/writer.h"
 #include "ir/edit.h"
+#include "ops/dialect.h"
 #include "ops/propagate.h"
 
 enum { MAX_IR_VERSION = 100, MAX_FUNCTIONS = 10000 };
@@ -30,7 +31,7 @@ static GHashTable *keep_table(Model *model, GDestroyNotify free_value) {
 
 static Program *add_program(OnnxFile *file, const char *name, Span span, uint32_t imports) {
     Model *model = file->model;
-    Program *program = model_add_program(model, name, DIALECT_ONNX);
+    Program *program = model_add_program(model, name, &onnx_dialect);
     ProgramRecord *record = MODEL_NEW(model, ProgramRecord, 1);
     record->domains = keep_table(model, NULL);
     program->origin = record;

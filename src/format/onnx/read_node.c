@@ -4,6 +4,7 @@
 #include "format/onnx/tensors.h"
 #include "ir/edit.h"
 #include "ops/onnx/signature.h"
+#include "ops/record.h"
 
 enum { MAX_STRING = 64 << 10, MAX_ITEMS = 1 << 20 };
 
@@ -182,7 +183,7 @@ static Value *find_operand(Wire *wire, const Node *node, Span text) {
 
 /* Of a Constant, whichever attribute holds its numbers. */
 static Storage *constant_storage(const Node *node) {
-    if (!g_str_equal(node->op, "onnx.Constant") || node->n_args != 1)
+    if (family_of(node) != FAMILY_CONSTANT || node->n_args != 1)
         return NULL;
     const Arg *arg = &node->args[0].arg;
     if (arg->kind == ARG_TENSOR)

@@ -1,4 +1,5 @@
 #include "format/pt2/codes.h"
+#include "ops/aten/name.h"
 
 #include <string.h>
 
@@ -100,7 +101,7 @@ int codes_from_word(ArgKind kind, const char *word) {
 static const struct {
     const char *target, *op;
 } prefixes[] = {
-    {"executorch.exir.dialects.edge.ops.", "edge."},
+    {"executorch.exir.dialects.edge.ops.", EDGE_PREFIX},
     {"executorch.exir.dialects.backend.ops.", "backend."},
     {"_operator.", "operator."},
 };

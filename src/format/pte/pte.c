@@ -1,6 +1,7 @@
 #include "format/pte/pte.h"
 
 #include "format/pte/reader.h"
+#include "ops/dialect.h"
 
 #include <string.h>
 
@@ -37,7 +38,7 @@ static void read_outputs(Method *method, FlatVector outputs) {
 
 static bool read_method(Reader *reader, FlatTable plan, GError **error) {
     Program *program =
-        model_add_program(reader->model, flat_string(plan, PLAN_NAME), DIALECT_EXECUTORCH);
+        model_add_program(reader->model, flat_string(plan, PLAN_NAME), &executorch_dialect);
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(g_free);
     Method method = {
         .reader = reader,

@@ -1,6 +1,7 @@
 /* The graph inside an XNNPACK delegate. Its tensors are named by id: t0, t1... */
 #include "format/pte/reader.h"
 #include "ir/type_limits.h"
+#include "ops/dialect.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,10 +24,6 @@ enum { CONSTANT_OFFSET, CONSTANT_SIZE, CONSTANT_KEY };
 enum { MAX_FIELDS = 24, NAME_SIZE = 32 };
 
 #define NO_TENSOR UINT32_MAX
-
-static const char *const node_rows[] = {
-#include "format/pte/xnnpack_nodes.inc"
-};
 
 typedef struct {
     FlatTable table;
@@ -162,17 +159,17 @@ static bool is_spare_input(const char *kind, const char *field) {
            field[strlen("<input")] > kind[strlen("Concatenate")];
 }
 
-static void read_node(Subgraph *subgraph, FlatTable xnode, const char *row) {
+static void read_node(Subgraph *subgraph, FlatTable xnode, const Record *record) {
     Model *model = subgraph->reader->model;
     FlatTable table = flat_table(xnode, UNION_TABLE);
-    g_auto(GStrv) words = g_strsplit_set(row, "\t ", -1);
-    g_autofree char *op = g_strconcat("xnnpack.", words[0], NULL);
+    g_auto(GStrv) words = g_strsplit(record->signature, " ", -1);
+    const char *kind = record->name + strlen(xnnpack_dialect.prefix);
     NamedArg args[MAX_FIELDS];
     Tensor *results[MAX_FIELDS];
     int n_args = 0, n_results = 0;
 
-    for (int field = 0; words[field + 1]; field++) {
-        const char *word = words[field + 1];
+    for (int field = 0; words[field]; field++) {
+        const char *word = words[field];
         NamedArg named = {g_intern_string(word + !g_ascii_isalpha(*word)), .role = ROLE_KEYWORD};
         uint64_t number = flat_uint(table, field, 4);
 
@@ -180,7 +177,7 @@ static void read_node(Subgraph *subgraph, FlatTable xnode, const char *row) {
             results[n_results++] = find_tensor(subgraph, number);
             continue;
         }
-        if (is_spare_input(words[0], word) || (g_str_equal(word, "flags") && !number))
+        if (is_spare_input(kind, word) || (g_str_equal(word, "flags") && !number))
             continue;
         if (*word == '<') {
             named.arg = read_tensor(subgraph, number);
@@ -195,7 +192,7 @@ static void read_node(Subgraph *subgraph, FlatTable xnode, const char *row) {
     }
     n_args += read_range(flat_table(xnode, XNODE_RANGE), args + n_args);
 
-    Node *node = node_new(subgraph->graph, NODE_OPERATOR, op);
+    Node *node = node_new(subgraph->graph, NODE_OPERATOR, record->name);
     node_set_args(node, n_args, args);
     for (int i = 0; i < n_results; i++)
         if (results[i])
@@ -257,10 +254,10 @@ static bool read_graph(Subgraph *subgraph, GError **error) {
 
         if (!flat_check(subgraph->flat, error))
             return false;
-        if (code < 1 || code > G_N_ELEMENTS(node_rows))
+        if (code < 1 || code > xnnpack_dialect.operators->n_records)
             return fail(error, "it has a kind of node (%" PRIu64 ") that dimscope does not know",
                         code);
-        read_node(subgraph, xnode, node_rows[code - 1]);
+        read_node(subgraph, xnode, &xnnpack_dialect.operators->records[code - 1]);
     }
 
     g_autoptr(GPtrArray) outputs = external_tensors(subgraph, GRAPH_OUTPUTS);
@@ -300,6 +297,7 @@ Graph *xnnpack_read(Reader *reader, Graph *parent, const char *name, uint64_t st
     g_autoptr(GError) error = NULL;
 
     subgraph.flat = flat;
+    subgraph.graph->dialect = &xnnpack_dialect;
     if (read_graph(&subgraph, &error))
         return subgraph.graph;
     model_note(reader->model, "the delegate %s of %s is shown as one node: %s", name, parent->name,

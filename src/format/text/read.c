@@ -6,6 +6,7 @@
 #include "format/text/text.h"
 #include "ir/edit.h"
 #include "ir/verify.h"
+#include "ops/dialect.h"
 #include "ops/propagate.h"
 
 #define MAX_TEXT_BYTES (UINT64_C(1) << 30)
@@ -108,18 +109,18 @@ static bool end_program(Reader *reader) {
 }
 
 static bool read_dialect(Scanner *scanner, Program *program) {
-    enum { DEFAULT_OPSET = 18 };
-    int dialect = 0;
-    while (syntax_dialect_name(dialect) && !scan_accept_word(scanner, syntax_dialect_name(dialect)))
-        dialect++;
-    if (!syntax_dialect_name(dialect))
+    Scanner trial = *scanner;
+    trial.error = NULL;
+    g_autofree char *name = scan_name(&trial, "");
+    const Dialect *dialect = name ? dialect_named(name) : NULL;
+    if (!dialect || !scan_accept_word(scanner, name))
         return scan_expected(scanner, "aten, edge, executorch or onnx");
-    int64_t opset = dialect == DIALECT_ONNX ? DEFAULT_OPSET : 0;
+    int64_t opset = dialect->default_opset;
     program->functional = scan_accept_word(scanner, "functional");
     if (scan_accept_word(scanner, "opset") && !scan_integer(scanner, 0, G_MAXINT, &opset))
         return false;
     program->functional = program->functional || scan_accept_word(scanner, "functional");
-    program->dialect = (DialectId)dialect;
+    program->graph->dialect = dialect;
     program->opset = (int)opset;
     return true;
 }
@@ -134,7 +135,7 @@ static bool read_program(Reader *reader) {
     if (reader->untouched)
         scanner->scope->name = name;
     else
-        scanner->scope = model_add_program(reader->model, name, DIALECT_ATEN)->graph;
+        scanner->scope = model_add_program(reader->model, name, &aten_dialect)->graph;
     *current_level(reader) = (Level){0};
     return !scan_peek(scanner) || read_dialect(scanner, scanner->scope->program);
 }
@@ -304,7 +305,7 @@ static bool read_lines(Model *model, char *text, size_t length, GError **error) 
     g_autoptr(GPtrArray) guards = g_ptr_array_new();
     g_autoptr(GPtrArray) conditions = g_ptr_array_new();
     Reader reader = {
-        .scanner = {.scope = model_add_program(model, "model", DIALECT_ATEN)->graph,
+        .scanner = {.scope = model_add_program(model, "model", &aten_dialect)->graph,
                     .error = error},
         .model = model,
         .untouched = true,

@@ -1,5 +1,7 @@
 #include "format/text/read.h"
 #include "ir/edit.h"
+#include "ops/dialect.h"
+#include "ops/runtime.h"
 
 /* A module that no line declares lies in the one that its path names before the last dot. */
 static const Module *module_by_path(Model *model, const char *path) {
@@ -276,8 +278,10 @@ bool read_operator(Scanner *scanner) {
     if (!op || !scan_expect(scanner, "("))
         return false;
 
+    if (runtime_is_delegated(scanner->scope) && dialect_of_delegated(op))
+        scanner->scope->dialect = dialect_of_delegated(op);
     g_autoptr(GArray) args = g_array_new(FALSE, FALSE, sizeof(NamedArg));
-    Arguments call = {.schema = schema_find(scanner->scope->program, op), .args = args};
+    Arguments call = {.schema = schema_in(scanner->scope, op), .args = args};
     for (guint i = 0; i < results->len; i++)
         call.inferred = call.inferred || g_array_index(results, Described, i).value.derived;
     Node *node = node_new(scanner->scope, NODE_OPERATOR, op);

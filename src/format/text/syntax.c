@@ -1,4 +1,5 @@
 #include "format/text/syntax.h"
+#include "ops/record.h"
 
 size_t syntax_word_length(const char *text) {
     if (!g_ascii_isalpha(*text) && *text != '_')
@@ -36,16 +37,8 @@ char *syntax_read_stand_in(const char **text) {
     return g_string_free(name, FALSE);
 }
 
-const char *syntax_dialect_name(int dialect) {
-    static const char *const names[] = {[DIALECT_ATEN] = "aten",
-                                        [DIALECT_EDGE] = "edge",
-                                        [DIALECT_ONNX] = "onnx",
-                                        [DIALECT_EXECUTORCH] = "executorch"};
-    return dialect < (int)G_N_ELEMENTS(names) ? names[dialect] : NULL;
-}
-
 bool syntax_has_strides(const Program *program) {
-    return program->dialect != DIALECT_ONNX;
+    return program->graph->dialect->has_strides;
 }
 
 Sym syntax_default_offset(const Type *type, const Program *program) {
@@ -57,12 +50,12 @@ Sym syntax_default_offset(const Type *type, const Program *program) {
 
 bool syntax_implies_content(const Type *type, const Program *program) {
     int64_t count;
-    return program->dialect == DIALECT_ONNX && dtype_category(type->dtype) == CATEGORY_INT &&
+    return program->graph->dialect->only_tensors && dtype_category(type->dtype) == CATEGORY_INT &&
            sym_as_int(type_element_count(type), &count) && count <= MAX_CONTENT;
 }
 
 Storage *syntax_implied_storage(const Node *node) {
-    const Arg *literal = g_str_equal(node->op, "onnx.Constant") ? node_arg(node, "value") : NULL;
+    const Arg *literal = family_of(node) == FAMILY_CONSTANT ? node_arg(node, "value") : NULL;
     return literal && literal->kind == ARG_TENSOR ? literal->tensor.storage : NULL;
 }
 

@@ -23,8 +23,6 @@ void syntax_append_stand_in(GString *out, const char *name);
 /* The name behind the stand-in at `*text`, which it moves past that. The caller frees it. */
 char *syntax_read_stand_in(const char **text);
 
-/* NULL past the last dialect. */
-const char *syntax_dialect_name(int dialect);
 bool syntax_has_strides(const Program *program);
 /* The offset of a tensor whose text states none. */
 Sym syntax_default_offset(const Type *type, const Program *program);

@@ -82,8 +82,8 @@ static void write_guards(GString *out, const Program *program) {
 static void write_program_head(GString *out, const Program *program) {
     g_string_append(out, "\nprogram ");
     write_name(out, program->graph->name);
-    g_string_append_printf(out, " %s", syntax_dialect_name((int)program->dialect));
-    if (program->opset || program->dialect == DIALECT_ONNX)
+    g_string_append_printf(out, " %s", program->graph->dialect->name);
+    if (program->opset || program->graph->dialect->default_opset)
         g_string_append_printf(out, " opset %d", program->opset);
     g_string_append(out, program->functional ? " functional\n" : "\n");
     write_ranges(out, program->ranges);

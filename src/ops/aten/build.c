@@ -1,18 +1,10 @@
 /* Builders for ATen and its Edge dialect, which has no views and states dim orders. */
 #include "base/error.h"
-#include "ops/aten/role_families.h"
+#include "ops/aten/aten.h"
 #include "ops/create.h"
 
 static bool is_edge(const Node *node) {
-    return node->graph->program->dialect == DIALECT_EDGE;
-}
-
-/* The operator as this program spells it. */
-static const char *spelled(const Node *near, const char *op) {
-    if (!is_edge(near))
-        return op;
-    g_autofree char *name = g_strconcat("edge.", op, NULL);
-    return g_intern_string(name);
+    return node->graph->dialect == &edge_dialect;
 }
 
 static Arg axes_arg(const Node *near, const Value *value, const int *axes) {
@@ -20,7 +12,7 @@ static Arg axes_arg(const Node *near, const Value *value, const int *axes) {
 }
 
 static const char *permute_op(const Node *near, bool copy) {
-    return copy || is_edge(near) ? spelled(near, "aten.permute_copy.default")
+    return copy || is_edge(near) ? aten_spelled(near->graph, "aten.permute_copy.default")
                                  : "aten.permute.default";
 }
 
@@ -30,7 +22,7 @@ static Value *permute(Node *before, Value *value, const int *axes, bool copy, GE
 }
 
 static void set_permute(Node *node, Value *value, const int *axes) {
-    const char *op = permute_op(node, aten_traits(node)->is_copy);
+    const char *op = permute_op(node, aten_form(node)->name->is_copy);
     if (!g_str_equal(node->op, op))
         edit_set_op(node, op);
     edit_set_args(node, 2,
@@ -59,7 +51,7 @@ static Value *copy(Node *before, Value *value, const int *order, GError **error)
             decline(error, "the Edge dialect copies only to contiguous or channels-last order");
             return NULL;
         }
-        return CREATE(before, error, "edge.dim_order_ops._clone_dim_order.default",
+        return CREATE(before, error, EDGE_PREFIX "dim_order_ops._clone_dim_order.default",
                       {"self", arg_value(value)}, {"dim_order", axes_arg(before, value, order)});
     }
     if (format) {
@@ -101,13 +93,13 @@ static Value *reshape(Node *before, Value *value, int rank, const Sym *sizes, GE
         if (!value)
             return NULL;
     }
-    const char *op = is_edge(before) ? "edge.aten.view_copy.default" : "aten.view.default";
+    const char *op = is_edge(before) ? EDGE_PREFIX "aten.view_copy.default" : "aten.view.default";
     return CREATE(before, error, op, {"self", arg_value(value)}, {"size", shape});
 }
 
 static Value *slice(Node *before, Value *value, int axis, int64_t start, int64_t end,
                     GError **error) {
-    return CREATE(before, error, spelled(before, "aten.slice_copy.Tensor"),
+    return CREATE(before, error, aten_spelled(before->graph, "aten.slice_copy.Tensor"),
                   {"self", arg_value(value)}, {"dim", arg_int(axis)}, {"start", arg_int(start)},
                   {"end", arg_int(end)});
 }
@@ -118,7 +110,7 @@ static Value *pad(Node *before, Value *value, int axis, int64_t low, int64_t hig
     int count = 2 * (value->type->rank - axis);
     amounts[count - 2] = low;
     amounts[count - 1] = high;
-    return CREATE(before, error, spelled(before, "aten.constant_pad_nd.default"),
+    return CREATE(before, error, aten_spelled(before->graph, "aten.constant_pad_nd.default"),
                   {"self", arg_value(value)},
                   {"pad", arg_ints(before->graph->model, count, amounts)}, {"value", arg_int(0)});
 }
@@ -132,7 +124,7 @@ static Value *fill(Node *before, const Type *type, double number, GError **error
     if (!build_shape(before, type->rank, type->sizes, &shape, error))
         return NULL;
     bool is_whole = number > INT32_MIN && number < INT32_MAX && number == (int)number;
-    return CREATE(before, error, spelled(before, "aten.full.default"), {"size", shape},
+    return CREATE(before, error, aten_spelled(before->graph, "aten.full.default"), {"size", shape},
                   {"fill_value", is_whole ? arg_int((int)number) : arg_float(number)},
                   {"dtype", arg_dtype(type->dtype)}, {"device", device_arg(type)});
 }
@@ -280,24 +272,21 @@ static bool shape(Node *before, int rank, const Sym *sizes, Arg *out, GError **e
     return true;
 }
 
-const BuildTable *aten_build_table(void) {
-    static const BuildTable table = {
-        .permute = permute,
-        .reshape = reshape,
-        .slice = slice,
-        .pad = pad,
-        .fill = fill,
-        .copy = copy,
-        .restride = restride,
-        .repair_view = repair_view,
-        .set_parts = set_parts,
-        .set_permute = set_permute,
-        .drop_body_input = aten_drop_body_input,
-        .shader = aten_build_shader,
-        .size_literal = size_literal,
-        .size_query = size_query,
-        .size_arithmetic = size_arithmetic,
-        .shape = shape,
-    };
-    return &table;
-}
+const BuildTable aten_builders = {
+    .permute = permute,
+    .reshape = reshape,
+    .slice = slice,
+    .pad = pad,
+    .fill = fill,
+    .copy = copy,
+    .restride = restride,
+    .repair_view = repair_view,
+    .set_parts = set_parts,
+    .set_permute = set_permute,
+    .drop_body_input = aten_drop_body_input,
+    .shader = aten_build_shader,
+    .size_literal = size_literal,
+    .size_query = size_query,
+    .size_arithmetic = size_arithmetic,
+    .shape = shape,
+};

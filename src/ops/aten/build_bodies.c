@@ -1,6 +1,6 @@
 /* What bodies only read comes last, both among their inputs and among their owner's arguments:
  * as one list for control flow, and one by one for a wrapper. */
-#include "ops/aten/role_families.h"
+#include "ops/aten/aten.h"
 
 static Node *input_from_end(const Graph *body, int place) {
     Node *input = body->last_placeholder;
@@ -48,11 +48,11 @@ Value *aten_drop_body_input(Value *input) {
         place++;
     if (!is_unused_in_all(owner, place))
         return NULL;
-    const AtenTraits *traits = aten_traits(owner);
+    const Record *record = record_of(owner);
     Value *operand = NULL;
-    if (traits->family == FAMILY_CONTROL)
+    if (record->family == FAMILY_CONTROL)
         operand = drop_from_list(owner, place);
-    else if (g_str_has_prefix(traits->stem, "wrap_with_"))
+    else if (record->family == FAMILY_WRAPPER && record->variant >= GRAD_REGION)
         operand = drop_argument(owner, place);
     for (int i = 0; operand && i < owner->n_bodies; i++)
         edit_erase(input_from_end(owner->bodies[i], place));

@@ -1,66 +1,41 @@
-/* Finds a node's rule, and derives the other forms of an operator from its functional one. */
-#include "ops/dialect.h"
-
-#include <string.h>
-
-#include "ops/aten/registry.h"
+/* Finds a node's record, and derives the other forms of an operator from its functional one. */
 #include "ops/aten/rules/rules.h"
 
-static const AtenRule *const families[] = {
-    attention_rules, control_rules,   convolution_rules, copy_rules,      einsum_rules,
-    factory_rules,   fft_rules,       index_rules,       join_rules,      loss_rules,
-    matmul_rules,    norm_rules,      pad_rules,         pointwise_rules, pool_rules,
-    quantize_rules,  recurrent_rules, reduce_rules,      resample_rules,  reshape_rules,
-    scalar_rules,    scatter_rules,   split_rules,       view_rules,
+static const Record records[] = {
+#include "ops/aten/operators.inc"
 };
 
-typedef struct {
-    const AtenName *name;
-    const Schema *schema;
-    const AtenRule *rule;
-    bool returns_self; /* in place, with its shape and strides kept */
-    int first_out;     /* the first parameter that receives a result, or -1 */
-    bool hides_dtype;  /* an out form that takes its dtype from its destination alone */
-} Operator;
-
-static GHashTable *index_rules_by_name(void) {
-    GHashTable *rules = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-        for (const AtenRule *rule = families[i]; rule->operators; rule++) {
-            g_auto(GStrv) words = g_strsplit(rule->operators, " ", -1);
-            for (char **word = words; *word; word++) {
-                char *key = g_strconcat(strchr(*word, ':') ? "" : "aten.", *word, NULL);
-                g_hash_table_insert(rules, g_strdelimit(key, ":", '.'), (void *)rule);
-            }
-        }
-    }
-    return rules;
-}
-
-static const AtenRule *find_rule(const AtenName *name) {
-    static GHashTable *rules;
-    if (!rules)
-        rules = index_rules_by_name();
+const Record *aten_listed_record(const AtenName *name) {
     g_autofree char *exact = g_strconcat(name->base, ".", name->overload, NULL);
-    const AtenRule *rule = g_hash_table_lookup(rules, exact);
-    return rule ? rule : g_hash_table_lookup(rules, name->base);
+    const Record *record = record_named(aten_dialect.operators, exact);
+    return record ? record : record_named(aten_dialect.operators, name->base);
 }
 
-static Operator *describe(const char *op) {
-    Operator *found = g_new0(Operator, 1);
+static const Record *find_record(const char *op) {
+    static const Record tagged = {"", FAMILY_ELEMENTWISE};
+    const Schema *schema = aten_find_schema(NULL, op);
+    const Record *record = aten_listed_record(aten_name(op));
+    if (record)
+        return schema || (record->family >= FAMILY_CONTROL && !aten_name(op)->is_edge) ? record
+                                                                                       : NULL;
+    return schema && schema->tags & TAG_POINTWISE ? &tagged : NULL;
+}
+
+static AtenForm *describe(const char *op) {
+    AtenForm *found = g_new0(AtenForm, 1);
     const AtenName *name = found->name = aten_name(op);
     const Schema *schema = found->schema = aten_find_schema(NULL, op);
-    if (schema || g_str_has_prefix(name->base, "higher_order."))
-        found->rule = find_rule(name);
     found->first_out = -1;
     if (!schema)
         return found;
     found->returns_self = name->in_place && schema->n_returns == 1 &&
                           !(schema->tags & TAG_INPLACE_VIEW) &&
                           !g_str_equal(name->base, "aten.set");
-    for (int i = schema->n_params - 1; i >= 0; i--)
+    for (int i = schema->n_params - 1; i >= 0; i--) {
+        found->writes |= schema->params[i].written;
         if (schema->params[i].written && schema->params[i].keyword_only)
             found->first_out = i;
+    }
     if (found->first_out >= 0 && !schema_param(schema, "dtype")) {
         g_autofree char *functional = g_strconcat(name->base, ".default", NULL);
         const Schema *sibling = aten_find_schema(NULL, functional);
@@ -70,16 +45,19 @@ static Operator *describe(const char *op) {
     return found;
 }
 
-static const Operator *find_operator(const char *interned) {
-    static GHashTable *operators;
-    if (!operators)
-        operators = g_hash_table_new(NULL, NULL);
-    Operator *found = g_hash_table_lookup(operators, interned);
-    if (!found) {
-        found = describe(interned);
-        g_hash_table_insert(operators, (void *)interned, found);
-    }
+const AtenForm *aten_form(const Node *node) {
+    static GHashTable *forms;
+    if (!forms)
+        forms = g_hash_table_new(NULL, NULL);
+    AtenForm *found = g_hash_table_lookup(forms, node->op);
+    if (!found)
+        g_hash_table_insert(forms, (char *)node->op, found = describe(node->op));
     return found;
+}
+
+const Arg *aten_nth_arg(const Node *node, int index) {
+    const Schema *schema = aten_form(node)->schema;
+    return schema && index < schema->n_params ? schema_arg(node, schema->params[index].name) : NULL;
 }
 
 static void survey_operands(Op *op) {
@@ -133,7 +111,7 @@ static void return_self(Op *op) {
 }
 
 /* An out form writes whatever dtype its destination has, and autocast has rules of its own. */
-static Dtype final_dtype(const Op *op, const Operator *found, int result, Dtype computed) {
+static Dtype final_dtype(const Op *op, const AtenForm *found, int result, Dtype computed) {
     const Value *out = found->first_out < 0
                            ? NULL
                            : arg_as_value(op_arg(op, op_param(op, found->first_out + result)));
@@ -144,7 +122,7 @@ static Dtype final_dtype(const Op *op, const Operator *found, int result, Dtype 
     return computed;
 }
 
-static void adjust_results(const Op *op, const Operator *found) {
+static void adjust_results(const Op *op, const AtenForm *found) {
     GPtrArray *types = op->inference->types;
     for (guint i = 0; i < types->len; i++) {
         Type result = *(const Type *)types->pdata[i];
@@ -158,8 +136,9 @@ static void adjust_results(const Op *op, const Operator *found) {
 }
 
 static void infer(Inference *inference) {
-    const Operator *found = find_operator(inference->node->op);
-    if (!found->rule && !found->returns_self) {
+    const AtenForm *found = aten_form(inference->node);
+    const Record *record = record_of(inference->node);
+    if (!record->rule && !found->returns_self) {
         inference->status = INFER_NO_RULE;
         return;
     }
@@ -167,12 +146,12 @@ static void infer(Inference *inference) {
              .node = inference->node,
              .ranges = inference->ranges,
              .schema = found->schema,
-             .name = found->name};
+             .name = found->name,
+             .record = record,
+             .variant = record->variant};
     survey_operands(&op);
-    if (found->rule) {
-        op.variant = found->rule->variant;
-        found->rule->infer(&op);
-    }
+    if (record->rule)
+        ((void (*)(Op *))record->rule)(&op);
     if (op.gave_up)
         forget_findings(inference);
     if (found->returns_self)
@@ -185,4 +164,20 @@ static void infer(Inference *inference) {
         g_ptr_array_set_size(inference->types, 0);
 }
 
-const Dialect aten_dialect = {aten_find_schema, aten_list_operators, infer, control_body_inputs};
+static const OperatorSet operators = {
+    records,
+    G_N_ELEMENTS(records),
+    .find_record = find_record,
+    .find_schema = aten_find_schema,
+    .infer = infer,
+    .infer_body_inputs = control_body_inputs,
+    .roles = &aten_roles,
+    .list_operators = aten_list_operators,
+    .builders = &aten_builders,
+    .sizing = &aten_sizing,
+};
+
+#define STAGE(name)                                                                                \
+    { name, "aten.", &operators, .has_overloads = true, .has_strides = true }
+const Dialect aten_dialect = STAGE("aten"), edge_dialect = STAGE("edge"),
+              executorch_dialect = STAGE("executorch");

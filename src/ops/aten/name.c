@@ -1,7 +1,6 @@
 #include "ops/aten/name.h"
 
-#include <glib.h>
-#include <string.h>
+#include "ops/dialect.h"
 
 static bool strip_in_place(char *name) {
     static const char *const augmented[] = {"__iand__",    "__ior__",     "__ixor__",
@@ -26,8 +25,9 @@ static bool strip_copy(char *name) {
 
 static AtenName *parse_name(const char *op) {
     AtenName *name = g_new0(AtenName, 1);
-    name->is_edge = g_str_has_prefix(op, "edge.");
-    g_autofree char *base = g_strdup(name->is_edge ? op + strlen("edge.") : op);
+    name->is_edge = g_str_has_prefix(op, EDGE_PREFIX);
+    name->plain = g_intern_string(name->is_edge ? op + strlen(EDGE_PREFIX) : op);
+    g_autofree char *base = g_strdup(name->plain);
     char *first_dot = strchr(base, '.');
     char *second_dot = first_dot ? strchr(first_dot + 1, '.') : NULL;
     name->overload = g_intern_string(second_dot ? second_dot + 1 : "");
@@ -51,4 +51,12 @@ const AtenName *aten_name(const char *op) {
         g_hash_table_insert(names, g_strdup(op), name);
     }
     return name;
+}
+
+const char *aten_spelled(const Graph *graph, const char *op) {
+    /* Python's operators and control flow have no overload, and no Edge form. */
+    bool prefixed = graph->dialect == &edge_dialect && !g_str_has_prefix(op, EDGE_PREFIX) &&
+                    strchr(op, '.') != strrchr(op, '.');
+    g_autofree char *name = g_strconcat(prefixed ? EDGE_PREFIX : "", op, NULL);
+    return g_intern_string(name);
 }

@@ -5,9 +5,7 @@
  * a rule reads has a known rank; its dtype, sizes and strides may be unknown. */
 #pragma once
 
-#include "ops/aten/name.h"
-#include "ops/infer.h"
-#include "ops/schema.h"
+#include "ops/aten/aten.h"
 
 typedef struct {
     Inference *inference;
@@ -15,20 +13,13 @@ typedef struct {
     const Ranges *ranges;
     const Schema *schema; /* NULL for some control flow */
     const AtenName *name;
-    int variant;        /* from the rule's row */
+    const Record *record;
+    int variant;        /* its record's */
     const char *device; /* of the results */
     bool symbolic;      /* an operand is dynamic, which sends PyTorch down other paths */
     bool autocast;      /* in a region where PyTorch picks other dtypes */
     bool gave_up;
 } Op;
-
-typedef struct {
-    /* Bases, with spaces between: `add`, `view.dtype` for one overload, `prims:sum` outside aten.
-     */
-    const char *operators;
-    void (*infer)(Op *op);
-    int variant;
-} AtenRule;
 
 typedef struct {
     int count;

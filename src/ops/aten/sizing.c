@@ -1,11 +1,8 @@
 /* Where ATen's operators hold sizes, and how to rewrite them. */
 #include "ops/sizing.h"
 
-#include "ops/aten/name.h"
-#include "ops/build.h"
+#include "ops/aten/aten.h"
 #include "ops/create.h"
-#include "ops/roles.h"
-#include "ops/schema.h"
 
 typedef struct Slot Slot;
 typedef bool (*Setter)(Node *node, const Slot *slot, const Sym *wanted, const Sym *had,
@@ -270,8 +267,9 @@ static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
 }
 
 static Value *expand(Node *before, Value *value, Arg shape, GError **error) {
-    bool is_edge = before->graph->program->dialect == DIALECT_EDGE;
-    return CREATE(before, error, is_edge ? "edge.aten.expand_copy.default" : "aten.expand.default",
+    bool is_edge = before->graph->dialect == &edge_dialect;
+    return CREATE(before, error,
+                  is_edge ? EDGE_PREFIX "aten.expand_copy.default" : "aten.expand.default",
                   {"self", arg_value(value)}, {"size", shape});
 }
 

@@ -1,7 +1,7 @@
 /* Builders. What an opset takes as an attribute and a later one as an input goes by the schema. */
 #include "ops/create.h"
 #include "ops/onnx/content.h"
-#include "ops/role_table.h"
+#include "ops/onnx/rules/rules.h"
 
 /* An operator or dtype that the file's opset lacks is a reason to leave things alone. */
 #define BUILD(before, error, op, ...)                                                              \
@@ -212,20 +212,17 @@ static Value *size_arithmetic(Node *before, SymKind kind, Arg a, Arg b, GError *
     }
 }
 
-const BuildTable *onnx_build_table(void) {
-    static const BuildTable table = {
-        .permute = permute,
-        .reshape = reshape,
-        .slice = slice,
-        .pad = pad,
-        .fill = fill,
-        .copy = copy,
-        .set_parts = set_parts,
-        .set_permute = set_permute,
-        .size_literal = size_literal,
-        .size_query = size_query,
-        .size_arithmetic = size_arithmetic,
-        .shape = shape,
-    };
-    return &table;
-}
+const BuildTable onnx_builders = {
+    .permute = permute,
+    .reshape = reshape,
+    .slice = slice,
+    .pad = pad,
+    .fill = fill,
+    .copy = copy,
+    .set_parts = set_parts,
+    .set_permute = set_permute,
+    .size_literal = size_literal,
+    .size_query = size_query,
+    .size_arithmetic = size_arithmetic,
+    .shape = shape,
+};

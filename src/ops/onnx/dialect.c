@@ -1,32 +1,6 @@
 #include "ops/dialect.h"
 #include "ops/onnx/rules/rules.h"
 
-static void add_rules(GHashTable *rules, const OnnxRule *rule) {
-    for (; rule->ops; rule++) {
-        g_auto(GStrv) names = g_strsplit(rule->ops, " ", -1);
-        for (char **name = names; *name; name++) {
-            char *op = g_str_has_prefix(*name, "ms.")
-                           ? g_strconcat("com.microsoft.", *name + strlen("ms."), NULL)
-                           : g_strconcat(ONNX_PREFIX, *name, NULL);
-            g_hash_table_insert(rules, op, (OnnxRule *)rule);
-        }
-    }
-}
-
-const OnnxRule *onnx_find_rule(const char *op) {
-    static const OnnxRule *const tables[] = {
-        onnx_pointwise_rules, onnx_source_rules,    onnx_reshape_rules, onnx_slice_rules,
-        onnx_index_rules,     onnx_reduce_rules,    onnx_window_rules,  onnx_image_rules,
-        onnx_linear_rules,    onnx_attention_rules, onnx_control_rules, onnx_sequence_rules};
-    static GHashTable *rules;
-    if (!rules) {
-        rules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-            add_rules(rules, tables[i]);
-    }
-    return g_hash_table_lookup(rules, op);
-}
-
 /* Runtimes refuse to load a model that breaks these constraints. */
 static bool check_dtypes(Site *site) {
     enum { MAX_VARIABLES = 16 };
@@ -90,7 +64,7 @@ static void complete_results(Site *site) {
 
 void onnx_infer_in(Inference *inference, Frame *frame) {
     g_auto(Site) site = site_open(inference, inference->node, frame);
-    const OnnxRule *rule = site.schema ? onnx_find_rule(site.node->op) : NULL;
+    void (*rule)(Site *) = site.schema ? (void (*)(Site *))record_of(site.node)->rule : NULL;
     const Program *function = site.schema ? NULL : onnx_callee(site.node);
     bool is_standard = rule && g_str_has_prefix(site.node->op, ONNX_PREFIX);
     if (function) {
@@ -99,11 +73,11 @@ void onnx_infer_in(Inference *inference, Frame *frame) {
         inference->status = INFER_NO_RULE;
         return;
     } else if ((!is_standard || check_dtypes(&site)) && !site_has_open_reference(&site)) {
-        rule->infer(&site);
+        rule(&site);
     }
     complete_results(&site);
     /* Exporters wrote integer Constants before opset 9 allowed them. */
-    if (is_standard && !site_is(&site, "Constant"))
+    if (is_standard && family_of(site.node) != FAMILY_CONSTANT)
         check_result_dtypes(&site);
 }
 
@@ -111,9 +85,25 @@ static void infer(Inference *inference) {
     onnx_infer_in(inference, NULL);
 }
 
-const Dialect onnx_dialect = {
+static const Record records[] = {
+#include "ops/onnx/operators.inc"
+};
+
+static const OperatorSet operators = {
+    records,
+    G_N_ELEMENTS(records),
     .find_schema = onnx_find_schema,
-    .list_operators = onnx_list_operators,
     .infer = infer,
     .infer_body_inputs = onnx_infer_body_inputs,
+    .roles = &onnx_roles,
+    .list_operators = onnx_list_operators,
+    .builders = &onnx_builders,
+    .sizing = &onnx_sizing,
 };
+
+const Dialect onnx_dialect = {"onnx",
+                              ONNX_PREFIX,
+                              &operators,
+                              .bodies_capture = true,
+                              .only_tensors = true,
+                              .default_opset = 18};

@@ -1,20 +1,4 @@
 #include "ops/onnx/rules/rules.h"
-#include "ops/role_table.h"
-
-static bool is_op(const Node *node, const char *op) {
-    return g_str_has_prefix(node->op, ONNX_PREFIX) &&
-           g_str_equal(node->op + strlen(ONNX_PREFIX), op);
-}
-
-static bool has_trait(const Node *node, Trait trait) {
-    const OnnxRule *rule = onnx_find_rule(node->op);
-    return rule && rule->trait == trait;
-}
-
-static Value *first_operand(const Node *node) {
-    g_autoptr(GPtrArray) inputs = onnx_inputs(node);
-    return inputs->len > 0 ? inputs->pdata[0] : NULL;
-}
 
 static bool is_known(const Node *node) {
     for (int i = 0; i < node->n_args; i++)
@@ -33,7 +17,9 @@ static bool drops_nothing(const Node *node) {
 static unsigned own_effects(const Node *node, const Schema *schema) {
     if (!(schema->tags & TAG_RANDOM))
         return 0;
-    return is_op(node, "Dropout") && is_known(node) && drops_nothing(node) ? 0 : EFFECT_RANDOM;
+    return family_of(node) == FAMILY_DROPOUT && is_known(node) && drops_nothing(node)
+               ? 0
+               : EFFECT_RANDOM;
 }
 
 /* Those of everything that a function can reach. */
@@ -65,14 +51,16 @@ static unsigned effects(const Node *node) {
 }
 
 static bool is_elementwise(const Node *node) {
-    if (!has_trait(node, TRAIT_ELEMENTWISE))
-        return false;
+    Family family = family_of(node);
     g_auto(Site) site = site_open(NULL, node, NULL);
+    if (family == FAMILY_DROPOUT || (family == FAMILY_CAST && site.inputs->len > 1))
+        return false;
     /* Scales and bounds do not broadcast as operands do, and nothing did before opset 7. */
-    bool takes_parameters = site_is(&site, "Clip") || strstr(site.op, "Linear");
+    bool takes_parameters =
+        family != FAMILY_ELEMENTWISE || has_fact(node, TAKES_PARAMETERS | QUANTIZED);
     for (guint i = 1; i < site.inputs->len; i++) {
         const Type *type = site_input(&site, i);
-        bool is_addend = i == 3 && g_str_has_prefix(site.op, "QLinear") && site.inputs->len > 5;
+        bool is_addend = i == 3 && has_fact(node, QUANTIZED) && site.inputs->len > 5;
         if (site.opset < 7 ||
             (takes_parameters && !is_addend && site_value(&site, i) && type->rank))
             return false;
@@ -80,21 +68,13 @@ static bool is_elementwise(const Node *node) {
     return true;
 }
 
-static Value *permute(const Node *node, int *axes) {
-    if (!is_op(node, "Transpose"))
-        return NULL;
+static bool permute(const Node *node, int rank, int *axes) {
     g_auto(Site) site = site_open(NULL, node, NULL);
     int64_t listed[MAX_CONTENT];
-    int count = site_ints(&site, "perm", listed), rank = site_input(&site, 0)->rank;
-    if (rank < 0 || (count != rank && count != LIST_ABSENT))
-        return NULL;
+    int count = site_ints(&site, "perm", listed);
     for (int i = 0; i < rank; i++)
         axes[i] = count == rank ? (int)CLAMP(listed[i], -1, MAX_RANK) : rank - 1 - i;
-    return site_value(&site, 0);
-}
-
-static Value *reshape(const Node *node) {
-    return has_trait(node, TRAIT_RESHAPE) ? first_operand(node) : NULL;
+    return count == rank || count == LIST_ABSENT;
 }
 
 static bool is_all(const Site *site, const char *name, int64_t number) {
@@ -108,92 +88,75 @@ static bool is_all(const Site *site, const char *name, int64_t number) {
 }
 
 static Value *arithmetic_noop(const Site *site) {
-    bool adds = site_is(site, "Add") || site_is(site, "Sub");
-    if (!adds && !site_is(site, "Mul") && !site_is(site, "Div"))
-        return site_is(site, "Pow") && is_all(site, "Y", 1) ? site_value(site, 0) : NULL;
+    if (site->schema->params[0].is_list)
+        return site->inputs->len == 1 ? site_value(site, 0) : NULL;
+    Math math = record_of(site->node)->math;
+    bool adds = math == MATH_ADD || math == MATH_SUB;
+    if (!adds && math != MATH_MUL && math != MATH_DIV)
+        return math == MATH_POW && is_all(site, "Y", 1) ? site_value(site, 0) : NULL;
     if (is_all(site, "B", !adds))
         return site_value(site, 0);
-    bool commutes = site_is(site, "Add") || site_is(site, "Mul");
+    bool commutes = math == MATH_ADD || math == MATH_MUL;
     return commutes && is_all(site, "A", !adds) ? site_value(site, 1) : NULL;
 }
 
-static Value *noop(const Node *node) {
-    static const char *const keepers[] = {"Identity", "Cast", "CastLike", "Expand", "Tile", NULL};
-    static const char *const joiners[] = {"Max", "Mean", "Min", "Sum", NULL};
-    if (!g_str_has_prefix(node->op, ONNX_PREFIX))
-        return NULL;
-    g_auto(Site) site = site_open(NULL, node, NULL);
-    bool keeps_values =
-        g_strv_contains(keepers, site.op) || site_is(&site, "Split") ||
-        (g_strv_contains(joiners, site.op) && site.inputs->len == 1) ||
-        (site_is(&site, "Dropout") && drops_nothing(node)) ||
-        (site_is(&site, "Pad") && is_all(&site, "pads", 0)) ||
-        (site_is(&site, "Slice") && (!site_arg(&site, "steps") || is_all(&site, "steps", 1)));
-    return keeps_values ? site_value(&site, 0) : arithmetic_noop(&site);
-}
-
-static Value *size_query(const Node *node, int *axis) {
-    if (!is_op(node, "Shape") && !is_op(node, "Size"))
-        return NULL;
-    g_auto(Site) site = site_open(NULL, node, NULL);
-    int rank = site_input(&site, 0)->rank;
-    if (site_is(&site, "Shape") && rank > 0) {
-        int start = onnx_clamp_dim(site_int(&site, "start", 0), rank);
-        if (onnx_clamp_dim(site_int(&site, "end", rank), rank) == start + 1)
-            *axis = start;
-    }
-    return site_value(&site, 0);
-}
-
-static bool concat(const Node *node, GPtrArray *parts, int64_t *axis) {
-    if (!is_op(node, "Concat"))
+static bool keeps_values(const Site *site) {
+    switch (family_of(site->node)) {
+    case FAMILY_IDENTITY:
+    case FAMILY_CAST:
+    case FAMILY_EXPAND:
+    case FAMILY_TILE:
+    case FAMILY_SPLIT:
+        return true;
+    case FAMILY_DROPOUT:
+        return drops_nothing(site->node);
+    case FAMILY_PAD:
+        return is_all(site, "pads", 0);
+    case FAMILY_SLICE:
+        return !site_arg(site, "steps") || is_all(site, "steps", 1);
+    default:
         return false;
-    FOR_EACH_OPERAND(use, node)
-        g_ptr_array_add(parts, use->value);
-    return arg_as_int(schema_arg(node, "axis"), axis);
+    }
 }
 
-static bool is_fill(const Node *node) {
-    return is_op(node, "ConstantOfShape");
+static Value *noop(const Node *node) {
+    g_auto(Site) site = site_open(NULL, node, NULL);
+    if (family_of(node) == FAMILY_ELEMENTWISE && site.schema)
+        return arithmetic_noop(&site);
+    return keeps_values(&site) ? site_value(&site, 0) : NULL;
+}
+
+static int queried_axis(const Node *node, int rank) {
+    g_auto(Site) site = site_open(NULL, node, NULL);
+    if (record_of(node)->variant != OF_DIMS || rank <= 0)
+        return -1;
+    int start = onnx_clamp_dim(site_int(&site, "start", 0), rank);
+    return onnx_clamp_dim(site_int(&site, "end", rank), rank) == start + 1 ? start : -1;
 }
 
 /* A Resize takes any order, but one that changes all dims after the first two says which it has. */
-static bool resizes_space(const Node *node) {
-    const Value *source =
-        is_op(node, "Resize") || is_op(node, "Upsample") ? first_operand(node) : NULL;
-    const Type *to = node->results[0]->type;
-    if (!source || !type_has_shape(to) || to->rank < 4 || source->type->rank != to->rank)
+static bool resizes_space(const Type *from, const Type *to) {
+    if (!type_has_shape(to) || to->rank < 4 || from->rank != to->rank)
         return false;
     for (int i = 0; i < to->rank; i++)
-        if ((source->type->sizes[i] == to->sizes[i]) != (i < 2))
+        if ((from->sizes[i] == to->sizes[i]) != (i < 2))
             return false;
     return true;
 }
 
-static bool image(const Node *node, ImageRole *role) {
-    if (!has_trait(node, TRAIT_IMAGE) && !is_op(node, "BatchNormalization") && !resizes_space(node))
-        return false;
+static bool is_channels_first(const Node *node) {
     g_auto(Site) site = site_open(NULL, node, NULL);
-    int rank = MAX(site_input(&site, 0)->rank, node->results[0]->type->rank);
-    if (!site_value(&site, 0) || rank < 3 || site_int(&site, "channels_last", 0))
-        return false;
-    *role = (ImageRole){.image = site_value(&site, 0), .batched = true, .n_spatial = rank - 2};
-    return true;
+    if (family_of(node) == FAMILY_RESIZE)
+        return resizes_space(site_input(&site, 0), node->results[0]->type);
+    return !site_int(&site, "channels_last", 0);
 }
 
-const RoleTable *onnx_role_table(void) {
-    static const RoleTable table = {
-        .bodies_capture = true,
-        .is_known = is_known,
-        .effects = effects,
-        .is_elementwise = is_elementwise,
-        .permute = permute,
-        .reshape = reshape,
-        .noop = noop,
-        .size_query = size_query,
-        .concat = concat,
-        .is_fill = is_fill,
-        .image = image,
-    };
-    return &table;
-}
+const RoleTable onnx_roles = {
+    .is_known = is_known,
+    .effects = effects,
+    .is_elementwise = is_elementwise,
+    .permute = permute,
+    .noop = noop,
+    .queried_axis = queried_axis,
+    .is_channels_first = is_channels_first,
+};

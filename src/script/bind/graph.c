@@ -16,7 +16,7 @@ static int get_path(lua_State *lua) {
 }
 
 static int get_dialect(lua_State *lua) {
-    return push_text(lua, syntax_dialect_name((int)check_graph(lua, 1)->program->dialect));
+    return push_text(lua, check_graph(lua, 1)->dialect->name);
 }
 
 static int get_opset(lua_State *lua) {

@@ -1,5 +1,7 @@
 #include "target/executorch/release.h"
 
+#include "ops/aten/name.h"
+
 #include "ops/runtime.h"
 
 #include <string.h>
@@ -74,8 +76,7 @@ static void add_decomposition(Release *release, const char *row) {
 
 /* Tries the name without its overload too, and then the form that does not work in place. */
 static Decomposition *search(GHashTable *by_name, const char *op) {
-    g_auto(GStrv) parts =
-        g_strsplit(op + (g_str_has_prefix(op, "edge.") ? strlen("edge.") : 0), ".", 3);
+    g_auto(GStrv) parts = g_strsplit(aten_name(op)->plain, ".", 3);
     if (g_strv_length(parts) != 3)
         return NULL;
     for (;;) {

@@ -1,7 +1,7 @@
 /* Fixtures hold a few dozen operators, and inference has rules for many hundreds. So this writes
  * calls from the schemas, with arguments of the right kind and of any value. */
 #include "mutators.h"
-#include "ops/schema.h"
+#include "ops/dialect.h"
 
 #include <inttypes.h>
 
@@ -59,7 +59,7 @@ static void put_input(Writer *writer) {
         g_string_append(writer->out,
                         one_in(writer, 4) ? RANDOM_ITEM(writer->random, dtypes) : "f32");
         put_sizes(writer, rank, "[]");
-        if (writer->program->dialect != DIALECT_ONNX && rank > 0 && one_in(writer, 3))
+        if (writer->program->graph->dialect->has_strides && rank > 0 && one_in(writer, 3))
             put_sizes(writer, rank, "{}");
     }
     g_string_append_c(writer->out, '\n');
@@ -107,7 +107,7 @@ static void put_item(const Writer *writer, ParamType type) {
         g_string_append(writer->out, RANDOM_ITEM(random, strings));
         return;
     case PARAM_DTYPE:
-        if (writer->program->dialect == DIALECT_ONNX)
+        if (writer->program->graph->dialect->only_tensors)
             g_string_append_printf(writer->out, "%zu", random_below(random, 12));
         else
             g_string_append(writer->out, RANDOM_ITEM(random, dtypes));
@@ -169,7 +169,7 @@ static void put_call(Writer *writer, const char *op) {
 }
 
 /* Out, in-place and backward forms add little, and would be two calls in three. */
-static GPtrArray *operators_of(const Program *program) {
+static GPtrArray *usual_operators(const Program *program) {
     g_autoptr(GPtrArray) names = schema_names(program);
     g_autoptr(GRegex) dull =
         g_regex_new("out$|_\\.|backward|special|foreach|cudnn|sparse", 0, 0, NULL);
@@ -181,15 +181,16 @@ static GPtrArray *operators_of(const Program *program) {
 }
 
 void mutate_into_calls(GString *data, GRand *random) {
-    static const Program programs[] = {{.dialect = DIALECT_ATEN},
-                                       {.dialect = DIALECT_ATEN},
-                                       {.dialect = DIALECT_ONNX, .opset = 9},
-                                       {.dialect = DIALECT_ONNX, .opset = 23}};
+    static Graph aten = {.dialect = &aten_dialect}, onnx = {.dialect = &onnx_dialect};
+    static const Program programs[] = {{.graph = &aten},
+                                       {.graph = &aten},
+                                       {.graph = &onnx, .opset = 9},
+                                       {.graph = &onnx, .opset = 23}};
     static GPtrArray *operators[G_N_ELEMENTS(programs)];
     gsize which = random_below(random, G_N_ELEMENTS(programs));
     Writer writer = {data, random, &programs[which], .rank = 1 + random_below(random, 5)};
     if (!operators[which])
-        operators[which] = operators_of(writer.program);
+        operators[which] = usual_operators(writer.program);
     g_string_assign(data, "dimscope 1\nprogram model ");
     if (writer.program->opset)
         g_string_append_printf(data, "onnx opset %d\n", writer.program->opset);

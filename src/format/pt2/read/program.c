@@ -4,6 +4,7 @@
 #include "format/pt2/guards.h"
 #include "format/pt2/hints.h"
 #include "format/pt2/read/reader.h"
+#include "ops/dialect.h"
 
 /* A program of 100,000 nodes takes 200 MiB, and deflates about 40 times. */
 #define MAX_JSON_SIZE (UINT64_C(2) << 30)
@@ -56,10 +57,17 @@ static void read_schema_version(Reader *reader) {
     }
 }
 
+/* The file names it after its graphs. */
+static void set_dialect(const Program *program, const Dialect *dialect) {
+    g_autoptr(GPtrArray) graphs = graph_with_bodies(program->graph);
+    for (guint i = 0; i < graphs->len; i++)
+        ((Graph *)graphs->pdata[i])->dialect = dialect;
+}
+
 static void read_dialect(Reader *reader) {
     Key name = pull_string(reader->pull);
     if (KEY_IS(name, "EDGE"))
-        reader->program->dialect = DIALECT_EDGE;
+        set_dialect(reader->program, &edge_dialect);
     reader->program->functional |= KEY_IS(name, "EDGE") || KEY_IS(name, "ATEN");
 }
 
@@ -216,7 +224,7 @@ bool pt2_read_program(Model *model, const char *name, const ProgramMembers *memb
     g_autoptr(GHashTable) hints = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) weights = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) text = g_string_new(NULL);
-    Program *program = model_add_program(model, name, DIALECT_ATEN);
+    Program *program = model_add_program(model, name, &aten_dialect);
     program->origin = record_new(model, members);
     Reader reader = {model, program,     program->origin, NULL,    scratch,
                      ops,   expressions, hints,           weights, .text = text};

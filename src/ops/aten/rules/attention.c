@@ -94,7 +94,7 @@ static Type like_query(const Op *op, const Attention *attention) {
     return meta_like(op, result);
 }
 
-static void infer_attention(Op *op) {
+void aten_infer_attention(Op *op) {
     Attention attention;
     if (!read_attention(op, op_flag(op, "enable_gqa"), &attention))
         return;
@@ -107,7 +107,7 @@ static void infer_attention(Op *op) {
         op_result(op, meta_either(op, 0, like_query(op, &attention), attention.result));
 }
 
-static void infer_fused_attention(Op *op) {
+void aten_infer_fused_attention(Op *op) {
     Attention attention;
     if (!read_attention(op, true, &attention) || !op_need_rank(op, attention.result, 4, 4))
         return;
@@ -117,17 +117,10 @@ static void infer_fused_attention(Op *op) {
     op_result(op, meta_in_order(sums, (int[]){0, 2, 1}));
 }
 
-static void infer_plain_attention(Op *op) {
+void aten_infer_plain_attention(Op *op) {
     Attention attention;
     if (!read_attention(op, op_flag(op, "enable_gqa"), &attention))
         return;
     op_result(op, attention.result);
     op_result(op, meta_fresh(attention.scores));
 }
-
-const AtenRule attention_rules[] = {
-    {"scaled_dot_product_attention", infer_attention},
-    {"_scaled_dot_product_flash_attention_for_cpu", infer_fused_attention},
-    {"_scaled_dot_product_attention_math", infer_plain_attention},
-    {NULL},
-};

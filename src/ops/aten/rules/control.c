@@ -2,16 +2,6 @@
  * read by position, since only cond and while_loop have names for them. */
 #include "ops/aten/rules/rules.h"
 
-typedef enum { UNKNOWN_FLOW, COND, WHILE_LOOP, CALL, MAP, SCAN } Flow;
-
-static Flow flow_of(const Node *node) {
-    for (const AtenRule *rule = control_rules; rule->operators; rule++)
-        if (g_str_has_prefix(node->op, "higher_order.") &&
-            g_str_equal(rule->operators + sizeof "higher_order", node->op + sizeof "higher_order"))
-            return (Flow)rule->variant;
-    return UNKNOWN_FLOW;
-}
-
 static const Arg *arg_at(const Node *node, int index) {
     const Schema *schema = schema_of(node);
     if (schema)
@@ -75,7 +65,7 @@ static void add_operands_after_body(const Node *node, GPtrArray *types) {
 }
 
 void control_body_inputs(const Node *owner, G_GNUC_UNUSED const Graph *body, GPtrArray *types) {
-    switch (flow_of(owner)) {
+    switch (family_of(owner) < FAMILY_CONTROL ? 0 : record_of(owner)->variant) {
     case COND:
         add_types(arg_at(owner, 3), types);
         break;
@@ -84,6 +74,8 @@ void control_body_inputs(const Node *owner, G_GNUC_UNUSED const Graph *body, GPt
         add_types(arg_at(owner, 3), types);
         break;
     case CALL:
+    case GRAD_REGION:
+    case AUTOCAST_REGION:
         add_operands_after_body(owner, types);
         break;
     case MAP:
@@ -95,14 +87,15 @@ void control_body_inputs(const Node *owner, G_GNUC_UNUSED const Graph *body, GPt
         add_slices(arg_at(owner, 2), true, types);
         add_types(arg_at(owner, 3), types);
         break;
-    case UNKNOWN_FLOW:
+    default:
         break;
     }
 }
 
 bool control_in_autocast(const Graph *graph) {
     for (; graph->owner; graph = graph->owner->graph)
-        if (g_str_equal(graph->owner->op, "higher_order.wrap_with_autocast"))
+        if (family_of(graph->owner) == FAMILY_WRAPPER &&
+            record_of(graph->owner)->variant == AUTOCAST_REGION)
             return !sym_is(arg_as_sym(arg_at(graph->owner, 2)), 0);
     return false;
 }
@@ -138,7 +131,7 @@ static void give_merged(Op *op, int index, const Type *a, const Type *b) {
     }
 }
 
-static void infer_cond(Op *op) {
+void aten_infer_cond(Op *op) {
     g_autoptr(GPtrArray) when_true = outputs_of(op, arg_at(op->node, 1));
     g_autoptr(GPtrArray) when_false = outputs_of(op, arg_at(op->node, 2));
     if (when_true->len != when_false->len)
@@ -169,12 +162,12 @@ static guint give_carried(Op *op, const Arg *initial, const GPtrArray *next) {
     return carried->len;
 }
 
-static void infer_while_loop(Op *op) {
+void aten_infer_while_loop(Op *op) {
     g_autoptr(GPtrArray) next = outputs_of(op, arg_at(op->node, 1));
     give_carried(op, arg_at(op->node, 2), next);
 }
 
-static void infer_call(Op *op) {
+void aten_infer_call(Op *op) {
     const Arg body = op->node->n_bodies == 1 ? arg_graph(op->node->bodies[0]) : arg_none();
     g_autoptr(GPtrArray) outputs = outputs_of(op, &body);
     g_ptr_array_extend(op->inference->types, outputs, NULL, NULL);
@@ -197,24 +190,12 @@ static void give_stacked(Op *op, const Arg *sliced, const GPtrArray *outputs, gu
     }
 }
 
-static void infer_map(Op *op) {
+void aten_infer_map(Op *op) {
     g_autoptr(GPtrArray) outputs = outputs_of(op, arg_at(op->node, 0));
     give_stacked(op, arg_at(op->node, 1), outputs, 0);
 }
 
-static void infer_scan(Op *op) {
+void aten_infer_scan_body(Op *op) {
     g_autoptr(GPtrArray) outputs = outputs_of(op, arg_at(op->node, 0));
     give_stacked(op, arg_at(op->node, 2), outputs, give_carried(op, arg_at(op->node, 1), outputs));
 }
-
-/* One operator a row, for flow_of. */
-const AtenRule control_rules[] = {
-    {"higher_order:cond", infer_cond, COND},
-    {"higher_order:while_loop", infer_while_loop, WHILE_LOOP},
-    {"higher_order:wrap_with_set_grad_enabled", infer_call, CALL},
-    {"higher_order:wrap_with_autocast", infer_call, CALL},
-    {"higher_order:invoke_subgraph", infer_call, CALL},
-    {"higher_order:map_impl", infer_map, MAP},
-    {"higher_order:scan", infer_scan, SCAN},
-    {NULL},
-};

@@ -2,9 +2,6 @@
 #include "ops/aten/rules/rules.h"
 #include "ops/aten/rules/window.h"
 
-/* The low bits of a variant are the number of dims; 0 leaves that to the weight. */
-enum { DIMS = 3, TRANSPOSED = 4 };
-
 static Memory preferred_format(const Op *op, Type x, Type weight) {
     Memory of_input = meta_suggest(op, x), of_weight = meta_suggest(op, weight);
     if (of_input == MEMORY_CHANNELS_LAST || of_weight == MEMORY_CHANNELS_LAST)
@@ -37,7 +34,8 @@ static Sym transposed_size(Op *op, const Window *window, int i, Sym size) {
 }
 
 static Type convolve(Op *op, Type x, Type weight) {
-    bool transposed = op->variant & TRANSPOSED || op_flag(op, "transposed");
+    bool transposed =
+        op->record->family == FAMILY_TRANSPOSED_CONVOLUTION || op_flag(op, "transposed");
     Sym groups = op_size(op, "groups");
     op_need_positive(op, groups, "at least one group");
     Sizes kernel = {.count = weight.rank - 2};
@@ -60,9 +58,9 @@ static Type convolve(Op *op, Type x, Type weight) {
     return lay_out(op, result, x, weight);
 }
 
-static void infer_convolution(Op *op) {
+void aten_infer_convolution(Op *op) {
     Type x = op_input(op), weight = op_tensor(op, "weight");
-    int dims = op->variant & DIMS;
+    int dims = op->record->spatial;
     /* Only conv1d, conv2d and so on fix the rank, and take an input without a batch. */
     bool fits =
         dims ? op_need_rank(op, weight, dims + 2, dims + 2) &&
@@ -76,7 +74,7 @@ static void infer_convolution(Op *op) {
         op_result(op, meta_remove_dim(convolve(op, meta_unsqueeze(op, x, 0), weight), 0));
 }
 
-static void infer_convolution_backward(Op *op) {
+void aten_infer_convolution_backward(Op *op) {
     Type gradient = op_input(op), x = op_tensor(op, "input"), weight = op_tensor(op, "weight");
     Sizes wanted = op_window(op, "output_mask", 3, NULL);
     if (!op_need_rank(op, weight, 3, 5) || !op_need_rank(op, x, weight.rank, weight.rank) ||
@@ -92,7 +90,7 @@ static void infer_convolution_backward(Op *op) {
     }
 }
 
-static void infer_im2col(Op *op) {
+void aten_infer_im2col(Op *op) {
     Type x = op_input(op);
     Window window = window_read(op, op_window(op, "kernel_size", 2, NULL));
     if (!op_need_rank(op, x, 3, 4))
@@ -104,7 +102,7 @@ static void infer_im2col(Op *op) {
     op_result(op, meta_fresh(meta_remove_dim(x, x.rank - 1)));
 }
 
-static void infer_col2im(Op *op) {
+void aten_infer_col2im(Op *op) {
     Type x = op_input(op);
     Window window = window_read(op, op_window(op, "kernel_size", 2, NULL));
     Sizes image = op_window(op, "output_size", 2, NULL);
@@ -119,17 +117,3 @@ static void infer_col2im(Op *op) {
     last[1] = image.items[0];
     op_result(op, meta_fresh(meta_append_dim(op, x, image.items[1])));
 }
-
-const AtenRule convolution_rules[] = {
-    {"convolution _convolution _convolution_mode", infer_convolution},
-    {"conv1d", infer_convolution, 1},
-    {"conv2d", infer_convolution, 2},
-    {"conv3d", infer_convolution, 3},
-    {"conv_transpose1d", infer_convolution, 1 | TRANSPOSED},
-    {"conv_transpose2d", infer_convolution, 2 | TRANSPOSED},
-    {"conv_transpose3d", infer_convolution, 3 | TRANSPOSED},
-    {"convolution_backward", infer_convolution_backward},
-    {"im2col", infer_im2col},
-    {"col2im", infer_col2im},
-    {NULL},
-};

@@ -7,13 +7,13 @@ static Type copy_in_format(Op *op, Type x, Dtype dtype) {
     return format == MEMORY_PRESERVE ? meta_clone(op, x) : meta_in_format(op, x, format);
 }
 
-static void infer_copy(Op *op) {
+void aten_infer_copy(Op *op) {
     Type x = op_input(op);
     op_result(op, copy_in_format(op, x, op_dtype(op, "dtype", x.dtype)));
 }
 
 /* It returns its operand if there is nothing to change. */
-static void infer_to(Op *op) {
+void aten_infer_to(Op *op) {
     Type x = op_input(op);
     Dtype dtype = op_dtype(op, "dtype", x.dtype);
     if (op_given(op, "other")) {
@@ -33,12 +33,12 @@ static void infer_to(Op *op) {
         op_result(op, copy);
 }
 
-static void infer_contiguous(Op *op) {
+void aten_infer_contiguous(Op *op) {
     Type x = op_input(op);
     op_result(op, meta_contiguous(op, x, meta_format_arg(op, MEMORY_CONTIGUOUS)));
 }
 
-static void infer_dim_order_copy(Op *op) {
+void aten_infer_dim_order_copy(Op *op) {
     Type x = op_input(op);
     x.dtype = op_dtype(op, "dtype", x.dtype);
     int order[MAX_RANK];
@@ -51,7 +51,7 @@ static void infer_dim_order_copy(Op *op) {
         op_result(op, meta_in_order(x, order));
 }
 
-static void infer_roll(Op *op) {
+void aten_infer_roll(Op *op) {
     Type x = op_input(op);
     Sizes dims = op_sizes(op, "dims");
     for (int i = 0; i < dims.count; i++) {
@@ -62,13 +62,13 @@ static void infer_roll(Op *op) {
     op_result(op, meta_fresh(x));
 }
 
-static void infer_flip(Op *op) {
+void aten_infer_flip(Op *op) {
     Type x = op_input(op);
     op_axes(op, "dims", x.rank);
     op_result(op, meta_like(op, x));
 }
 
-static void infer_rot90(Op *op) {
+void aten_infer_rot90(Op *op) {
     Type x = op_input(op);
     int dims[MAX_RANK];
     if (op_axis_list(op, "dims", x.rank, dims) != 2) {
@@ -80,22 +80,8 @@ static void infer_rot90(Op *op) {
     op_result(op, turns % 2 ? meta_transpose(x, dims[0], dims[1]) : x);
 }
 
-static void infer_triangle(Op *op) {
+void aten_infer_triangle(Op *op) {
     Type x = op_input(op);
     if (op_need_rank(op, x, 2, MAX_RANK))
         op_result(op, meta_fresh(x));
 }
-
-const AtenRule copy_rules[] = {
-    {"clone _to_copy prims:convert_element_type prims:clone "
-     "quantized_decomposed:convert_element_type",
-     infer_copy},
-    {"to type_as", infer_to},
-    {"contiguous", infer_contiguous},
-    {"dim_order_ops:_to_dim_order_copy dim_order_ops:_clone_dim_order", infer_dim_order_copy},
-    {"roll", infer_roll},
-    {"flip fliplr flipud", infer_flip},
-    {"rot90", infer_rot90},
-    {"tril triu", infer_triangle},
-    {NULL},
-};

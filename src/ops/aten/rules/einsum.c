@@ -165,7 +165,7 @@ static Type evaluate(Op *op, Equation *equation) {
     return sure ? result : meta_without_strides(result);
 }
 
-static void infer_einsum(Op *op) {
+void aten_infer_einsum(Op *op) {
     Equation equation = {0};
     const Arg *text = op_arg(op, "equation");
     const Arg *items = op_list(op, "tensors", &equation.n_operands);
@@ -182,8 +182,3 @@ static void infer_einsum(Op *op) {
     else
         op_result(op, evaluate(op, &equation));
 }
-
-const AtenRule einsum_rules[] = {
-    {"einsum", infer_einsum},
-    {NULL},
-};

@@ -24,29 +24,29 @@ static Type new_of_size(Op *op, Dtype fallback) {
 }
 
 /* The variant is the default dtype. */
-static void infer_sized(Op *op) {
+void aten_infer_sized(Op *op) {
     op_result(op, new_of_size(op, (Dtype)op->variant));
 }
 
-static void infer_full(Op *op) {
+void aten_infer_full(Op *op) {
     op_result(op, new_of_size(op, promote_number_dtype(op_arg(op, "fill_value"))));
 }
 
-static void infer_new(Op *op) {
+void aten_infer_new(Op *op) {
     op_result(op, new_of_size(op, op_input(op).dtype));
 }
 
-static void infer_like(Op *op) {
+void aten_infer_like(Op *op) {
     Type x = op_input(op);
     x.dtype = op_dtype(op, "dtype", x.dtype);
     op_result(op, meta_in_format(op, x, meta_format_arg(op, MEMORY_PRESERVE)));
 }
 
-static void infer_fresh_like(Op *op) {
+void aten_infer_fresh_like(Op *op) {
     op_result(op, meta_fresh(op_input(op)));
 }
 
-static void infer_scalar_tensor(Op *op) {
+void aten_infer_scalar_tensor(Op *op) {
     op_result(op, meta_scalar(op_dtype(op, "dtype", DTYPE_FLOAT32)));
 }
 
@@ -79,7 +79,7 @@ static Sym range_length(Op *op, Sym start, Sym end, Sym step) {
     return fabs(length) < 0x1p62 ? sym_int((int64_t)length) : NULL;
 }
 
-static void infer_arange(Op *op) {
+void aten_infer_arange(Op *op) {
     static const char *const names[] = {"start", "end", "step"};
     Dtype dtype = DTYPE_INT64;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -95,22 +95,22 @@ static void infer_arange(Op *op) {
                                          : range_length(op, start, end, step)));
 }
 
-static void infer_linspace(Op *op) {
+void aten_infer_linspace(Op *op) {
     op_result(op, meta_vector(op_dtype(op, "dtype", DTYPE_FLOAT32), op_size(op, "steps")));
 }
 
 /* The variant is the default dtype. */
-static void infer_of_length(Op *op) {
+void aten_infer_of_length(Op *op) {
     Dtype dtype = op_dtype(op, "dtype", (Dtype)op->variant);
     op_result(op, meta_vector(dtype, op_size(op, op_param(op, 0))));
 }
 
-static void infer_eye(Op *op) {
+void aten_infer_eye(Op *op) {
     Sym sizes[] = {op_size(op, "n"), op_size(op, op_given(op, "m") ? "m" : "n")};
     op_result(op, meta_new(op, op_dtype(op, "dtype", DTYPE_FLOAT32), 2, sizes));
 }
 
-static void infer_multinomial(Op *op) {
+void aten_infer_multinomial(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 1, 2))
         return;
@@ -118,7 +118,7 @@ static void infer_multinomial(Op *op) {
     op_result(op, meta_fresh_as(x, DTYPE_INT64));
 }
 
-static void infer_resize(Op *op) {
+void aten_infer_resize(Op *op) {
     Type x = op_input(op), result = new_of_size(op, x.dtype);
     bool same = x.rank == result.rank && !op_given(op, "memory_format");
     for (int d = 0; same && d < x.rank; d++)
@@ -126,26 +126,3 @@ static void infer_resize(Op *op) {
     result.offset = x.offset;
     op_result(op, same ? x : result);
 }
-
-const AtenRule factory_rules[] = {
-    {"empty zeros ones rand randn empty_strided empty_permuted normal.float_float "
-     "dim_order_ops:_empty_dim_order",
-     infer_sized, DTYPE_FLOAT32},
-    {"randint", infer_sized, DTYPE_INT64},
-    {"full", infer_full},
-    {"new_empty new_zeros new_ones new_full new_empty_strided", infer_new},
-    {"empty_like zeros_like ones_like full_like rand_like randn_like randint_like "
-     "normal_functional exponential",
-     infer_like},
-    {"bernoulli normal.Tensor_float", infer_fresh_like},
-    {"scalar_tensor", infer_scalar_tensor},
-    {"arange", infer_arange},
-    {"linspace logspace", infer_linspace},
-    {"randperm prims:iota", infer_of_length, DTYPE_INT64},
-    {"hann_window hamming_window blackman_window bartlett_window kaiser_window fft_fftfreq",
-     infer_of_length, DTYPE_FLOAT32},
-    {"eye", infer_eye},
-    {"multinomial", infer_multinomial},
-    {"resize", infer_resize},
-    {NULL},
-};

@@ -1,8 +1,6 @@
 /* Fourier transforms, with the strides that PyTorch's MKL builds give. */
 #include "ops/aten/rules/rules.h"
 
-typedef enum { COMPLEX_TO_COMPLEX, REAL_TO_COMPLEX, COMPLEX_TO_REAL } Kind;
-
 typedef struct {
     int count;
     int items[MAX_RANK];
@@ -41,7 +39,7 @@ static Sym half_spectrum(Sym length) {
 }
 
 /* `length` is the result's size along the last of the dims. */
-static Type transform(Op *op, Kind kind, Type x, Dims dims, Sym length) {
+static Type transform(Op *op, Transform kind, Type x, Dims dims, Sym length) {
     int last = dims.items[dims.count - 1];
     Type result = x;
     result.sizes[last] = length;
@@ -60,7 +58,7 @@ static bool need_dims(Op *op, Type x, Dims dims) {
     return op_need_rank(op, x, 1, MAX_RANK);
 }
 
-static void infer_kernel(Op *op) {
+void aten_infer_kernel(Op *op) {
     Type x = op_input(op);
     Dims dims;
     dims.count = op_axis_list(op, "dim", x.rank, dims.items);
@@ -71,7 +69,7 @@ static void infer_kernel(Op *op) {
         length = op_size(op, "last_dim_size");
     else if (op_flag(op, "onesided"))
         length = half_spectrum(length);
-    op_result(op, transform(op, (Kind)op->variant, x, dims, length));
+    op_result(op, transform(op, (Transform)op->variant, x, dims, length));
 }
 
 /* The signal is cut, or padded with zeros, to the length asked for. */
@@ -83,9 +81,9 @@ static Type resized(Op *op, Type x, int dim, Sym length) {
     return known && want <= have ? x : meta_in_format(op, x, known ? format : MEMORY_UNKNOWN);
 }
 
-static void infer_fft(Op *op) {
+void aten_infer_fft(Op *op) {
     Type x = op_input(op);
-    Kind kind = (Kind)op->variant;
+    Transform kind = (Transform)op->variant;
     Sizes lengths = op_sizes(op, op_param(op, 1));
     Dims dims;
     dims.count = op_axis_list(op, "dim", x.rank, dims.items);
@@ -139,7 +137,7 @@ static Type windowed_frames(Op *op, Type x, Sym frame) {
     return META_ELEMENTWISE(op, dtype, x, meta_vector(dtype, frame));
 }
 
-static void infer_stft(Op *op) {
+void aten_infer_stft(Op *op) {
     Type x = op_input(op);
     Sym frame = op_size(op, "n_fft");
     if (!op_need_rank(op, x, 1, 2))
@@ -157,7 +155,7 @@ static void infer_stft(Op *op) {
     op_result(op, as_complex ? x : meta_view_as_real(op, x));
 }
 
-static void infer_istft(Op *op) {
+void aten_infer_istft(Op *op) {
     Type x = op_input(op);
     Sym frame = op_size(op, "n_fft"), hop = hop_length(op, frame);
     if (!op_need_rank(op, x, 2, 3))
@@ -170,19 +168,6 @@ static void infer_istft(Op *op) {
               meta_fresh_as(x, op_flag(op, "return_complex") ? x.dtype : promote_to_real(x.dtype)));
 }
 
-static void infer_shift(Op *op) {
+void aten_infer_shift(Op *op) {
     op_result(op, meta_fresh(op_input(op)));
 }
-
-const AtenRule fft_rules[] = {
-    {"_fft_c2c", infer_kernel, COMPLEX_TO_COMPLEX},
-    {"_fft_r2c", infer_kernel, REAL_TO_COMPLEX},
-    {"_fft_c2r", infer_kernel, COMPLEX_TO_REAL},
-    {"fft_fft fft_ifft fft_fft2 fft_ifft2 fft_fftn fft_ifftn", infer_fft, COMPLEX_TO_COMPLEX},
-    {"fft_rfft fft_ihfft fft_rfft2 fft_rfftn", infer_fft, REAL_TO_COMPLEX},
-    {"fft_irfft fft_hfft fft_irfft2 fft_irfftn", infer_fft, COMPLEX_TO_REAL},
-    {"fft_fftshift fft_ifftshift", infer_shift},
-    {"stft", infer_stft},
-    {"istft", infer_istft},
-    {NULL},
-};

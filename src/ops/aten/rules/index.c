@@ -62,7 +62,7 @@ static Type gathered_like(Op *op, Type x, Type picked) {
     return sym_is(meta_count(x), 0) ? meta_fresh(picked) : meta_like(op, picked);
 }
 
-static void infer_index(Op *op) {
+void aten_infer_index(Op *op) {
     Type x = op_input(op), picked = indexing_pick(op, x);
     for (int d = 0; d < picked.rank && type_has_shape(&x); d++)
         if (!picked.sizes[d])
@@ -70,7 +70,7 @@ static void infer_index(Op *op) {
     op_result(op, gathered_like(op, x, picked));
 }
 
-static void infer_index_select(Op *op) {
+void aten_infer_index_select(Op *op) {
     Type x = op_input(op), index = op_tensor(op, "index");
     int dim = op_axis(op, "dim", x.rank);
     op_need_rank(op, index, 0, 1);
@@ -89,17 +89,17 @@ void indexing_need_within(Op *op, Type index, Type x, int free_dim) {
                           "an index no larger than the tensor");
 }
 
-static void infer_gather(Op *op) {
+void aten_infer_gather(Op *op) {
     Type x = op_input(op), index = op_tensor(op, "index");
     indexing_need_within(op, index, x, op_axis(op, "dim", x.rank));
     op_result(op, meta_fresh_as(index, x.dtype));
 }
 
-static void infer_take(Op *op) {
+void aten_infer_take(Op *op) {
     op_result(op, meta_fresh_as(op_tensor(op, "index"), op_input(op).dtype));
 }
 
-static void infer_take_along_dim(Op *op) {
+void aten_infer_take_along_dim(Op *op) {
     Type x = op_input(op), index = op_tensor(op, "indices");
     if (!op_given(op, "dim")) {
         op_result(op, meta_vector(x.dtype, meta_count(index)));
@@ -110,13 +110,13 @@ static void infer_take_along_dim(Op *op) {
     }
 }
 
-static void infer_embedding(Op *op) {
+void aten_infer_embedding(Op *op) {
     Type table = op_input(op), indices = op_tensor(op, "indices");
     if (op_need_rank(op, table, 2, 2))
         op_result(op, meta_fresh_as(meta_append_dim(op, indices, table.sizes[1]), table.dtype));
 }
 
-static void infer_embedding_backward(Op *op) {
+void aten_infer_embedding_backward(Op *op) {
     Type gradient = op_input(op);
     if (!op_need_rank(op, gradient, 1, MAX_RANK))
         return;
@@ -135,7 +135,7 @@ static bool sums_quickly(Op *op, Type table) {
            (!op_given(op, "padding_idx") || op_int(op, "padding_idx") < 0);
 }
 
-static void infer_embedding_bag(Op *op) {
+void aten_infer_embedding_bag(Op *op) {
     Type table = op_input(op), indices = op_tensor(op, "indices");
     Type offsets = op_tensor(op, "offsets");
     if (!op_need_rank(op, table, 2, 2) || !op_need_rank(op, indices, 1, 2) ||
@@ -154,7 +154,7 @@ static void infer_embedding_bag(Op *op) {
                                                 : meta_vector(offsets.dtype, counted));
 }
 
-static void infer_one_hot(Op *op) {
+void aten_infer_one_hot(Op *op) {
     Type x = op_input(op);
     Sym classes = op_size(op, "num_classes");
     Type all =
@@ -162,12 +162,12 @@ static void infer_one_hot(Op *op) {
     op_result(op, META_ELEMENTWISE(op, DTYPE_INT64, meta_unsqueeze(op, x, x.rank), all));
 }
 
-static void infer_nonzero(Op *op) {
+void aten_infer_nonzero(Op *op) {
     Sym sizes[] = {op_data_size(op, 0, 0), sym_int(op_input(op).rank)};
     op_result(op, meta_in_order(meta_new(op, DTYPE_INT64, 2, sizes), (int[]){1, 0}));
 }
 
-static void infer_nonzero_by_dim(Op *op) {
+void aten_infer_nonzero_by_dim(Op *op) {
     Sym count = op_data_size(op, 0, 0);
     Type column = meta_vector(DTYPE_INT64, count);
     for (int d = 0, rank = MAX(op_input(op).rank, 1); d < rank; d++) {
@@ -176,28 +176,28 @@ static void infer_nonzero_by_dim(Op *op) {
     }
 }
 
-static void infer_masked_select(Op *op) {
+void aten_infer_masked_select(Op *op) {
     Type x = op_input(op);
     meta_broadcast(op, x, op_tensor(op, "mask"));
     op_result(op, meta_vector(x.dtype, op_data_size(op, 0, 0)));
 }
 
-static void infer_kept_indices(Op *op) {
+void aten_infer_kept_indices(Op *op) {
     op_result(op, meta_vector(DTYPE_INT64, op_data_size(op, 0, 0)));
 }
 
-static void infer_nonzero_static(Op *op) {
+void aten_infer_nonzero_static(Op *op) {
     Sym sizes[] = {op_size(op, "size"), sym_int(op_input(op).rank)};
     op_result(op, meta_new(op, DTYPE_INT64, 2, sizes));
 }
 
-static void infer_bincount(Op *op) {
+void aten_infer_bincount(Op *op) {
     Dtype dtype = op_given(op, "weights") ? op_stored(op, 0)->dtype : DTYPE_INT64;
     op_result(op, meta_vector(dtype, op_data_size(op, 0, 0)));
 }
 
 /* The values, where each element went, and how often each value came. */
-static void infer_unique(Op *op) {
+void aten_infer_unique(Op *op) {
     Type x = op_input(op), none = meta_vector(DTYPE_INT64, sym_int(0));
     Sym count = op_data_size(op, 0, 0);
     op_result(op, meta_vector(x.dtype, count));
@@ -205,40 +205,17 @@ static void infer_unique(Op *op) {
     op_result(op, op_flag(op, "return_counts") ? meta_vector(DTYPE_INT64, count) : none);
 }
 
-static void infer_bucketize(Op *op) {
+void aten_infer_bucketize(Op *op) {
     Dtype dtype = op_flag(op, "out_int32") ? DTYPE_INT32 : DTYPE_INT64;
     op_result(op, meta_fresh_as(op_tensor(op, "self"), dtype));
 }
 
-static void infer_isin(Op *op) {
+void aten_infer_isin(Op *op) {
     Type x = op_input(op);
     x.dtype = DTYPE_BOOL;
     op_result(op, meta_either(op, 0, meta_fresh(x), meta_like(op, x)));
 }
 
-static void infer_histogram(Op *op) {
+void aten_infer_histogram(Op *op) {
     op_result(op, meta_vector(op_input(op).dtype, op_size(op, "bins")));
 }
-
-const AtenRule index_rules[] = {
-    {"index _unsafe_index ", infer_index},
-    {"index_select", infer_index_select},
-    {"gather", infer_gather},
-    {"take", infer_take},
-    {"take_along_dim", infer_take_along_dim},
-    {"embedding", infer_embedding},
-    {"embedding_dense_backward", infer_embedding_backward},
-    {"embedding_bag _embedding_bag _embedding_bag_forward_only", infer_embedding_bag},
-    {"one_hot", infer_one_hot},
-    {"nonzero argwhere", infer_nonzero},
-    {"nonzero_numpy where.default", infer_nonzero_by_dim},
-    {"masked_select", infer_masked_select},
-    {"torchvision:nms", infer_kept_indices},
-    {"nonzero_static", infer_nonzero_static},
-    {"bincount", infer_bincount},
-    {"_unique2", infer_unique},
-    {"bucketize searchsorted", infer_bucketize},
-    {"isin", infer_isin},
-    {"histc", infer_histogram},
-    {NULL},
-};

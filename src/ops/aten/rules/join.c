@@ -48,7 +48,7 @@ static Type concatenate(Op *op, Prepare prepare, int64_t axis) {
     return meta_in_format(op, result, format);
 }
 
-static void infer_cat(Op *op) {
+void aten_infer_cat(Op *op) {
     op_result(op, concatenate(op, as_given, op_int(op, "dim")));
 }
 
@@ -62,7 +62,7 @@ static Type with_new_dim(Op *op, Type x) {
 }
 
 /* Unless the new dim is the last, PyTorch joins along an old one and splits that afterwards. */
-static void infer_stack(Op *op) {
+void aten_infer_stack(Op *op) {
     int count;
     Type first = first_operand(op, &count);
     Type stacked = concatenate(op, with_new_dim, op_int(op, "dim"));
@@ -82,7 +82,7 @@ static Type with_least_rank(Op *op, Type x) {
     return x;
 }
 
-static void infer_stack_along(Op *op) {
+void aten_infer_stack_along(Op *op) {
     int count;
     int horizontal = first_operand(op, &count).rank > 1;
     int axis = op->variant == 1 ? horizontal : op->variant == 2 ? 0 : 2;
@@ -90,9 +90,7 @@ static void infer_stack_along(Op *op) {
 }
 
 /* Only tile takes fewer repeats than dims. */
-enum { ALL_DIMS, LAST_DIMS };
-
-static void infer_repeat(Op *op) {
+void aten_infer_repeat(Op *op) {
     Type x = op_input(op);
     Sizes repeats = op_sizes(op, op_param(op, 1));
     if (op->variant == ALL_DIMS)
@@ -105,7 +103,7 @@ static void infer_repeat(Op *op) {
     op_result(op, meta_fresh(x));
 }
 
-static void infer_repeat_interleave(Op *op) {
+void aten_infer_repeat_interleave(Op *op) {
     Type x = op_input(op);
     if (!op_given(op, "dim"))
         x = meta_vector(x.dtype, meta_count(x));
@@ -121,7 +119,7 @@ static void infer_repeat_interleave(Op *op) {
     op_result(op, meta_fresh(x));
 }
 
-static void infer_diag_embed(Op *op) {
+void aten_infer_diag_embed(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 1, MAX_RANK - 1))
         return;
@@ -136,7 +134,7 @@ static void infer_diag_embed(Op *op) {
     op_result(op, meta_fresh(meta_insert_dim(op, x, MAX(a, b), side, NULL)));
 }
 
-static void infer_diag(Op *op) {
+void aten_infer_diag(Op *op) {
     Type x = op_input(op);
     Sym offset = op_size(op, "diagonal");
     if (!op_need_rank(op, x, 1, 2))
@@ -145,17 +143,3 @@ static void infer_diag(Op *op) {
     op_result(op, x.rank == 1 ? meta_new(op, x.dtype, 2, (Sym[]){side, side})
                               : meta_fresh(meta_diagonal(op, x, offset, 0, 1)));
 }
-
-const AtenRule join_rules[] = {
-    {"cat concat concatenate", infer_cat},
-    {"stack", infer_stack},
-    {"hstack", infer_stack_along, 1},
-    {"vstack row_stack", infer_stack_along, 2},
-    {"dstack", infer_stack_along, 3},
-    {"repeat", infer_repeat, ALL_DIMS},
-    {"tile", infer_repeat, LAST_DIMS},
-    {"repeat_interleave", infer_repeat_interleave},
-    {"diag_embed", infer_diag_embed},
-    {"diag", infer_diag},
-    {NULL},
-};

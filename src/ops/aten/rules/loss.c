@@ -5,7 +5,7 @@ static bool is_reduced(Op *op) {
     return op_int(op, "reduction") != 0;
 }
 
-static void infer_elementwise_loss(Op *op) {
+void aten_infer_elementwise_loss(Op *op) {
     Type x = op_input(op), target = op_tensor(op, "target");
     Dtype dtype = promote_to_real(promote_pair(x.dtype, target.dtype));
     Type each = META_ELEMENTWISE(op, dtype, x, target);
@@ -13,7 +13,7 @@ static void infer_elementwise_loss(Op *op) {
                                  : meta_either(op, 0, each, meta_like(op, target)));
 }
 
-static void infer_class_loss(Op *op) {
+void aten_infer_class_loss(Op *op) {
     Type x = op_input(op), target = op_tensor(op, "target");
     if (!op_need_rank(op, x, 1, MAX_RANK))
         return;
@@ -26,11 +26,3 @@ static void infer_class_loss(Op *op) {
     if (op->schema->n_returns == 2)
         op_result(op, meta_scalar(x.dtype));
 }
-
-const AtenRule loss_rules[] = {
-    {"mse_loss l1_loss smooth_l1_loss huber_loss kl_div binary_cross_entropy "
-     "binary_cross_entropy_with_logits",
-     infer_elementwise_loss},
-    {"cross_entropy_loss nll_loss nll_loss_nd nll_loss_forward", infer_class_loss},
-    {NULL},
-};

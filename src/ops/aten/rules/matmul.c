@@ -18,12 +18,10 @@ static Type multiply(Op *op, Type a, Type b) {
     return meta_fresh_as(result, op_same_dtype(op, a.dtype, b.dtype));
 }
 
-static void infer_matmul(Op *op) {
+void aten_infer_matmul(Op *op) {
     Type a = op_input(op);
     op_result(op, multiply(op, a, op_tensor_at(op, 1)));
 }
-
-#define RANKS(left, right) ((left)*16 + (right))
 
 /* The variant holds the two ranks. Nothing is broadcast. */
 static Type multiply_ranked(Op *op, int first) {
@@ -36,11 +34,11 @@ static Type multiply_ranked(Op *op, int first) {
     return result;
 }
 
-static void infer_product(Op *op) {
+void aten_infer_product(Op *op) {
     op_result(op, multiply_ranked(op, 0));
 }
 
-static void infer_int_product(Op *op) {
+void aten_infer_int_product(Op *op) {
     op_result(op, meta_fresh_as(multiply_ranked(op, 0), DTYPE_INT32));
 }
 
@@ -50,21 +48,21 @@ static void give_with_addend(Op *op, Type product, const char *addend) {
     op_result(op, product);
 }
 
-static void infer_add_product(Op *op) {
+void aten_infer_add_product(Op *op) {
     give_with_addend(op, multiply_ranked(op, 1), "self");
 }
 
-static void infer_addbmm(Op *op) {
+void aten_infer_addbmm(Op *op) {
     give_with_addend(op, meta_remove_dim(multiply_ranked(op, 1), 0), "self");
 }
 
-static void infer_linear(Op *op) {
+void aten_infer_linear(Op *op) {
     Type x = op_input(op), weight = op_tensor(op, "weight");
     if (op_need_rank(op, weight, 1, 2))
         give_with_addend(op, multiply(op, x, meta_transpose(weight, 0, weight.rank - 1)), "bias");
 }
 
-static void infer_bilinear(Op *op) {
+void aten_infer_bilinear(Op *op) {
     Type a = op_input(op), b = op_tensor_at(op, 1), weight = op_tensor(op, "weight");
     if (!op_need_rank(op, a, 1, MAX_RANK) || !op_need_rank(op, weight, 3, 3))
         return;
@@ -75,14 +73,14 @@ static void infer_bilinear(Op *op) {
     give_with_addend(op, meta_fresh(a), "bias");
 }
 
-static void infer_outer(Op *op) {
+void aten_infer_outer(Op *op) {
     Type a = op_input(op), b = op_tensor_at(op, 1);
     if (op_need_rank(op, a, 1, 1) && op_need_rank(op, b, 1, 1))
         op_result(op,
                   meta_new(op, promote_pair(a.dtype, b.dtype), 2, (Sym[]){a.sizes[0], b.sizes[0]}));
 }
 
-static void infer_tensordot(Op *op) {
+void aten_infer_tensordot(Op *op) {
     Type a = op_input(op), b = op_tensor(op, "other");
     int left[MAX_RANK], right[MAX_RANK];
     int count = op_axis_list(op, "dims_self", a.rank, left);
@@ -104,13 +102,13 @@ static void infer_tensordot(Op *op) {
     op_result(op, meta_fresh(result));
 }
 
-static void infer_cdist(Op *op) {
+void aten_infer_cdist(Op *op) {
     Type a = op_input(op), b = op_tensor_at(op, 1);
     if (op_need_rank(op, a, 2, MAX_RANK) && op_need_rank(op, b, 2, MAX_RANK))
         op_result(op, multiply(op, a, meta_transpose(b, b.rank - 2, b.rank - 1)));
 }
 
-static void infer_pdist(Op *op) {
+void aten_infer_pdist(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 2, 2))
         return;
@@ -118,7 +116,7 @@ static void infer_pdist(Op *op) {
     op_result(op, meta_vector(x.dtype, sym_floor_div(pairs, sym_int(2))));
 }
 
-static void infer_inner(Op *op) {
+void aten_infer_inner(Op *op) {
     Type a = op_input(op), b = op_tensor_at(op, 1);
     if (a.rank == 0 || b.rank == 0) {
         op_give_up(op);
@@ -130,7 +128,7 @@ static void infer_inner(Op *op) {
     op_result(op, meta_fresh_as(a, op_same_dtype(op, a.dtype, b.dtype)));
 }
 
-static void infer_cross(Op *op) {
+void aten_infer_cross(Op *op) {
     Type a = op_input(op), both = meta_broadcast(op, a, op_tensor_at(op, 1));
     if (op_given(op, "dim"))
         infer_equal_sizes(op->inference, both.sizes[op_axis(op, "dim", both.rank)], sym_int(3));
@@ -138,7 +136,7 @@ static void infer_cross(Op *op) {
 }
 
 /* Each run of rows is multiplied by its own expert's matrix. */
-static void infer_grouped_product(Op *op) {
+void aten_infer_grouped_product(Op *op) {
     Type rows = op_input(op), experts = op_tensor_at(op, 1);
     if (op_need_rank(op, rows, 2, 2) && op_need_rank(op, experts, 3, 3))
         op_result(op, multiply(op, rows, meta_remove_dim(experts, 0)));
@@ -151,7 +149,7 @@ static bool need_square(Op *op, Type x) {
 }
 
 /* LAPACK writes columns. */
-static void infer_inverse(Op *op) {
+void aten_infer_inverse(Op *op) {
     Type x = op_input(op);
     if (!need_square(op, x))
         return;
@@ -160,33 +158,8 @@ static void infer_inverse(Op *op) {
         op_result(op, meta_fresh_as(batch_of(x), DTYPE_INT32));
 }
 
-static void infer_determinant(Op *op) {
+void aten_infer_determinant(Op *op) {
     Type x = op_input(op);
     if (need_square(op, x))
         op_result(op, meta_fresh(batch_of(x)));
 }
-
-const AtenRule matmul_rules[] = {
-    {"matmul linalg_matmul", infer_matmul},
-    {"dot vdot", infer_product, RANKS(1, 1)},
-    {"mv", infer_product, RANKS(2, 1)},
-    {"mm", infer_product, RANKS(2, 2)},
-    {"bmm", infer_product, RANKS(3, 3)},
-    {"_int_mm", infer_int_product, RANKS(2, 2)},
-    {"addmv", infer_add_product, RANKS(2, 1)},
-    {"addmm", infer_add_product, RANKS(2, 2)},
-    {"baddbmm", infer_add_product, RANKS(3, 3)},
-    {"addbmm", infer_addbmm, RANKS(3, 3)},
-    {"linear", infer_linear},
-    {"bilinear", infer_bilinear},
-    {"outer ger", infer_outer},
-    {"tensordot", infer_tensordot},
-    {"inner", infer_inner},
-    {"cross linalg_cross", infer_cross},
-    {"transformers:grouped_mm_fallback", infer_grouped_product},
-    {"inverse linalg_inv linalg_inv_ex", infer_inverse},
-    {"det linalg_det", infer_determinant},
-    {"cdist _cdist_forward", infer_cdist},
-    {"pdist _pdist_forward", infer_pdist},
-    {NULL},
-};

@@ -17,9 +17,7 @@ static Type normalized(Op *op, Type x, Axes kept) {
     return META_ELEMENTWISE(op, x.dtype, x, meta_fresh(statistic));
 }
 
-enum { BY_ARGUMENT, TRAINING };
-
-static void infer_batch_norm(Op *op) {
+void aten_infer_batch_norm(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 2, MAX_RANK))
         return;
@@ -39,7 +37,7 @@ static void infer_batch_norm(Op *op) {
     }
 }
 
-static void infer_instance_norm(Op *op) {
+void aten_infer_instance_norm(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 2, MAX_RANK))
         return;
@@ -68,7 +66,7 @@ static Type row_statistic(Type x, int leading, Dtype dtype) {
     return meta_fresh_as(x, dtype);
 }
 
-static void infer_layer_norm(Op *op) {
+void aten_infer_layer_norm(Op *op) {
     Type x = op_input(op);
     int leading = leading_dims(op, x);
     op_result(op, normalized(op, meta_contiguous(op, x, MEMORY_CONTIGUOUS), AXIS(leading) - 1));
@@ -76,7 +74,7 @@ static void infer_layer_norm(Op *op) {
         op_result(op, row_statistic(x, leading, op->device ? promote_for_math(x.dtype) : x.dtype));
 }
 
-static void infer_rms_norm(Op *op) {
+void aten_infer_rms_norm(Op *op) {
     Type x = op_input(op);
     int leading = leading_dims(op, x);
     Type result = normalized(op, x, AXIS(leading) - 1);
@@ -86,7 +84,7 @@ static void infer_rms_norm(Op *op) {
         op_result(op, row_statistic(x, leading, promote_for_math(x.dtype)));
 }
 
-static void infer_group_norm(Op *op) {
+void aten_infer_group_norm(Op *op) {
     Type x = op_input(op);
     bool native = op->schema->n_returns == 3;
     Sym groups = op_size(op, native ? "group" : "num_groups");
@@ -124,27 +122,27 @@ static void give_gradients(Op *op, Type input, Type parameter) {
     }
 }
 
-static void infer_layer_norm_backward(Op *op) {
+void aten_infer_layer_norm_backward(Op *op) {
     Type x = op_tensor(op, "input");
     Sizes shape = op_sizes(op, "normalized_shape");
     give_gradients(op, meta_fresh(x), meta_new(op, x.dtype, shape.count, shape.items));
 }
 
-static void infer_group_norm_backward(Op *op) {
+void aten_infer_group_norm_backward(Op *op) {
     Type gradient = op_input(op), x = op_tensor(op, "input");
     Type result = META_ELEMENTWISE(op, x.dtype, gradient, x);
     give_gradients(op, meta_either(op, 0, meta_fresh(x), result),
                    meta_vector(x.dtype, op_size(op, "C")));
 }
 
-static void infer_softmax(Op *op) {
+void aten_infer_softmax(Op *op) {
     Type x = op_input(op);
     op_axis(op, "dim", x.rank);
     Dtype dtype = op_flag(op, "half_to_float") ? DTYPE_FLOAT32 : op_dtype(op, "dtype", x.dtype);
     op_result(op, meta_fresh_as(x, dtype));
 }
 
-static void infer_weight_norm(Op *op) {
+void aten_infer_weight_norm(Op *op) {
     Type direction = op_input(op), length = op_tensor(op, "g");
     int64_t dim = op_int(op, "dim");
     /* The public form hands these cases, made contiguous, to the fused one. */
@@ -155,20 +153,3 @@ static void infer_weight_norm(Op *op) {
     if (op->schema->n_returns == 2)
         op_result(op, meta_fresh_as(length, promote_for_math(length.dtype)));
 }
-
-const AtenRule norm_rules[] = {
-    {"batch_norm native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_no_training "
-     "_native_batch_norm_legit_functional _batch_norm_no_update",
-     infer_batch_norm, BY_ARGUMENT},
-    {"_batch_norm_with_update _batch_norm_with_update_functional", infer_batch_norm, TRAINING},
-    {"instance_norm", infer_instance_norm},
-    {"layer_norm native_layer_norm", infer_layer_norm},
-    {"rms_norm _fused_rms_norm", infer_rms_norm},
-    {"group_norm native_group_norm", infer_group_norm},
-    {"native_layer_norm_backward", infer_layer_norm_backward},
-    {"native_group_norm_backward", infer_group_norm_backward},
-    {"softmax log_softmax _softmax _log_softmax _safe_softmax special_softmax special_log_softmax",
-     infer_softmax},
-    {"_weight_norm _weight_norm_interface", infer_weight_norm},
-    {NULL},
-};

@@ -1,9 +1,7 @@
 /* Padding. The amounts come in pairs, the last dim's first. */
 #include "ops/aten/rules/rules.h"
 
-typedef enum { CONSTANT, REFLECT, REPLICATE, CIRCULAR } Mode;
-
-static Type padded(Op *op, Type x, Sizes amounts, Mode mode) {
+static Type padded(Op *op, Type x, Sizes amounts, PadMode mode) {
     int dims = amounts.count / 2;
     if (amounts.count % 2)
         infer_invalid(op->inference, "needs two amounts for each padded dim");
@@ -26,7 +24,7 @@ static bool only_crops(Sizes amounts) {
     return true;
 }
 
-static void give_padded(Op *op, Mode mode) {
+static void give_padded(Op *op, PadMode mode) {
     Type x = op_input(op);
     Sizes amounts = op_sizes(op, op_param(op, 1));
     Type result = padded(op, x, amounts, mode);
@@ -39,13 +37,13 @@ static void give_padded(Op *op, Mode mode) {
         op_result(op, meta_fresh(result));
 }
 
-static void infer_pad_in_mode(Op *op) {
-    give_padded(op, (Mode)op->variant);
+void aten_infer_pad_in_mode(Op *op) {
+    give_padded(op, (PadMode)op->variant);
 }
 
-static void infer_pad(Op *op) {
+void aten_infer_pad(Op *op) {
     static const char *const modes[] = {"constant", "reflect", "replicate", "circular"};
-    for (Mode mode = CONSTANT; mode <= CIRCULAR; mode++) {
+    for (PadMode mode = CONSTANT; mode <= CIRCULAR; mode++) {
         if (op_text_is(op, "mode", modes[mode])) {
             give_padded(op, mode);
             return;
@@ -53,12 +51,3 @@ static void infer_pad(Op *op) {
     }
     infer_invalid(op->inference, "needs constant, reflect, replicate or circular for 'mode'");
 }
-
-const AtenRule pad_rules[] = {
-    {"pad", infer_pad},
-    {"constant_pad_nd", infer_pad_in_mode, CONSTANT},
-    {"reflection_pad1d reflection_pad2d reflection_pad3d", infer_pad_in_mode, REFLECT},
-    {"replication_pad1d replication_pad2d replication_pad3d", infer_pad_in_mode, REPLICATE},
-    {"_pad_circular", infer_pad_in_mode, CIRCULAR},
-    {NULL},
-};

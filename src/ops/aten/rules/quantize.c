@@ -10,30 +10,30 @@ static void give_converted(Op *op, Dtype dtype) {
     op_result(op, meta_like(op, x));
 }
 
-static void infer_quantize(Op *op) {
+void aten_infer_quantize(Op *op) {
     give_converted(op, op_dtype(op, "dtype", DTYPE_UNKNOWN));
 }
 
-static void infer_dequantize(Op *op) {
+void aten_infer_dequantize(Op *op) {
     give_converted(op, op_dtype(op, "out_dtype", op_dtype(op, "output_dtype", DTYPE_FLOAT32)));
 }
 
-static void infer_fake_quantize(Op *op) {
+void aten_infer_fake_quantize(Op *op) {
     give_converted(op, op_input(op).dtype);
 }
 
-static void infer_dequantize_groups(Op *op) {
+void aten_infer_dequantize_groups(Op *op) {
     Type x = op_input(op);
     x.dtype = op_dtype(op, "output_dtype", DTYPE_FLOAT32);
     op_result(op, meta_either(op, 0, meta_fresh(x), meta_like(op, x)));
 }
 
-static void infer_choose_per_tensor(Op *op) {
+void aten_infer_choose_per_tensor(Op *op) {
     op_result(op, meta_vector(DTYPE_FLOAT64, sym_int(1)));
     op_result(op, meta_vector(DTYPE_INT64, sym_int(1)));
 }
 
-static void infer_choose_per_token(Op *op) {
+void aten_infer_choose_per_token(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 1, MAX_RANK))
         return;
@@ -54,7 +54,7 @@ static bool read_blocks(Op *op, Type x, Sizes *blocks) {
     return op_ok(op);
 }
 
-static void infer_affine(Op *op) {
+void aten_infer_affine(Op *op) {
     Type x = op_input(op);
     Sizes blocks;
     if (!read_blocks(op, x, &blocks))
@@ -66,7 +66,7 @@ static void infer_affine(Op *op) {
     op_result(op, meta_like(op, x));
 }
 
-static void infer_choose_affine(Op *op) {
+void aten_infer_choose_affine(Op *op) {
     Type x = op_input(op), result = meta_scalar(x.dtype);
     Sizes blocks;
     if (!read_blocks(op, x, &blocks))
@@ -79,31 +79,10 @@ static void infer_choose_affine(Op *op) {
 }
 
 /* The variant is the number of weights in a byte. */
-static void infer_packed_embedding(Op *op) {
+void aten_infer_packed_embedding(Op *op) {
     Type table = op_input(op), indices = op_tensor(op, "indices");
     if (!op_need_rank(op, table, 2, 2))
         return;
     Type result = meta_append_dim(op, indices, sym_mul(table.sizes[1], sym_int(op->variant)));
     op_result(op, meta_fresh_as(result, op_dtype(op, "dtype", op_tensor_at(op, 1).dtype)));
 }
-
-#define Q "quantized_decomposed:"
-
-const AtenRule quantize_rules[] = {
-    {Q "quantize_per_tensor " Q "quantize_per_channel " Q "quantize_per_token " Q
-       "quantize_per_channel_group",
-     infer_quantize},
-    {Q "dequantize_per_tensor " Q "dequantize_per_channel " Q "dequantize_per_token",
-     infer_dequantize},
-    {Q "dequantize_per_channel_group", infer_dequantize_groups},
-    {Q "fake_quant_per_channel fake_quantize_per_tensor_affine fake_quantize_per_channel_affine",
-     infer_fake_quantize},
-    {Q "choose_qparams " Q "choose_qparams_symmetric", infer_choose_per_tensor},
-    {Q "choose_qparams_per_token " Q "choose_qparams_per_token_asymmetric", infer_choose_per_token},
-    {Q "embedding_byte", infer_packed_embedding, 1},
-    {Q "embedding_4bit", infer_packed_embedding, 2},
-    {Q "embedding_2bit", infer_packed_embedding, 4},
-    {"torchao:quantize_affine torchao:dequantize_affine", infer_affine},
-    {"torchao:choose_qparams_affine", infer_choose_affine},
-    {NULL},
-};

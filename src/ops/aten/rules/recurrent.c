@@ -22,7 +22,7 @@ static void need_input_weight(Op *op, Type weight, Sym features) {
         infer_equal_sizes(op->inference, features, weight.sizes[1]);
 }
 
-static void infer_layers(Op *op) {
+void aten_infer_layers(Op *op) {
     Type x = op_input(op), states[2];
     int n_weights, count = read_states(op, 3, states);
     const Arg *weights = op_list(op, "params", &n_weights);
@@ -42,7 +42,7 @@ static void infer_layers(Op *op) {
         op_result(op, meta_fresh(states[i]));
 }
 
-static void infer_cell(Op *op) {
+void aten_infer_cell(Op *op) {
     Type x = op_input(op), states[2];
     int count = read_states(op, 2, states);
     if (count == 0 || !op_need_rank(op, x, 2, 2))
@@ -54,11 +54,3 @@ static void infer_cell(Op *op) {
         op_result(op, op->variant ? meta_like(op, states[i]) : meta_fresh(states[i]));
     }
 }
-
-const AtenRule recurrent_rules[] = {
-    {"lstm.input gru.input rnn_tanh.input rnn_relu.input", infer_layers},
-    {"lstm_cell rnn_tanh_cell rnn_relu_cell", infer_cell, false},
-    {"gru_cell", infer_cell, true},
-
-    {NULL},
-};

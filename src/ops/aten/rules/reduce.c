@@ -1,9 +1,6 @@
 /* Reductions, scans and sorts. */
 #include "ops/aten/rules/rules.h"
 
-/* The dtype of the result. A second result of the first kind holds indices. */
-enum { SAME, PAIR, SUM, FLOAT, REAL, TRUTH, INDEX };
-
 static Dtype reduced_dtype(Op *op, Dtype dtype) {
     switch (op->variant) {
     case SUM:
@@ -38,7 +35,7 @@ static void give_with_second(Op *op, Type result, Dtype second) {
         op_result(op, result);
 }
 
-static void infer_reduction(Op *op) {
+void aten_infer_reduction(Op *op) {
     Type x = op_input(op);
     const char *name = op_given(op, "dims") ? "dims" : "dim";
     Axes axes = op_axes(op, name, x.rank);
@@ -50,27 +47,27 @@ static void infer_reduction(Op *op) {
     give_with_second(op, result, op->variant == SAME ? DTYPE_INT64 : x.dtype);
 }
 
-static void infer_between_two(Op *op) {
+void aten_infer_between_two(Op *op) {
     Type a = op_input(op), b = op_tensor_at(op, 1), both = meta_broadcast(op, a, b);
     int dim = op_given(op, "dim") ? op_axis(op, "dim", both.rank) : MAX(both.rank - 1, 0);
     both.dtype = promote_to_float(promote_pair(a.dtype, b.dtype));
     op_result(op, reduce(both, AXIS(dim), op_flag(op, "keepdim")));
 }
 
-static void infer_scan(Op *op) {
+void aten_infer_scan(Op *op) {
     Type x = op_input(op);
     op_axis(op, "dim", x.rank);
     give_with_second(op, meta_fresh_as(x, reduced_dtype(op, x.dtype)), DTYPE_INT64);
 }
 
-static void infer_sort(Op *op) {
+void aten_infer_sort(Op *op) {
     Type x = op_input(op);
     op_axis(op, "dim", x.rank);
     x.dtype = reduced_dtype(op, x.dtype);
     give_with_second(op, meta_like(op, x), DTYPE_INT64);
 }
 
-static void infer_topk(Op *op) {
+void aten_infer_topk(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     Sym count = op_size(op, "k");
@@ -81,7 +78,7 @@ static void infer_topk(Op *op) {
     give_with_second(op, meta_fresh(x), DTYPE_INT64);
 }
 
-static void infer_diff(Op *op) {
+void aten_infer_diff(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     Sym length = x.sizes[dim], order = op_size(op, "n");
@@ -106,23 +103,3 @@ static void infer_diff(Op *op) {
     x.sizes[dim] = range_max(op->ranges, sym_sub(length, order), sym_int(0));
     op_result(op, meta_like(op, x));
 }
-
-const AtenRule reduce_rules[] = {
-    {"max min amax amin mean nanmean median nanmedian mode kthvalue", infer_reduction, SAME},
-    {"aminmax", infer_reduction, PAIR},
-    {"sum nansum prod trace prims:sum", infer_reduction, SUM},
-    {"logsumexp special_logsumexp", infer_reduction, FLOAT},
-    {"var std var_mean std_mean norm linalg_vector_norm linalg_norm linalg_matrix_norm "
-     "frobenius_norm prims:var",
-     infer_reduction, REAL},
-    {"any all _is_all_true _is_any_true", infer_reduction, TRUTH},
-    {"argmax argmin count_nonzero", infer_reduction, INDEX},
-    {"cosine_similarity pairwise_distance", infer_between_two},
-    {"cumsum cumprod", infer_scan, SUM},
-    {"cummax cummin logcumsumexp", infer_scan, SAME},
-    {"sort", infer_sort, SAME},
-    {"argsort", infer_sort, INDEX},
-    {"topk", infer_topk},
-    {"diff", infer_diff},
-    {NULL},
-};

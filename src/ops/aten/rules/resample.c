@@ -20,11 +20,8 @@ static Sym scaled_size(Sym size, const Arg *factor) {
     return sym_call("TruncToInt", 1, &product);
 }
 
-/* The low bits of a variant are the number of dims. */
-enum { DIMS = 3, NEAREST_1D = 4 | 1 };
-
-static void infer_upsample(Op *op) {
-    int dims = op->variant & DIMS, count = 0;
+void aten_infer_upsample(Op *op) {
+    int dims = op->record->spatial, count = 0;
     Type x = op_input(op), result = x;
     if (!op_need_rank(op, x, dims + 2, dims + 2))
         return;
@@ -41,8 +38,8 @@ static void infer_upsample(Op *op) {
     }
     /* In 1-D, nearest keeps the order of the other two dims, as indexing does. */
     result.strides[2] = sym_int(0);
-    op_result(op, op->variant == NEAREST_1D ? meta_like(op, result)
-                                            : meta_in_format(op, result, meta_suggest(op, x)));
+    op_result(op, op->variant == LIKE_OPERAND ? meta_like(op, result)
+                                              : meta_in_format(op, result, meta_suggest(op, x)));
 }
 
 static Sym divided(Op *op, Sym size, Sym factor) {
@@ -51,9 +48,7 @@ static Sym divided(Op *op, Sym size, Sym factor) {
     return sym_floor_div(size, factor);
 }
 
-enum { SHUFFLE, UNSHUFFLE };
-
-static void infer_pixel_shuffle(Op *op) {
+void aten_infer_pixel_shuffle(Op *op) {
     Type x = op_input(op), result = x;
     Sym factor = op_size(op, op_param(op, 1)), area = sym_mul(factor, factor);
     if (!op_need_rank(op, x, 3, MAX_RANK) || !op_need_positive(op, factor, "a positive factor"))
@@ -66,7 +61,7 @@ static void infer_pixel_shuffle(Op *op) {
     op_result(op, meta_in_format(op, result, meta_suggest(op, x)));
 }
 
-static void infer_channel_shuffle(Op *op) {
+void aten_infer_channel_shuffle(Op *op) {
     Type x = op_input(op);
     Sym groups = op_size(op, "groups");
     if (!op_need_rank(op, x, 3, MAX_RANK) || !op_need_positive(op, groups, "at least one group"))
@@ -86,13 +81,13 @@ static Type sample(Op *op, Type image, Type grid) {
     return meta_fresh(image);
 }
 
-static void infer_grid_sampler(Op *op) {
+void aten_infer_grid_sampler(Op *op) {
     Type image = op_input(op);
     op_result(op, sample(op, image, op_tensor(op, "grid")));
 }
 
 /* Of all that tosa.CUSTOM may stand for, only the grid sampler is known. It works in NHWC. */
-static void infer_tosa_custom(Op *op) {
+void aten_infer_tosa_custom(Op *op) {
     const Arg *name = op_arg(op, "operator_name");
     if (!name || name->kind != ARG_STRING ||
         !g_str_has_prefix(name->text, "torch.nn.functional.grid_sample")) {
@@ -113,7 +108,7 @@ static void infer_tosa_custom(Op *op) {
     op_result(op, meta_fresh(meta_permute(result, (int[]){0, 2, 3, 1})));
 }
 
-static void infer_affine_grid(Op *op) {
+void aten_infer_affine_grid(Op *op) {
     Type theta = op_input(op);
     Sizes sizes = op_sizes(op, "size");
     Type image = meta_new(op, theta.dtype, sizes.count, sizes.items);
@@ -124,7 +119,7 @@ static void infer_affine_grid(Op *op) {
     op_result(op, meta_fresh(meta_append_dim(op, meta_remove_dim(image, 1), dims)));
 }
 
-static void infer_roi_align(Op *op) {
+void aten_infer_roi_align(Op *op) {
     Type image = op_input(op), boxes = op_tensor(op, "rois");
     if (!op_need_rank(op, image, 4, 4) || !op_need_rank(op, boxes, 2, 2))
         return;
@@ -132,20 +127,3 @@ static void infer_roi_align(Op *op) {
                    op_size(op, "pooled_width")};
     op_result(op, meta_new(op, image.dtype, 4, sizes));
 }
-
-const AtenRule resample_rules[] = {
-    {"upsample_nearest1d _upsample_nearest_exact1d", infer_upsample, NEAREST_1D},
-    {"upsample_linear1d", infer_upsample, 1},
-    {"upsample_nearest2d _upsample_nearest_exact2d upsample_bilinear2d upsample_bicubic2d "
-     "_upsample_bilinear2d_aa _upsample_bicubic2d_aa",
-     infer_upsample, 2},
-    {"upsample_nearest3d _upsample_nearest_exact3d upsample_trilinear3d", infer_upsample, 3},
-    {"pixel_shuffle", infer_pixel_shuffle, SHUFFLE},
-    {"pixel_unshuffle", infer_pixel_shuffle, UNSHUFFLE},
-    {"channel_shuffle", infer_channel_shuffle},
-    {"grid_sampler grid_sampler_2d grid_sampler_3d", infer_grid_sampler},
-    {"tosa:CUSTOM", infer_tosa_custom},
-    {"affine_grid_generator", infer_affine_grid},
-    {"torchvision:roi_align", infer_roi_align},
-    {NULL},
-};

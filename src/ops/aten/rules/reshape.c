@@ -1,8 +1,6 @@
 /* Operators that give the same elements another shape, or the same bytes another dtype. */
 #include "ops/aten/rules/rules.h"
 
-enum { MAY_COPY, MUST_VIEW };
-
 /* Fills in a -1, and requires that the sizes hold `count` elements. */
 static void fit_sizes(Op *op, Sizes *sizes, Sym count) {
     int open = -1;
@@ -50,14 +48,14 @@ static void add_sizes(Op *op, Sizes *sizes, int count, const Sym *items) {
         sizes->items[sizes->count++] = items[i];
 }
 
-static void infer_reshape(Op *op) {
+void aten_infer_reshape(Op *op) {
     Type x = op_input(op);
     Sizes sizes = op_sizes(op, op_param(op, 1));
     fit_sizes(op, &sizes, meta_count(x));
     give_reshaped(op, x, sizes);
 }
 
-static void infer_reshape_as(Op *op) {
+void aten_infer_reshape_as(Op *op) {
     Type x = op_input(op), other = op_tensor(op, "other");
     Sizes sizes = {0};
     add_sizes(op, &sizes, other.rank, other.sizes);
@@ -74,7 +72,7 @@ static Sizes splice_sizes(Op *op, Type x, int first, int last, Sizes middle) {
     return sizes;
 }
 
-static void infer_flatten(Op *op) {
+void aten_infer_flatten(Op *op) {
     Type x = op_input(op);
     int first = op_axis(op, "start_dim", x.rank), last = op_axis(op, "end_dim", x.rank);
     if (first > last) {
@@ -89,12 +87,12 @@ static void infer_flatten(Op *op) {
     }
 }
 
-static void infer_ravel(Op *op) {
+void aten_infer_ravel(Op *op) {
     Type x = meta_contiguous(op, op_input(op), MEMORY_CONTIGUOUS);
     give_reshaped(op, x, (Sizes){1, {meta_count(x)}});
 }
 
-static void infer_unflatten(Op *op) {
+void aten_infer_unflatten(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     Sizes parts = op_sizes(op, "sizes");
@@ -104,7 +102,7 @@ static void infer_unflatten(Op *op) {
     give_reshaped(op, x, splice_sizes(op, x, dim, dim, parts));
 }
 
-static void infer_view_dtype(Op *op) {
+void aten_infer_view_dtype(Op *op) {
     Type x = op_input(op);
     Dtype dtype = op_dtype(op, "dtype", DTYPE_UNKNOWN);
     Sym from = sym_int(dtype_bits(x.dtype)), to = sym_int(dtype_bits(dtype));
@@ -126,11 +124,11 @@ static void infer_view_dtype(Op *op) {
     op_result(op, x);
 }
 
-static void infer_view_as_real(Op *op) {
+void aten_infer_view_as_real(Op *op) {
     op_result(op, meta_view_as_real(op, op_input(op)));
 }
 
-static void infer_view_as_complex(Op *op) {
+void aten_infer_view_as_complex(Op *op) {
     Type x = op_input(op);
     if (!op_need_rank(op, x, 1, MAX_RANK))
         return;
@@ -145,7 +143,7 @@ static void infer_view_as_complex(Op *op) {
 }
 
 /* The variant is the part's index. */
-static void infer_complex_part(Op *op) {
+void aten_infer_complex_part(Op *op) {
     Type x = op_input(op);
     if (x.dtype == DTYPE_UNKNOWN)
         x = meta_without_strides(x);
@@ -154,19 +152,3 @@ static void infer_complex_part(Op *op) {
                         sym_int(op->variant));
     op_result(op, x);
 }
-
-const AtenRule reshape_rules[] = {
-    {"view _unsafe_view", infer_reshape, MUST_VIEW},
-    {"reshape _reshape executorch_prim:et_view memory:view", infer_reshape, MAY_COPY},
-    {"view_as", infer_reshape_as, MUST_VIEW},
-    {"reshape_as", infer_reshape_as, MAY_COPY},
-    {"flatten", infer_flatten, MAY_COPY},
-    {"ravel", infer_ravel, MAY_COPY},
-    {"unflatten", infer_unflatten, MAY_COPY},
-    {"view.dtype view.dtype_out", infer_view_dtype},
-    {"view_as_real", infer_view_as_real},
-    {"view_as_complex", infer_view_as_complex},
-    {"real", infer_complex_part, 0},
-    {"imag", infer_complex_part, 1},
-    {NULL},
-};

@@ -1,15 +1,12 @@
-/* The inference rules, a table for each family. Each table ends in an empty row.
- * A row also serves the Edge, `_copy`, in-place and out forms of its operators. */
+/* The inference rules, which operators.tsv declares. */
 #pragma once
 
 #include "ops/aten/meta.h"
 #include "ops/aten/promote.h"
 
-extern const AtenRule attention_rules[], control_rules[], convolution_rules[], copy_rules[],
-    einsum_rules[], factory_rules[], fft_rules[], index_rules[], join_rules[], loss_rules[],
-    matmul_rules[], norm_rules[], pad_rules[], pointwise_rules[], pool_rules[], quantize_rules[],
-    recurrent_rules[], reduce_rules[], resample_rules[], reshape_rules[], scalar_rules[],
-    scatter_rules[], split_rules[], view_rules[];
+#define RULE(name) void name(Op *op);
+#include "ops/aten/operators.inc"
+#undef RULE
 
 /* As infer_body_inputs. */
 void control_body_inputs(const Node *owner, const Graph *body, GPtrArray *types);

@@ -8,13 +8,13 @@ static void need_broadcast_to(Op *op, Type values, Type target) {
     meta_expand(op, values, target.rank, target.sizes);
 }
 
-static void infer_index_put(Op *op) {
+void aten_infer_index_put(Op *op) {
     Type x = op_input(op);
     need_broadcast_to(op, op_tensor(op, "values"), indexing_pick(op, x));
     op_result(op, meta_like(op, x));
 }
 
-static void infer_scatter(Op *op) {
+void aten_infer_scatter(Op *op) {
     Type x = op_input(op), index = op_tensor(op, "index");
     indexing_need_within(op, index, x, op_axis(op, "dim", x.rank));
     if (op_given(op, "src") && op_tensor(op, "src").rank > 0)
@@ -22,7 +22,7 @@ static void infer_scatter(Op *op) {
     op_result(op, meta_fresh(x));
 }
 
-static void infer_index_add(Op *op) {
+void aten_infer_index_add(Op *op) {
     Type x = op_input(op), index = op_tensor(op, "index"), source = op_tensor(op, "source");
     Type rows = x;
     rows.sizes[op_axis(op, "dim", x.rank)] = meta_count(index);
@@ -31,7 +31,7 @@ static void infer_index_add(Op *op) {
     op_result(op, meta_fresh(x));
 }
 
-static void infer_index_fill(Op *op) {
+void aten_infer_index_fill(Op *op) {
     Type x = op_input(op);
     op_axis(op, "dim", x.rank);
     Geometry geometry;
@@ -41,7 +41,7 @@ static void infer_index_fill(Op *op) {
         op_result(op, layout_is_dense(&geometry) ? meta_clone(op, x) : meta_fresh(x));
 }
 
-static void infer_masked_scatter(Op *op) {
+void aten_infer_masked_scatter(Op *op) {
     Type x = op_input(op);
     op_result(op, meta_fresh_as(meta_broadcast(op, x, op_tensor(op, "mask")), x.dtype));
 }
@@ -59,46 +59,32 @@ static void give_scattered(Op *op, Type x, Type part) {
     op_result(op, clone_storage(op, x));
 }
 
-static void infer_slice_scatter(Op *op) {
+void aten_infer_slice_scatter(Op *op) {
     Type x = op_input(op);
     give_scattered(op, x, meta_slice(op, x));
 }
 
-static void infer_select_scatter(Op *op) {
+void aten_infer_select_scatter(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     give_scattered(op, x, meta_select(op, x, dim, op_size(op, "index")));
 }
 
-static void infer_diagonal_scatter(Op *op) {
+void aten_infer_diagonal_scatter(Op *op) {
     Type x = op_input(op);
     int a = op_axis(op, "dim1", x.rank), b = op_axis(op, "dim2", x.rank);
     give_scattered(op, x, meta_diagonal(op, x, op_size(op, "offset"), a, b));
 }
 
-static void infer_as_strided_scatter(Op *op) {
+void aten_infer_as_strided_scatter(Op *op) {
     Type x = op_input(op);
     Sizes sizes = op_sizes(op, "size");
     give_scattered(op, x, meta_new(op, x.dtype, sizes.count, sizes.items));
 }
 
-static void infer_copy_from(Op *op) {
+void aten_infer_copy_from(Op *op) {
     Type x = op_input(op);
     need_broadcast_to(op, op_tensor(op, "src"), x);
 
     op_result(op, clone_storage(op, x));
 }
-
-const AtenRule scatter_rules[] = {
-    {"index_put _unsafe_index_put", infer_index_put},
-    {"scatter scatter_add scatter_reduce", infer_scatter},
-    {"index_add index_copy index_reduce", infer_index_add},
-    {"index_fill", infer_index_fill},
-    {"masked_scatter", infer_masked_scatter},
-    {"slice_scatter", infer_slice_scatter},
-    {"select_scatter", infer_select_scatter},
-    {"diagonal_scatter", infer_diagonal_scatter},
-    {"as_strided_scatter", infer_as_strided_scatter},
-    {"copy", infer_copy_from},
-    {NULL},
-};

@@ -45,7 +45,7 @@ static void split_by_sizes(Op *op, Type x, int dim) {
     infer_require(op->inference, sym_eq(start, x.sizes[dim]), "sizes that add up to the dim");
 }
 
-static void infer_split(Op *op) {
+void aten_infer_split(Op *op) {
     Type x;
     int dim;
     if (!read_operand(op, &x, &dim))
@@ -61,7 +61,7 @@ static void infer_split(Op *op) {
         give_equal_pieces(op, x, dim, length, sym_ceil_div(x.sizes[dim], length));
 }
 
-static void infer_chunk(Op *op) {
+void aten_infer_chunk(Op *op) {
     Type x;
     int dim;
     Sym chunks = op_size(op, "chunks");
@@ -72,7 +72,7 @@ static void infer_chunk(Op *op) {
     give_equal_pieces(op, x, dim, length, even ? chunks : sym_ceil_div(x.sizes[dim], length));
 }
 
-static void infer_unbind(Op *op) {
+void aten_infer_unbind(Op *op) {
     Type x;
     int dim;
     if (!read_operand(op, &x, &dim))
@@ -82,7 +82,7 @@ static void infer_unbind(Op *op) {
         op_result(op, meta_remove_dim(meta_narrow(x, dim, sym_int(i), sym_int(1)), dim));
 }
 
-static void infer_split_sections(Op *op) {
+void aten_infer_split_sections(Op *op) {
     Type x;
     int dim;
     Sym sections = op_size(op, "sections"), start = sym_int(0);
@@ -96,7 +96,7 @@ static void infer_split_sections(Op *op) {
     }
 }
 
-static void infer_split_indices(Op *op) {
+void aten_infer_split_indices(Op *op) {
     Type x;
     int dim, count;
     const Arg *items = op_list(op, "indices", &count);
@@ -111,12 +111,3 @@ static void infer_split_indices(Op *op) {
         start = end;
     }
 }
-
-const AtenRule split_rules[] = {
-    {"split split_with_sizes unsafe_split unsafe_split_with_sizes", infer_split},
-    {"chunk unsafe_chunk", infer_chunk},
-    {"unbind", infer_unbind},
-    {"tensor_split.sections", infer_split_sections},
-    {"tensor_split.indices", infer_split_indices},
-    {NULL},
-};

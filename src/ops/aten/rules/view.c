@@ -1,11 +1,11 @@
 /* Views that reorder, add, drop or narrow dims. */
 #include "ops/aten/rules/rules.h"
 
-static void infer_alias(Op *op) {
+void aten_infer_alias(Op *op) {
     op_result(op, op_input(op));
 }
 
-static void infer_permute(Op *op) {
+void aten_infer_permute(Op *op) {
     Type x = op_input(op);
     int order[MAX_RANK];
     int count = op_axis_list(op, op_param(op, 1), x.rank, order);
@@ -13,20 +13,19 @@ static void infer_permute(Op *op) {
         op_result(op, meta_permute(x, order));
 }
 
-static void infer_transpose(Op *op) {
+void aten_infer_transpose(Op *op) {
     Type x = op_input(op);
     int a = op_axis(op, op_param(op, 1), x.rank), b = op_axis(op, op_param(op, 2), x.rank);
     op_result(op, meta_transpose(x, a, b));
 }
 
-/* The variant is the highest rank. */
-static void infer_matrix_transpose(Op *op) {
+void aten_infer_matrix_transpose(Op *op) {
     Type x = op_input(op);
-    if (op_need_rank(op, x, 0, op->variant))
+    if (op_need_rank(op, x, 0, op->variant == REVERSES ? 2 : MAX_RANK))
         op_result(op, x.rank < 2 ? x : meta_transpose(x, x.rank - 2, x.rank - 1));
 }
 
-static void infer_reverse_dims(Op *op) {
+void aten_infer_reverse_dims(Op *op) {
     Type x = op_input(op);
     int order[MAX_RANK];
     for (int d = 0; d < x.rank; d++)
@@ -34,7 +33,7 @@ static void infer_reverse_dims(Op *op) {
     op_result(op, meta_permute(x, order));
 }
 
-static void infer_movedim(Op *op) {
+void aten_infer_movedim(Op *op) {
     Type x = op_input(op);
     int sources[MAX_RANK], destinations[MAX_RANK], order[MAX_RANK] = {0};
     int count = op_axis_list(op, "source", x.rank, sources);
@@ -58,7 +57,7 @@ static void infer_movedim(Op *op) {
     op_result(op, meta_permute(x, order));
 }
 
-static void infer_unsqueeze(Op *op) {
+void aten_infer_unsqueeze(Op *op) {
     Type x = op_input(op);
     if (x.rank == MAX_RANK)
         op_give_up(op);
@@ -66,7 +65,7 @@ static void infer_unsqueeze(Op *op) {
         op_result(op, meta_unsqueeze(op, x, op_axis(op, "dim", x.rank + 1)));
 }
 
-static void infer_squeeze(Op *op) {
+void aten_infer_squeeze(Op *op) {
     Type x = op_input(op);
     const char *dims = op_param(op, 1);
     Axes axes = op_given(op, dims) && !g_str_equal(dims, "out") ? op_axes(op, dims, x.rank) : ~0U;
@@ -84,25 +83,25 @@ static void infer_squeeze(Op *op) {
 }
 
 /* The variant is the least rank. */
-static void infer_at_least(Op *op) {
+void aten_infer_at_least(Op *op) {
     Type x = op_input(op);
     while (x.rank < op->variant)
         x = meta_unsqueeze(op, x, x.rank == 2 ? 2 : 0);
     op_result(op, x);
 }
 
-static void infer_expand(Op *op) {
+void aten_infer_expand(Op *op) {
     Type x = op_input(op);
     Sizes sizes = op_sizes(op, "size");
     op_result(op, meta_expand(op, x, sizes.count, sizes.items));
 }
 
-static void infer_expand_as(Op *op) {
+void aten_infer_expand_as(Op *op) {
     Type x = op_input(op), other = op_tensor(op, "other");
     op_result(op, meta_expand(op, x, other.rank, other.sizes));
 }
 
-static void infer_broadcast_in_dim(Op *op) {
+void aten_infer_broadcast_in_dim(Op *op) {
     Type x = op_input(op);
     Sizes sizes = op_sizes(op, "shape");
     if (sizes.count > MAX_RANK) {
@@ -117,7 +116,7 @@ static void infer_broadcast_in_dim(Op *op) {
         op_result(op, meta_expand(op, x, sizes.count, sizes.items));
 }
 
-static void infer_broadcast_tensors(Op *op) {
+void aten_infer_broadcast_tensors(Op *op) {
     int count;
     const Arg *items = op_list(op, "tensors", &count);
     Type shape = meta_scalar(DTYPE_UNKNOWN);
@@ -128,7 +127,7 @@ static void infer_broadcast_tensors(Op *op) {
             op, meta_expand(op, op_tensor_from(op, &items[i], "tensors"), shape.rank, shape.sizes));
 }
 
-static void infer_meshgrid(Op *op) {
+void aten_infer_meshgrid(Op *op) {
     int count;
     const Arg *items = op_list(op, "tensors", &count);
     if (count > MAX_RANK) {
@@ -148,17 +147,17 @@ static void infer_meshgrid(Op *op) {
     }
 }
 
-static void infer_slice(Op *op) {
+void aten_infer_slice(Op *op) {
     op_result(op, meta_slice(op, op_input(op)));
 }
 
-static void infer_select(Op *op) {
+void aten_infer_select(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     op_result(op, meta_select(op, x, dim, op_size(op, "index")));
 }
 
-static void infer_narrow(Op *op) {
+void aten_infer_narrow(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dim", x.rank);
     Sym start = op_size(op, "start"), length = op_size(op, "length");
@@ -172,13 +171,13 @@ static void infer_narrow(Op *op) {
     op_result(op, meta_narrow(x, dim, start, length));
 }
 
-static void infer_diagonal(Op *op) {
+void aten_infer_diagonal(Op *op) {
     Type x = op_input(op);
     int a = op_axis(op, "dim1", x.rank), b = op_axis(op, "dim2", x.rank);
     op_result(op, meta_diagonal(op, x, op_size(op, "offset"), a, b));
 }
 
-static void infer_unfold(Op *op) {
+void aten_infer_unfold(Op *op) {
     Type x = op_input(op);
     int dim = op_axis(op, "dimension", x.rank);
     Sym size = op_size(op, "size"), step = op_size(op, "step"), stride = sym_int(1);
@@ -192,7 +191,7 @@ static void infer_unfold(Op *op) {
     op_result(op, meta_insert_dim(op, x, x.rank, size, stride));
 }
 
-static void infer_as_strided(Op *op) {
+void aten_infer_as_strided(Op *op) {
     Type x = op_input(op);
     Sizes sizes = op_sizes(op, "size"), strides = op_sizes(op, "stride");
     if (sizes.count != strides.count)
@@ -203,32 +202,3 @@ static void infer_as_strided(Op *op) {
     result.offset = op_given(op, "storage_offset") ? op_size(op, "storage_offset") : x.offset;
     op_result(op, result);
 }
-
-const AtenRule view_rules[] = {
-    {"alias detach lift lift_fresh positive conj _conj resolve_conj resolve_neg _neg_view "
-     "prims:view_of",
-     infer_alias},
-    {"permute prims:transpose", infer_permute},
-    {"transpose swapaxes swapdims", infer_transpose},
-    {"t matrix_H", infer_matrix_transpose, 2},
-    {"mT mH adjoint", infer_matrix_transpose, MAX_RANK},
-    {"numpy_T", infer_reverse_dims},
-    {"movedim moveaxis", infer_movedim},
-    {"unsqueeze", infer_unsqueeze},
-    {"squeeze prims:squeeze", infer_squeeze},
-    {"atleast_1d.default", infer_at_least, 1},
-    {"atleast_2d.default", infer_at_least, 2},
-    {"atleast_3d.default", infer_at_least, 3},
-    {"expand broadcast_to", infer_expand},
-    {"expand_as", infer_expand_as},
-    {"prims:broadcast_in_dim", infer_broadcast_in_dim},
-    {"broadcast_tensors", infer_broadcast_tensors},
-    {"meshgrid", infer_meshgrid},
-    {"slice", infer_slice},
-    {"select", infer_select},
-    {"narrow", infer_narrow},
-    {"diagonal linalg_diagonal", infer_diagonal},
-    {"unfold", infer_unfold},
-    {"as_strided _reshape_alias", infer_as_strided},
-    {NULL},
-};

@@ -31,13 +31,13 @@ static void give_attention(Site *site, Sym query_heads, Sym heads, guint past) {
     site_give_as(site, x->dtype, SHAPE(sizes[0], sizes[1], sizes[2], key.sizes[2]));
 }
 
-static void infer_attention(Site *site) {
+void onnx_infer_attention(Site *site) {
     if (site_has_rank(site, site_input(site, 0), 3, 4))
         give_attention(site, site_scalar(site, "q_num_heads"), site_scalar(site, "kv_num_heads"),
                        4);
 }
 
-static void infer_multi_head(Site *site) {
+void onnx_infer_multi_head(Site *site) {
     const Type *query = site_input(site, 0);
     Sym heads = site_scalar(site, "num_heads");
     bool shares_buffer = site_value(site, 8);
@@ -52,7 +52,7 @@ static void infer_multi_head(Site *site) {
 }
 
 /* How long the cache gets depends on whether the caller shares its buffer. */
-static void infer_group_query(Site *site) {
+void onnx_infer_group_query(Site *site) {
     const Type *query = site_input(site, 0);
     if (!site_has_rank(site, query, 3, 3))
         return;
@@ -67,7 +67,7 @@ static void infer_group_query(Site *site) {
 }
 
 /* It projects to queries, keys and values by itself. */
-static void infer_self_attention(Site *site) {
+void onnx_infer_self_attention(Site *site) {
     const Type *x = site_input(site, 0), *weight = site_input(site, 1);
     bool is_quantized = site_is(site, "QAttention");
     Dtype dtype = site_input(site, is_quantized ? 2 : 0)->dtype;
@@ -84,7 +84,7 @@ static void infer_self_attention(Site *site) {
     site_give_as(site, dtype, cache);
 }
 
-static void infer_embed_layer_norm(Site *site) {
+void onnx_infer_embed_layer_norm(Site *site) {
     const Type *ids = site_input(site, 0), *words = site_input(site, 2);
     if (!site_has_rank(site, ids, 2, 2) || !site_has_rank(site, words, 2, 2))
         return;
@@ -94,19 +94,9 @@ static void infer_embed_layer_norm(Site *site) {
     site_give_as(site, words->dtype, shape);
 }
 
-static void infer_split_gelu(Site *site) {
+void onnx_infer_split_gelu(Site *site) {
     const Type *x = site_input(site, 0);
     if (site_has_rank(site, x, 3, 3))
         site_give_as(site, x->dtype,
                      SHAPE(x->sizes[0], x->sizes[1], sym_floor_div(x->sizes[2], sym_int(2))));
 }
-
-const OnnxRule onnx_attention_rules[] = {
-    {"Attention", infer_attention},
-    {"ms.MultiHeadAttention", infer_multi_head},
-    {"ms.GroupQueryAttention", infer_group_query},
-    {"ms.Attention ms.QAttention", infer_self_attention},
-    {"ms.EmbedLayerNormalization", infer_embed_layer_norm},
-    {"ms.BiasSplitGelu", infer_split_gelu},
-    {NULL},
-};

@@ -15,7 +15,7 @@ static GPtrArray *branch_outputs(Site *site, const Graph *branch) {
     return g_steal_pointer(&types);
 }
 
-static void infer_if(Site *site) {
+void onnx_infer_if(Site *site) {
     const Graph *yes = onnx_body(site, "then_branch"), *no = onnx_body(site, "else_branch");
     if (!yes || !no)
         return;
@@ -74,7 +74,7 @@ static const Type *stacked(const Type *x, int axis, Sym count) {
     return type_intern(&shape);
 }
 
-static void infer_loop(Site *site) {
+void onnx_infer_loop(Site *site) {
     const Graph *body = onnx_body(site, "body");
     if (!body)
         return;
@@ -120,7 +120,7 @@ static bool scan_inputs(Site *site, GPtrArray *types, guint *n_states, Sym *step
     return true;
 }
 
-static void infer_scan(Site *site) {
+void onnx_infer_scan(Site *site) {
     const Graph *body = onnx_body(site, "body");
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     guint n_states = 0;
@@ -167,10 +167,3 @@ void onnx_infer_body_inputs(const Node *owner, const Graph *body, GPtrArray *typ
         g_ptr_array_add(types, type == type_unknown() ? NULL : (Type *)type);
     }
 }
-
-const OnnxRule onnx_control_rules[] = {
-    {"If", infer_if},
-    {"Loop", infer_loop},
-    {"Scan", infer_scan},
-    {NULL},
-};

@@ -17,7 +17,7 @@ static void keep_aspect_ratio(const Site *site, const Type *x, const int *axes, 
         sizes->items[i] = known ? content_real(DTYPE_FLOAT64, round(scale * from[i])) : NULL;
 }
 
-static void infer_resize(Site *site) {
+void onnx_infer_resize(Site *site) {
     const Type *x = site_input(site, 0);
     Content list;
     int axes[MAX_RANK];
@@ -47,7 +47,7 @@ static Sym divided(Site *site, Sym size, Sym divisor) {
     return sym_floor_div(size, divisor);
 }
 
-static void infer_blocks(Site *site) {
+void onnx_infer_blocks(Site *site) {
     const Type *x = site_input(site, 0);
     if (!site_has_rank(site, x, 4, 4))
         return;
@@ -61,7 +61,7 @@ static void infer_blocks(Site *site) {
                         divided(site, x->sizes[3], block)));
 }
 
-static void infer_grid_sample(Site *site) {
+void onnx_infer_grid_sample(Site *site) {
     const Type *x = site_input(site, 0), *grid = site_input(site, 1);
     if (!site_has_rank(site, x, 3, MAX_RANK) || !site_has_rank(site, grid, x->rank, x->rank))
         return;
@@ -72,7 +72,7 @@ static void infer_grid_sample(Site *site) {
     site_give_as(site, x->dtype, shape);
 }
 
-static void infer_affine_grid(Site *site) {
+void onnx_infer_affine_grid(Site *site) {
     const Type *theta = site_input(site, 0);
     Content size;
     if (!site_list(site, "size", &size) || size.count < 4)
@@ -85,7 +85,7 @@ static void infer_affine_grid(Site *site) {
     site_give(site, shape);
 }
 
-static void infer_regions(Site *site) {
+void onnx_infer_regions(Site *site) {
     const Type *x = site_input(site, 0), *regions = site_input(site, 1);
     Content pooled = {2, {site_scalar(site, "output_height"), site_scalar(site, "output_width")}};
     if (site_is(site, "MaxRoiPool") &&
@@ -95,17 +95,7 @@ static void infer_regions(Site *site) {
                           x->rank == 4 ? x->sizes[1] : NULL, pooled.items[0], pooled.items[1]));
 }
 
-static void infer_image_decoder(Site *site) {
+void onnx_infer_image_decoder(Site *site) {
     site_give(site, SHAPE(site_data_size(site, 0, 0), site_data_size(site, 0, 1),
                           sym_int(site_text_is(site, "pixel_format", "Grayscale") ? 1 : 3)));
 }
-
-const OnnxRule onnx_image_rules[] = {
-    {"Resize Upsample", infer_resize},
-    {"DepthToSpace SpaceToDepth", infer_blocks, TRAIT_IMAGE},
-    {"GridSample ms.GridSample", infer_grid_sample, TRAIT_IMAGE},
-    {"AffineGrid", infer_affine_grid},
-    {"MaxRoiPool RoiAlign", infer_regions, TRAIT_IMAGE},
-    {"ImageDecoder", infer_image_decoder},
-    {NULL},
-};

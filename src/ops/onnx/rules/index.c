@@ -36,7 +36,7 @@ static void require_in_range(Site *site, const Content *indices, Sym size) {
         infer_require(site->inference, sym_lt(sym_int(reach), size), "an index within the dim");
 }
 
-static void infer_gather(Site *site) {
+void onnx_infer_gather(Site *site) {
     const Type *x = site_input(site, 0), *indices = site_input(site, 1);
     if (!site_has_rank(site, x, 1, MAX_RANK) || indices->rank < 0)
         return;
@@ -50,7 +50,7 @@ static void infer_gather(Site *site) {
     site_give_content(site, shape, known ? &content : NULL);
 }
 
-static void infer_gather_quantized(Site *site) {
+void onnx_infer_gather_quantized(Site *site) {
     const Type *x = site_input(site, 0), *indices = site_input(site, 1);
     Type shape = shape_of_rank(RANK_UNKNOWN);
     if (site_has_rank(site, x, 1, MAX_RANK) && indices->rank >= 0)
@@ -62,7 +62,7 @@ static void infer_gather_quantized(Site *site) {
     site_give_as(site, site_input(site, 2)->dtype, shape);
 }
 
-static void infer_gather_elements(Site *site) {
+void onnx_infer_gather_elements(Site *site) {
     const Type *x = site_input(site, 0), *indices = site_input(site, 1);
     if (x->rank >= 0 && site_has_rank(site, indices, x->rank, x->rank)) {
         int axis = site_axis(site, 0, x->rank);
@@ -74,7 +74,7 @@ static void infer_gather_elements(Site *site) {
     site_give(site, shape_like(indices));
 }
 
-static void infer_gather_nd(Site *site) {
+void onnx_infer_gather_nd(Site *site) {
     const Type *x = site_input(site, 0), *indices = site_input(site, 1);
     int64_t depth = 0, batch = site_int(site, "batch_dims", 0);
     if (x->rank < 0 || !site_has_rank(site, indices, 1, MAX_RANK) ||
@@ -90,7 +90,7 @@ static void infer_gather_nd(Site *site) {
     site_give_as(site, x->dtype, shape);
 }
 
-static void infer_one_hot(Site *site) {
+void onnx_infer_one_hot(Site *site) {
     const Type *indices = site_input(site, 0);
     if (indices->rank < 0)
         return;
@@ -102,7 +102,7 @@ static void infer_one_hot(Site *site) {
     site_give(site, shape);
 }
 
-static void infer_top_k(Site *site) {
+void onnx_infer_top_k(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     if (!site_has_rank(site, &shape, 1, MAX_RANK))
         return;
@@ -114,7 +114,7 @@ static void infer_top_k(Site *site) {
     site_give(site, shape);
 }
 
-static void infer_non_zero(Site *site) {
+void onnx_infer_non_zero(Site *site) {
     int rank = site_input(site, 0)->rank;
     site_give(site, SHAPE(rank > 0 ? sym_int(rank) : NULL, site_data_size(site, 0, 1)));
 }
@@ -127,12 +127,12 @@ static Type selection(Site *site, int *axis) {
     return shape;
 }
 
-static void infer_compress(Site *site) {
+void onnx_infer_compress(Site *site) {
     int axis = 0;
     site_give(site, selection(site, &axis));
 }
 
-static void infer_unique(Site *site) {
+void onnx_infer_unique(Site *site) {
     const Type *x = site_input(site, 0);
     int axis = 0;
     Type shape = selection(site, &axis);
@@ -145,11 +145,11 @@ static void infer_unique(Site *site) {
     site_give(site, SHAPE(shape.sizes[axis]));
 }
 
-static void infer_non_max_suppression(Site *site) {
+void onnx_infer_non_max_suppression(Site *site) {
     site_give(site, SHAPE(site_data_size(site, 0, 0), sym_int(3)));
 }
 
-static void infer_tf_idf(Site *site) {
+void onnx_infer_tf_idf(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     const Arg *indexes = site_arg(site, "ngram_indexes");
     if (!site_has_rank(site, &shape, 1, 2) || !indexes || indexes->kind != ARG_LIST)
@@ -161,33 +161,16 @@ static void infer_tf_idf(Site *site) {
     site_give(site, shape);
 }
 
-static void infer_string_normalizer(Site *site) {
+void onnx_infer_string_normalizer(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     if (shape.rank > 0 && site_arg(site, "stopwords"))
         shape.sizes[shape.rank - 1] = site_data_size(site, 0, shape.rank - 1);
     site_give(site, shape);
 }
 
-static void infer_string_split(Site *site) {
+void onnx_infer_string_split(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     shape_push(&shape, site_data_size(site, 0, MAX(shape.rank, 0)));
     site_give(site, shape);
     site_give(site, shape_like(site_input(site, 0)));
 }
-
-const OnnxRule onnx_index_rules[] = {
-    {"Gather", infer_gather},
-    {"ms.GatherBlockQuantized", infer_gather_quantized},
-    {"GatherElements", infer_gather_elements},
-    {"GatherND ms.GatherND", infer_gather_nd},
-    {"OneHot", infer_one_hot},
-    {"TopK", infer_top_k},
-    {"NonZero", infer_non_zero},
-    {"Compress", infer_compress},
-    {"Unique", infer_unique},
-    {"NonMaxSuppression", infer_non_max_suppression},
-    {"TfIdfVectorizer", infer_tf_idf},
-    {"StringNormalizer", infer_string_normalizer},
-    {"StringSplit", infer_string_split},
-    {NULL},
-};

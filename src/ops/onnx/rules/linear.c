@@ -27,7 +27,7 @@ static Type factor(const Site *site, guint position, const char *attribute) {
     return shape;
 }
 
-static void infer_matmul(Site *site) {
+void onnx_infer_matmul(Site *site) {
     Type a = factor(site, 0, "transA"), b = factor(site, 1, "transB");
     Dtype dtype = site_implied_dtype(site, 0);
     if (!dtype)
@@ -37,17 +37,17 @@ static void infer_matmul(Site *site) {
                  moves_batch ? shape_of_rank(RANK_UNKNOWN) : matmul_shape(site, &a, &b));
 }
 
-static void infer_quantized_matmul(Site *site) {
+void onnx_infer_quantized_matmul(Site *site) {
     site_give(site, matmul_shape(site, site_input(site, 0), site_input(site, 3)));
 }
 
-static void infer_packed_matmul(Site *site) {
+void onnx_infer_packed_matmul(Site *site) {
     Type weight = SHAPE(site_scalar(site, "K"), site_scalar(site, "N"));
     site_give_as(site, site_input(site, 0)->dtype,
                  matmul_shape(site, site_input(site, 0), &weight));
 }
 
-static void infer_gemm(Site *site) {
+void onnx_infer_gemm(Site *site) {
     bool is_quantized = site_is(site, "QGemm");
     Type a = factor(site, 0, "transA"), b = factor(site, is_quantized ? 3 : 1, "transB");
     a = site_has_rank(site, &a, 2, 2) ? a : shape_of_rank(2);
@@ -104,7 +104,7 @@ static Type einsum_result(const char *term, const Letters *letters) {
     return shape;
 }
 
-static void infer_einsum(Site *site) {
+void onnx_infer_einsum(Site *site) {
     const Arg *equation = site_arg(site, "equation");
     if (!equation || equation->kind != ARG_STRING)
         return;
@@ -125,7 +125,7 @@ static void infer_einsum(Site *site) {
     site_give(site, einsum_result(arrow ? arrow + 2 : NULL, &letters));
 }
 
-static void infer_recurrent(Site *site) {
+void onnx_infer_recurrent(Site *site) {
     const Type *x = site_input(site, 0), *weight = site_input(site, 1),
                *state = site_input(site, 5);
     bool batch_first = site_int(site, "layout", 0), has_x = site_has_rank(site, x, 3, 3);
@@ -145,15 +145,3 @@ static void infer_recurrent(Site *site) {
     site_give(site, last);
     site_give(site, last);
 }
-
-const OnnxRule onnx_linear_rules[] = {
-    {"MatMul MatMulInteger ms.DynamicQuantizeMatMul ms.FusedMatMul ms.GemmFastGelu "
-     "ms.MatMulIntegerToFloat ms.TransposeMatMul",
-     infer_matmul},
-    {"QLinearMatMul", infer_quantized_matmul},
-    {"ms.MatMulBnb4 ms.MatMulNBits", infer_packed_matmul},
-    {"Gemm ms.FusedGemm ms.QGemm", infer_gemm},
-    {"Einsum", infer_einsum},
-    {"GRU LSTM RNN ms.DynamicQuantizeLSTM", infer_recurrent},
-    {NULL},
-};

@@ -8,12 +8,12 @@ static bool follows_values(const Site *site, guint position) {
     return value && (site_input(site, position)->n_content > 0 || value_is_weight(value));
 }
 
-static void infer_like_first(Site *site) {
+void onnx_infer_like_first(Site *site) {
     const Type *x = site_input(site, 0);
     site_give_as(site, site_implied_dtype(site, 0) ? DTYPE_UNKNOWN : x->dtype, shape_like(x));
 }
 
-static void infer_unary(Site *site) {
+void onnx_infer_unary(Site *site) {
     const Type *x = site_input(site, 0);
     Content content;
     bool known = follows_values(site, 0) && site_content(site, 0, &content);
@@ -22,7 +22,7 @@ static void infer_unary(Site *site) {
     site_give_content(site, shape_like(x), known ? &content : NULL);
 }
 
-static void infer_identity(Site *site) {
+void onnx_infer_identity(Site *site) {
     const Type *x = site_input(site, 0);
     Content content;
     if (type_is_tensor(x))
@@ -31,7 +31,7 @@ static void infer_identity(Site *site) {
         infer_result(site->inference, x);
 }
 
-static void infer_cast(Site *site) {
+void onnx_infer_cast(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     shape.dtype = site_is(site, "CastLike") ? site_input(site, 1)->dtype
                                             : onnx_dtype(site_int(site, "to", 0));
@@ -44,7 +44,7 @@ static void infer_cast(Site *site) {
     site_give_content(site, shape, known ? &content : NULL);
 }
 
-static void infer_clip(Site *site) {
+void onnx_infer_clip(Site *site) {
     const Type *x = site_input(site, 0);
     Content content;
     bool known = x->n_content > 0 && site_content(site, 0, &content);
@@ -84,13 +84,13 @@ static bool fold_inputs(Site *site, const Type *shape, Content *content) {
     return true;
 }
 
-static void infer_broadcast(Site *site) {
+void onnx_infer_broadcast(Site *site) {
     Type shape = broadcast_inputs(site);
     Content content;
     site_give_content(site, shape, fold_inputs(site, &shape, &content) ? &content : NULL);
 }
 
-static void infer_where(Site *site) {
+void onnx_infer_where(Site *site) {
     Type shape = broadcast_inputs(site);
     Content choice, yes, no;
     bool known = follows_values(site, 0) && content_broadcast(site, 0, &shape, &choice) &&
@@ -103,117 +103,83 @@ static void infer_where(Site *site) {
 }
 
 /* The second operand is broadcast to the first, and never the other way. */
-static void infer_fitted(Site *site) {
+void onnx_infer_fitted(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     if (site->opset >= 7)
         site_broadcast(site, &shape, site_input(site, 1));
-    infer_like_first(site);
+    onnx_infer_like_first(site);
 }
 
-static void infer_quantized_binary(Site *site) {
+void onnx_infer_quantized_binary(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     site_broadcast(site, &shape, site_input(site, 3));
     site_give_as(site, site_input(site, 0)->dtype, shape);
 }
 
-static void infer_dropout(Site *site) {
-    infer_like_first(site);
+void onnx_infer_dropout(Site *site) {
+    onnx_infer_like_first(site);
     site_give(site, shape_like(site_input(site, 0)));
 }
 
-static void infer_along_axis(Site *site) {
+void onnx_infer_along_axis(Site *site) {
     const Type *x = site_input(site, 0);
     if (x->rank >= 0 && node_arg(site->node, "axis"))
         site_axis(site, 0, x->rank);
-    infer_like_first(site);
+    onnx_infer_like_first(site);
 }
 
-static void infer_quantize(Site *site) {
+void onnx_infer_quantize(Site *site) {
     Dtype dtype = onnx_dtype(site_int(site, "output_dtype", 0));
     if (!dtype)
         dtype = site_value(site, 2) ? site_input(site, 2)->dtype : DTYPE_UINT8;
     site_give_as(site, dtype, shape_like(site_input(site, 0)));
 }
 
-static void infer_dequantize(Site *site) {
+void onnx_infer_dequantize(Site *site) {
     Dtype dtype = onnx_dtype(site_int(site, "output_dtype", 0));
     site_give_as(site, dtype ? dtype : site_input(site, 1)->dtype, shape_like(site_input(site, 0)));
 }
 
-static void infer_dynamic_quantize(Site *site) {
+void onnx_infer_dynamic_quantize(Site *site) {
     site_give(site, shape_like(site_input(site, 0)));
     site_give(site, shape_of_rank(0));
     site_give(site, shape_of_rank(0));
 }
 
-static void infer_like_with_dtype(Site *site) {
+void onnx_infer_like_with_dtype(Site *site) {
     const Type *x = site_input(site, 0);
     Dtype dtype = site_arg(site, "dtype") ? onnx_dtype(site_int(site, "dtype", 0)) : x->dtype;
     site_give_as(site, dtype, shape_like(x));
 }
 
-static void infer_channel_norm(Site *site) {
+void onnx_infer_channel_norm(Site *site) {
     const Type *x = site_input(site, 0), *scale = site_input(site, 1);
     if (x->rank >= 2 && scale->rank == 1)
         infer_equal_sizes(site->inference, x->sizes[1], scale->sizes[0]);
-    infer_like_first(site);
+    onnx_infer_like_first(site);
     for (int i = 1; i < site->node->n_results; i++)
         site_give(site, shape_like(scale));
 }
 
-static void infer_layer_norm(Site *site) {
+void onnx_infer_layer_norm(Site *site) {
     const Type *x = site_input(site, 0);
     Type statistics = shape_like(x), fitted = shape_like(x);
     site_broadcast(site, &fitted, site_input(site, 1));
     for (int i = x->rank < 0 ? 0 : site_axis(site, -1, x->rank); i < x->rank; i++)
         statistics.sizes[i] = sym_int(1);
-    infer_like_first(site);
+    onnx_infer_like_first(site);
     for (int i = 1; i < site->node->n_results; i++)
         site_give_as(site, onnx_dtype(site_int(site, "stash_type", 1)), statistics);
 }
 
-static void infer_skip_layer_norm(Site *site) {
+void onnx_infer_skip_layer_norm(Site *site) {
     const Type *x = site_input(site, 0);
     Type statistics = shape_like(x), fitted = shape_like(x);
     site_broadcast(site, &fitted, site_input(site, 1));
     if (x->rank > 0)
         statistics.sizes[x->rank - 1] = sym_int(1);
-    infer_like_first(site);
+    onnx_infer_like_first(site);
     site_give_as(site, DTYPE_FLOAT32, statistics);
     site_give_as(site, DTYPE_FLOAT32, statistics);
     site_give_as(site, x->dtype, shape_like(x));
 }
-
-const OnnxRule onnx_pointwise_rules[] = {
-    {"Abs Ceil Floor Neg Not Reciprocal Relu Round Sqrt", infer_unary, TRAIT_ELEMENTWISE},
-    {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Gelu HardSigmoid "
-     "HardSwish IsInf IsNaN LeakyRelu Log Mish RegexFullMatch Selu Shrink Sigmoid Sign Sin Sinh "
-     "Softplus Softsign Swish Tan Tanh ThresholdedRelu ms.Gelu ms.QuickGelu ms.QLinearLeakyRelu "
-     "ms.QLinearSigmoid",
-     infer_like_first, TRAIT_ELEMENTWISE},
-    {"Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less "
-     "LessOrEqual Max Mean Min Mod Mul Or Pow StringConcat Sub Sum Xor",
-     infer_broadcast, TRAIT_ELEMENTWISE},
-    {"Identity", infer_identity, TRAIT_ELEMENTWISE},
-    {"Cast BitCast", infer_cast, TRAIT_ELEMENTWISE},
-    {"CastLike", infer_cast},
-    {"Clip", infer_clip, TRAIT_ELEMENTWISE},
-    {"Where", infer_where, TRAIT_ELEMENTWISE},
-    {"PRelu", infer_fitted, TRAIT_ELEMENTWISE},
-    {"ms.QLinearAdd ms.QLinearMul", infer_quantized_binary, TRAIT_ELEMENTWISE},
-    {"QuantizeLinear ms.QuantizeLinear", infer_quantize, TRAIT_ELEMENTWISE},
-    {"DequantizeLinear ms.DequantizeLinear", infer_dequantize, TRAIT_ELEMENTWISE},
-    {"DynamicQuantizeLinear", infer_dynamic_quantize},
-    {"Dropout ms.BiasDropout", infer_dropout},
-    {"Hardmax LogSoftmax LpNormalization Softmax ms.QLinearSoftmax", infer_along_axis},
-    {"CumProd CumSum GroupNormalization MeanVarianceNormalization ReverseSequence RotaryEmbedding "
-     "Scatter ScatterElements ScatterND TensorScatter Trilu ms.BiasAdd ms.BiasGelu ms.BiasSoftmax "
-     "ms.FastGelu ms.GroupNorm ms.Inverse ms.MoE ms.QMoE ms.RotaryEmbedding ms.Trilu",
-     infer_like_first},
-    {"LRN", infer_like_first, TRAIT_IMAGE},
-    {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", infer_like_with_dtype},
-    {"BatchNormalization InstanceNormalization", infer_channel_norm},
-    {"LayerNormalization RMSNormalization SimplifiedLayerNormalization", infer_layer_norm},
-    {"ms.SkipLayerNormalization ms.SkipSimplifiedLayerNormalization", infer_skip_layer_norm},
-    {NULL},
-};

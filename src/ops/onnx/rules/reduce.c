@@ -35,7 +35,7 @@ static void give_for_unknown_axes(Site *site, const Type *x) {
         site_give(site, shape_of_rank(x->rank - axes.count));
 }
 
-static void infer_reduce(Site *site) {
+void onnx_infer_reduce(Site *site) {
     const Type *x = site_input(site, 0);
     int64_t axes[MAX_CONTENT];
     int count = site_ints(site, "axes", axes);
@@ -56,7 +56,7 @@ static void infer_reduce(Site *site) {
     site_give_content(site, shape, &(Content){1, {fold_all(site)}});
 }
 
-static void infer_arg_reduce(Site *site) {
+void onnx_infer_arg_reduce(Site *site) {
     const Type *x = site_input(site, 0);
     bool is_reduced[MAX_RANK] = {false};
     if (x->rank < 0)
@@ -65,7 +65,7 @@ static void infer_arg_reduce(Site *site) {
     site_give(site, reduced(site, x, is_reduced));
 }
 
-static void infer_determinant(Site *site) {
+void onnx_infer_determinant(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     if (!site_has_rank(site, &shape, 2, MAX_RANK))
         return;
@@ -73,7 +73,7 @@ static void infer_determinant(Site *site) {
     site_give(site, shape);
 }
 
-static void infer_loss(Site *site) {
+void onnx_infer_loss(Site *site) {
     const Type *scores = site_input(site, 0), *labels = site_input(site, 1);
     if (scores->rank > 0 && labels->rank > 0)
         infer_equal_sizes(site->inference, scores->sizes[0], labels->sizes[0]);
@@ -81,13 +81,3 @@ static void infer_loss(Site *site) {
               site_text_is(site, "reduction", "none") ? shape_like(labels) : shape_of_rank(0));
     site_give(site, shape_like(scores));
 }
-
-const OnnxRule onnx_reduce_rules[] = {
-    {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
-     "ReduceSum ReduceSumSquare ms.QLinearReduceMean",
-     infer_reduce},
-    {"ArgMax ArgMin", infer_arg_reduce},
-    {"Det", infer_determinant},
-    {"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", infer_loss},
-    {NULL},
-};

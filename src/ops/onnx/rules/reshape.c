@@ -27,7 +27,7 @@ static void balance(Site *site, const Type *x, Type *shape, const bool *copied, 
     }
 }
 
-static void infer_reshape(Site *site) {
+void onnx_infer_reshape(Site *site) {
     const Type *x = site_input(site, 0);
     Content sizes;
     if (!site_list(site, "shape", &sizes) || sizes.count > MAX_RANK)
@@ -52,7 +52,7 @@ static void infer_reshape(Site *site) {
     give_reshaped(site, shape);
 }
 
-static void infer_flatten(Site *site) {
+void onnx_infer_flatten(Site *site) {
     const Type *x = site_input(site, 0);
     if (x->rank < 0) {
         site_give(site, shape_of_rank(2));
@@ -63,7 +63,7 @@ static void infer_flatten(Site *site) {
                   SHAPE(sym_product(axis, x->sizes), sym_product(x->rank - axis, x->sizes + axis)));
 }
 
-static void infer_squeeze(Site *site) {
+void onnx_infer_squeeze(Site *site) {
     const Type *x = site_input(site, 0);
     int axes[MAX_RANK];
     int count = x->rank < 0 ? LIST_UNKNOWN : site_axes(site, "axes", x->rank, axes);
@@ -91,7 +91,7 @@ static void infer_squeeze(Site *site) {
     give_reshaped(site, shape);
 }
 
-static void infer_unsqueeze(Site *site) {
+void onnx_infer_unsqueeze(Site *site) {
     const Type *x = site_input(site, 0);
     Content list;
     if (x->rank < 0 || !site_list(site, "axes", &list) || x->rank + list.count > MAX_RANK)
@@ -108,7 +108,7 @@ static void infer_unsqueeze(Site *site) {
     give_reshaped(site, shape);
 }
 
-static void infer_transpose(Site *site) {
+void onnx_infer_transpose(Site *site) {
     const Type *x = site_input(site, 0);
     int64_t listed[MAX_CONTENT];
     int count = site_ints(site, "perm", listed), axes[MAX_RANK];
@@ -135,7 +135,7 @@ static void infer_transpose(Site *site) {
     site_give_content(site, shape, known ? &content : NULL);
 }
 
-static void infer_expand(Site *site) {
+void onnx_infer_expand(Site *site) {
     Content sizes, content;
     if (!site_list(site, "shape", &sizes))
         return;
@@ -146,7 +146,7 @@ static void infer_expand(Site *site) {
     site_give_content(site, shape, content_broadcast(site, 0, &shape, &content) ? &content : NULL);
 }
 
-static void infer_tile(Site *site) {
+void onnx_infer_tile(Site *site) {
     const Type *x = site_input(site, 0);
     Content repeats, from, content;
     Type shape = shape_of_rank(x->rank);
@@ -161,14 +161,3 @@ static void infer_tile(Site *site) {
         content.items[i] = from.items[i % from.count];
     site_give_content(site, shape, known ? &content : NULL);
 }
-
-const OnnxRule onnx_reshape_rules[] = {
-    {"Reshape", infer_reshape, TRAIT_RESHAPE},
-    {"Flatten", infer_flatten, TRAIT_RESHAPE},
-    {"Squeeze", infer_squeeze, TRAIT_RESHAPE},
-    {"Unsqueeze", infer_unsqueeze, TRAIT_RESHAPE},
-    {"Transpose", infer_transpose},
-    {"Expand", infer_expand},
-    {"Tile", infer_tile},
-    {NULL},
-};

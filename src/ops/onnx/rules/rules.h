@@ -1,23 +1,19 @@
-/* The rules of inference, a table to each family of operators. For this folder alone. */
+/* The rules of inference, which operators.tsv declares. For this folder alone. */
 #pragma once
 
+#include "ops/dialect.h"
 #include "ops/onnx/site.h"
 
-typedef enum { TRAIT_NONE, TRAIT_ELEMENTWISE, TRAIT_RESHAPE, TRAIT_IMAGE } Trait;
+#define RULE(name) void name(Site *site);
+#include "ops/onnx/operators.inc"
+#undef RULE
 
-typedef struct {
-    const char *ops; /* separated by spaces; "ms.Gelu" is com.microsoft's. NULL ends a table. */
-    void (*infer)(Site *site);
-    Trait trait;
-} OnnxRule;
+/* The variants of records. */
+enum { OF_INTEGERS = 1, TO_SPACE, OF_SEQUENCE, OF_DIMS };
 
-extern const OnnxRule onnx_pointwise_rules[], onnx_source_rules[], onnx_reshape_rules[],
-    onnx_slice_rules[], onnx_index_rules[], onnx_reduce_rules[], onnx_window_rules[],
-    onnx_image_rules[], onnx_linear_rules[], onnx_attention_rules[], onnx_control_rules[],
-    onnx_sequence_rules[];
+extern const RoleTable onnx_roles;
+extern const BuildTable onnx_builders;
 
-/* NULL if the operator has none. */
-const OnnxRule *onnx_find_rule(const char *op);
 /* Infers a node whose operands have the types that `frame` gives them. */
 void onnx_infer_in(Inference *inference, Frame *frame);
 

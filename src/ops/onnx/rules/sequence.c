@@ -12,19 +12,19 @@ static void give_wrapped(Site *site, TypeKind kind, const Type *element) {
                  type_intern(&(Type){.kind = kind, .element = type_intern(&plain)}));
 }
 
-static void infer_empty(Site *site) {
+void onnx_infer_empty(Site *site) {
     give_wrapped(site, TYPE_SEQUENCE,
                  type_tensor(onnx_dtype(site_int(site, "dtype", 1)), RANK_UNKNOWN, NULL));
 }
 
-static void infer_construct(Site *site) {
+void onnx_infer_construct(Site *site) {
     const Type *element = site_input(site, 0);
     for (guint i = 1; i < site->inputs->len; i++)
         element = onnx_join_types(element, site_input(site, i));
     give_wrapped(site, TYPE_SEQUENCE, element);
 }
 
-static void infer_insert(Site *site) {
+void onnx_infer_insert(Site *site) {
     const Value *sequence = site_value(site, 0);
     const Type *element = site_input(site, 1);
     if (!sequence || !g_str_equal(sequence->producer->op, "onnx.SequenceEmpty"))
@@ -32,22 +32,22 @@ static void infer_insert(Site *site) {
     give_wrapped(site, TYPE_SEQUENCE, element);
 }
 
-static void infer_erase(Site *site) {
+void onnx_infer_erase(Site *site) {
     give_wrapped(site, TYPE_SEQUENCE, element_of(site_input(site, 0)));
 }
 
 /* OptionalGetElement also takes what is no optional. */
-static void infer_element(Site *site) {
+void onnx_infer_element(Site *site) {
     const Type *x = site_input(site, 0);
     bool is_wrapped = x->kind == TYPE_OPTIONAL || site_is(site, "SequenceAt");
     infer_result(site->inference, is_wrapped ? element_of(x) : x);
 }
 
-static void infer_scalar(Site *site) {
+void onnx_infer_scalar(Site *site) {
     site_give(site, shape_of_rank(0));
 }
 
-static void infer_optional(Site *site) {
+void onnx_infer_optional(Site *site) {
     if (site_value(site, 0))
         give_wrapped(site, TYPE_OPTIONAL, site_input(site, 0));
 }
@@ -66,7 +66,7 @@ static Sym common_part(Site *site, Sym size) {
     return part;
 }
 
-static void infer_split(Site *site) {
+void onnx_infer_split_to_sequence(Site *site) {
     const Type *x = site_input(site, 0);
     Type shape = shape_of_rank(RANK_UNKNOWN);
     if (site_has_rank(site, x, 1, MAX_RANK)) {
@@ -83,7 +83,7 @@ static void infer_split(Site *site) {
     give_wrapped(site, TYPE_SEQUENCE, &shape);
 }
 
-static void infer_concat(Site *site) {
+void onnx_infer_concat_from_sequence(Site *site) {
     const Type *x = element_of(site_input(site, 0));
     Type shape = shape_of_rank(x->rank < 0 ? RANK_UNKNOWN : 0);
     if (x->rank >= 0) {
@@ -103,7 +103,7 @@ void onnx_map_inputs(const Site *site, GPtrArray *types) {
     }
 }
 
-static void infer_map(Site *site) {
+void onnx_infer_map(Site *site) {
     const Graph *body = onnx_body(site, "body");
     if (!body)
         return;
@@ -113,17 +113,3 @@ static void infer_map(Site *site) {
     for (guint i = 0; i < outputs->len; i++)
         give_wrapped(site, TYPE_SEQUENCE, outputs->pdata[i]);
 }
-
-const OnnxRule onnx_sequence_rules[] = {
-    {"SequenceEmpty", infer_empty},
-    {"SequenceConstruct", infer_construct},
-    {"SequenceInsert", infer_insert},
-    {"SequenceErase", infer_erase},
-    {"OptionalGetElement SequenceAt", infer_element},
-    {"OptionalHasElement SequenceLength", infer_scalar},
-    {"Optional", infer_optional},
-    {"SplitToSequence", infer_split},
-    {"ConcatFromSequence", infer_concat},
-    {"SequenceMap", infer_map},
-    {NULL},
-};

@@ -47,7 +47,7 @@ static Sym slice_size(Site *site, Sym size, Sym *start, Sym end, Sym step) {
     return sym_ceil_div(length, direction > 0 ? step : sym_neg(step));
 }
 
-static void infer_slice(Site *site) {
+void onnx_infer_slice(Site *site) {
     const Type *x = site_input(site, 0);
     Content starts, ends, steps, from, content;
     int axes[MAX_RANK];
@@ -85,7 +85,7 @@ static Sym even_part(Site *site, Sym size, int index, int count) {
     return index < count - 1 ? part : sym_sub(size, sym_mul(part, sym_int(count - 1)));
 }
 
-static void infer_split(Site *site) {
+void onnx_infer_split(Site *site) {
     enum { MAX_PARTS = 1 << 16 };
     const Type *x = site_input(site, 0);
     Content parts = {0}, from, content;
@@ -160,7 +160,7 @@ static Type concat_shape(Site *site, guint first, guint step, int *axis) {
     return shape;
 }
 
-static void infer_concat(Site *site) {
+void onnx_infer_concat(Site *site) {
     int axis = 0;
     Type shape = concat_shape(site, 0, 1, &axis);
     Content content;
@@ -168,12 +168,12 @@ static void infer_concat(Site *site) {
 }
 
 /* After the result's scale and zero point, each part comes with its own. */
-static void infer_quantized_concat(Site *site) {
+void onnx_infer_quantized_concat(Site *site) {
     int axis = 0;
     site_give_as(site, site_input(site, 1)->dtype, concat_shape(site, 2, 3, &axis));
 }
 
-static void infer_pad(Site *site) {
+void onnx_infer_pad(Site *site) {
     const Type *x = site_input(site, 0);
     Type shape = shape_of_rank(x->rank);
     Content pads;
@@ -191,7 +191,7 @@ static void infer_pad(Site *site) {
     site_give(site, shape);
 }
 
-static void infer_center_crop_pad(Site *site) {
+void onnx_infer_center_crop_pad(Site *site) {
     const Type *x = site_input(site, 0);
     Type shape = shape_of_rank(x->rank);
     Content sizes;
@@ -204,13 +204,3 @@ static void infer_center_crop_pad(Site *site) {
     }
     site_give(site, shape);
 }
-
-const OnnxRule onnx_slice_rules[] = {
-    {"Slice", infer_slice},
-    {"Split", infer_split},
-    {"Concat", infer_concat},
-    {"ms.QLinearConcat", infer_quantized_concat},
-    {"Pad", infer_pad},
-    {"CenterCropPad", infer_center_crop_pad},
-    {NULL},
-};

@@ -3,7 +3,7 @@
 #include "ops/onnx/rules/rules.h"
 #include <math.h>
 
-static void infer_constant(Site *site) {
+void onnx_infer_constant(Site *site) {
     if (site->node->n_args != 1)
         return;
     const char *name = site->node->args[0].name;
@@ -33,7 +33,7 @@ static Type shape_from_list(const Site *site, const char *name) {
     return shape;
 }
 
-static void infer_constant_of_shape(Site *site) {
+void onnx_infer_constant_of_shape(Site *site) {
     Type shape = shape_from_list(site, "input");
     const Arg *value = site_arg(site, "value");
     Content one = {1, {sym_int(0)}}, content;
@@ -49,7 +49,7 @@ int onnx_clamp_dim(int64_t dim, int rank) {
     return (int)CLAMP(dim < 0 ? dim + rank : dim, 0, rank);
 }
 
-static void infer_shape(Site *site) {
+void onnx_infer_shape(Site *site) {
     const Type *x = site_input(site, 0);
     if (x->rank < 0) {
         site_give(site, shape_of_rank(1));
@@ -62,7 +62,7 @@ static void infer_shape(Site *site) {
     site_give_content(site, SHAPE(sym_int(content.count)), &content);
 }
 
-static void infer_size(Site *site) {
+void onnx_infer_size(Site *site) {
     const Type *x = site_input(site, 0);
     site_give_content(site, shape_of_rank(0),
                       &(Content){1, {x->rank < 0 ? NULL : sym_product(x->rank, x->sizes)}});
@@ -88,7 +88,7 @@ static Sym count_steps(Site *site, Sym start, Sym limit, Sym delta) {
     return is_sure && count < 0x1p62 ? sym_int((int64_t)MAX(count, 0)) : NULL;
 }
 
-static void infer_range(Site *site) {
+void onnx_infer_range(Site *site) {
     Sym start = site_scalar(site, "start"), delta = site_scalar(site, "delta");
     Type shape = SHAPE(count_steps(site, start, site_scalar(site, "limit"), delta));
     Content content;
@@ -98,36 +98,23 @@ static void infer_range(Site *site) {
     site_give_content(site, shape, known ? &content : NULL);
 }
 
-static void infer_random(Site *site) {
+void onnx_infer_random(Site *site) {
     site_give_as(site, onnx_dtype(site_int(site, "dtype", 1)), shape_from_list(site, "shape"));
 }
 
-static void infer_multinomial(Site *site) {
+void onnx_infer_multinomial(Site *site) {
     const Type *x = site_input(site, 0);
     site_give_as(site, onnx_dtype(site_int(site, "dtype", 0)),
                  SHAPE(x->rank == 2 ? x->sizes[0] : NULL, site_scalar(site, "sample_size")));
 }
 
-static void infer_window(Site *site) {
+void onnx_infer_window(Site *site) {
     site_give_as(site, onnx_dtype(site_int(site, "output_datatype", 1)),
                  SHAPE(site_scalar(site, "size")));
 }
 
-static void infer_mel_weights(Site *site) {
+void onnx_infer_mel_weights(Site *site) {
     Sym bins = sym_add(sym_floor_div(site_scalar(site, "dft_length"), sym_int(2)), sym_int(1));
     site_give_as(site, onnx_dtype(site_int(site, "output_datatype", 1)),
                  SHAPE(bins, site_scalar(site, "num_mel_bins")));
 }
-
-const OnnxRule onnx_source_rules[] = {
-    {"Constant", infer_constant},
-    {"ConstantOfShape", infer_constant_of_shape},
-    {"Shape", infer_shape},
-    {"Size", infer_size},
-    {"Range", infer_range},
-    {"RandomNormal RandomUniform", infer_random},
-    {"Multinomial", infer_multinomial},
-    {"BlackmanWindow HammingWindow HannWindow", infer_window},
-    {"MelWeightMatrix", infer_mel_weights},
-    {NULL},
-};

@@ -104,7 +104,7 @@ static bool slide(Site *site, Type *image, const Type *weight) {
     return true;
 }
 
-static void infer_conv(Site *site) {
+void onnx_infer_conv(Site *site) {
     Type weight = shape_like(site_input(site, site_is(site, "QLinearConv") ? 3 : 1));
     Type image = channels_first(site, site_input(site, 0));
     if (site_is(site, "NhwcConv"))
@@ -121,7 +121,7 @@ static void infer_conv(Site *site) {
     give_image(site, &image);
 }
 
-static void infer_pool(Site *site) {
+void onnx_infer_pool(Site *site) {
     Type image = channels_first(site, site_input(site, 0));
     if (!slide(site, &image, NULL))
         return;
@@ -129,7 +129,7 @@ static void infer_pool(Site *site) {
     give_image(site, &image);
 }
 
-static void infer_global_pool(Site *site) {
+void onnx_infer_global_pool(Site *site) {
     Type image = channels_first(site, site_input(site, 0));
     for (int i = 2; i < image.rank; i++)
         image.sizes[i] = sym_int(1);
@@ -161,7 +161,7 @@ static bool spread(Site *site, Type *image, const Type *weight) {
     return true;
 }
 
-static void infer_conv_transpose(Site *site) {
+void onnx_infer_conv_transpose(Site *site) {
     const Type *weight = site_input(site, 1);
     Type image = shape_like(site_input(site, 0));
     if (image.rank < 0)
@@ -176,13 +176,13 @@ static void infer_conv_transpose(Site *site) {
     site_give(site, image);
 }
 
-static void infer_unpool(Site *site) {
+void onnx_infer_unpool(Site *site) {
     Type image = shape_like(site_input(site, 0));
     if (spread(site, &image, NULL))
         site_give(site, image);
 }
 
-static void infer_col2im(Site *site) {
+void onnx_infer_col2im(Site *site) {
     const Type *x = site_input(site, 0);
     Content image, block;
     if (!site_has_rank(site, x, 3, 3) || !site_list(site, "image_shape", &image))
@@ -200,7 +200,7 @@ static Sym count_bins(const Site *site, Sym length) {
                                          : length;
 }
 
-static void infer_dft(Site *site) {
+void onnx_infer_dft(Site *site) {
     Type shape = shape_like(site_input(site, 0));
     int64_t listed = -2;
     if (!site_has_rank(site, &shape, 2, MAX_RANK))
@@ -218,7 +218,7 @@ static void infer_dft(Site *site) {
     site_give(site, shape);
 }
 
-static void infer_stft(Site *site) {
+void onnx_infer_stft(Site *site) {
     const Type *signal = site_input(site, 0), *window = site_input(site, 2);
     if (!site_has_rank(site, signal, 2, 3))
         return;
@@ -227,19 +227,3 @@ static void infer_stft(Site *site) {
     site_give(site, SHAPE(signal->sizes[0], sym_add(steps, sym_int(1)), count_bins(site, length),
                           sym_int(2)));
 }
-
-const OnnxRule onnx_window_rules[] = {
-    {"Conv ConvInteger DeformConv QLinearConv ms.FusedConv ms.QLinearConv", infer_conv,
-     TRAIT_IMAGE},
-    {"ms.NhwcConv", infer_conv},
-    {"AveragePool LpPool MaxPool ms.QLinearAveragePool", infer_pool, TRAIT_IMAGE},
-    {"ms.NhwcMaxPool", infer_pool},
-    {"GlobalAveragePool GlobalLpPool GlobalMaxPool ms.QLinearGlobalAveragePool", infer_global_pool,
-     TRAIT_IMAGE},
-    {"ConvTranspose", infer_conv_transpose, TRAIT_IMAGE},
-    {"MaxUnpool", infer_unpool, TRAIT_IMAGE},
-    {"Col2Im", infer_col2im},
-    {"DFT", infer_dft},
-    {"STFT", infer_stft},
-    {NULL},
-};

@@ -1,5 +1,5 @@
 /* Grid samplers: ATen's, and the tosa.CUSTOM call that stands for one in Arm's VGF backend. */
-#include "ops/aten/role_families.h"
+#include "ops/aten/aten.h"
 #include "ops/create.h"
 
 static const char shader_domain[] = "com.arm.VulkanCustomShader";
@@ -55,7 +55,7 @@ static bool read_operator(const Node *node, GridSampler *sampler) {
 }
 
 bool aten_grid_sampler(const Node *node, GridSampler *sampler) {
-    AtenFamily family = aten_traits(node)->family;
+    Family family = family_of(node);
     bool is_read = (family == FAMILY_SAMPLER && read_operator(node, sampler)) ||
                    (family == FAMILY_SHADER && read_shader(node, sampler));
     return is_read && sampler->image && sampler->grid;

@@ -1,6 +1,6 @@
 /* What ATen's operators write, draw and alias. Schemas say most of it; the rest depends on
  * arguments, as dropout does on `train`. */
-#include "ops/aten/role_families.h"
+#include "ops/aten/aten.h"
 
 static bool is_zero(const Arg *arg) {
     double number;
@@ -14,14 +14,14 @@ static bool is_inference(const Node *node) {
 }
 
 bool aten_is_idle_dropout(const Node *node) {
-    return aten_traits(node)->family == FAMILY_DROPOUT &&
+    return family_of(node) == FAMILY_DROPOUT &&
            (is_inference(node) || is_zero(schema_arg(node, "p")));
 }
 
-static bool draws_numbers(const Node *node, const AtenTraits *traits) {
-    if (traits->family == FAMILY_DROPOUT)
+static bool draws_numbers(const Node *node, const AtenForm *form) {
+    if (family_of(node) == FAMILY_DROPOUT)
         return !aten_is_idle_dropout(node);
-    return (traits->schema->tags & TAG_RANDOM) && !is_inference(node) &&
+    return (form->schema->tags & TAG_RANDOM) && !is_inference(node) &&
            !is_zero(schema_arg(node, "dropout_p")) && !is_zero(schema_arg(node, "dropout"));
 }
 
@@ -38,17 +38,16 @@ static bool holds(const Arg *arg, const Value *operand) {
 }
 
 bool aten_writes(const Node *node, const Value *operand) {
-    const AtenTraits *traits = aten_traits(node);
-    if (traits->family == FAMILY_STATISTICS) {
+    const AtenForm *form = aten_form(node);
+    if (has_fact(node, UPDATES_STATISTICS)) {
         return !is_inference(node) && !is_zero(schema_arg(node, "use_input_stats")) &&
                (holds(node_arg(node, "running_mean"), operand) ||
                 holds(node_arg(node, "running_var"), operand));
     }
-    if (!traits->has_written_param || traits->family == FAMILY_IDENTITY ||
-        aten_is_idle_dropout(node))
+    if (!form->writes || family_of(node) == FAMILY_IDENTITY || aten_is_idle_dropout(node))
         return false;
-    for (int i = 0; i < traits->schema->n_params; i++) {
-        const Param *param = &traits->schema->params[i];
+    for (int i = 0; i < form->schema->n_params; i++) {
+        const Param *param = &form->schema->params[i];
         if (param->written && holds(node_arg(node, param->name), operand))
             return true;
     }
@@ -56,26 +55,27 @@ bool aten_writes(const Node *node, const Value *operand) {
 }
 
 unsigned aten_effects(const Node *node) {
-    const AtenTraits *traits = aten_traits(node);
-    if (!traits->schema || node->n_bodies > 0)
+    const AtenForm *form = aten_form(node);
+    if (!form->schema || node->n_bodies > 0)
         return 0;
-    unsigned effects = draws_numbers(node, traits) ? EFFECT_RANDOM : 0;
+    unsigned effects = draws_numbers(node, form) ? EFFECT_RANDOM : 0;
     if (aten_writes(node, NULL))
         return effects | EFFECT_WRITE;
-    bool asserts = traits->schema->n_returns == 0 || traits->family == FAMILY_ASSERT;
+    bool asserts = form->schema->n_returns == 0 || family_of(node) == FAMILY_ASSERT;
     return asserts ? effects | EFFECT_ASSERT : effects;
 }
 
 bool aten_reshapes_in_place(const Node *node) {
-    const AtenTraits *traits = aten_traits(node);
-    return traits->schema && (traits->schema->tags & TAG_INPLACE_VIEW) &&
-           traits->family != FAMILY_IDENTITY;
+    const AtenForm *form = aten_form(node);
+    return form->schema && (form->schema->tags & TAG_INPLACE_VIEW) &&
+           family_of(node) != FAMILY_IDENTITY;
 }
 
 static Aliasing cast_aliasing(const Node *node, const Value *result, const Value *source) {
     const Arg *copy = schema_arg(node, "copy");
     const Type *from = source->type, *to = result->type;
-    if (g_str_has_suffix(aten_traits(node)->stem, "_copy") || (copy && !is_zero(copy)))
+    bool may_alias = record_of(node)->alias || aten_form(node)->schema->returns[0].alias_set;
+    if (!may_alias || (copy && !is_zero(copy)))
         return ALIAS_NONE;
     if (from->dtype == DTYPE_UNKNOWN || to->dtype == DTYPE_UNKNOWN)
         return ALIAS_MAYBE;
@@ -104,26 +104,26 @@ static Aliasing annotated_aliasing(const Value *result, const Schema *schema, Va
 
 Aliasing aten_alias(const Value *result, Value **base) {
     const Node *node = result->producer;
-    const AtenTraits *traits = aten_traits(node);
-    if (traits->family == FAMILY_WRAPPER || traits->family == FAMILY_ANY_ALIAS)
+    const AtenForm *form = aten_form(node);
+    const Record *record = record_of(node);
+    if (family_of(node) == FAMILY_WRAPPER || record->alias == ALIAS_ANY)
         return ALIAS_ANY;
-    if (!traits->schema || traits->family == FAMILY_STATISTICS || traits->is_copy)
+    if (!form->schema || has_fact(node, UPDATES_STATISTICS) || form->name->is_copy)
         return ALIAS_NONE;
     Value *first = arg_as_value(aten_nth_arg(node, 0));
-    if (!first || traits->is_in_place)
-        return annotated_aliasing(result, traits->schema, base);
+    if (!first || form->name->in_place)
+        return annotated_aliasing(result, form->schema, base);
     *base = first;
-    if (traits->family == FAMILY_CAST)
+    if (family_of(node) == FAMILY_CAST)
         return cast_aliasing(node, result, first);
-    if (traits->family == FAMILY_DROPOUT)
+    if (family_of(node) == FAMILY_DROPOUT)
         return aten_is_idle_dropout(node) ? ALIAS_ALWAYS : ALIAS_NONE;
-    if (traits->family == FAMILY_RESHAPE || g_str_equal(traits->stem, "contiguous"))
+    if (family_of(node) == FAMILY_RESHAPE)
         return ALIAS_BY_STRIDES;
-    /* Autograd allows writes to it that it forbids to its operand, so the two are not the same. */
-    if (g_str_equal(traits->stem, "detach"))
-        return ALIAS_MAYBE;
-    if (traits->family == FAMILY_STRICT_VIEW)
+    if (record->alias)
+        return record->alias;
+    if (family_of(node) == FAMILY_VIEW)
         return ALIAS_ALWAYS;
     *base = NULL;
-    return annotated_aliasing(result, traits->schema, base);
+    return annotated_aliasing(result, form->schema, base);
 }

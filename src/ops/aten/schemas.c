@@ -1,9 +1,8 @@
-#include "ops/aten/registry.h"
+/* Reads the tables of schemas. */
+#include "ops/aten/aten.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#include "ops/aten/name.h"
 
 /* The tables are compiled in and every row is parsed by a test, so the parser trusts them. */
 static const char *const dumped_rows[] = {
@@ -175,27 +174,17 @@ static unsigned parse_tags(const char *text) {
     return g_parse_debug_string(text, tags, G_N_ELEMENTS(tags));
 }
 
-/* PyTorch wraps a Python number as a tensor for these operators alone. */
-static bool takes_numbers(const char *op) {
-    static const char *const bases[] = {"aten.add",         "aten.sub",
-                                        "aten.subtract",    "aten.mul",
-                                        "aten.multiply",    "aten.div",
-                                        "aten.to",          "aten.divide",
-                                        "aten.true_divide", "aten.floor_divide",
-                                        "aten._to_copy",    "aten.copy",
-                                        "aten._conj",       NULL};
-    const char *base = aten_name(op)->base;
-    return g_strv_contains(bases, base) || g_str_has_prefix(base, "prims.");
-}
-
 static Schema *parse_row(const char *op, const char *row) {
     Schema *schema = g_new0(Schema, 1);
     schema->name = keep(op);
     const char *cursor = row + strcspn(row, "(");
     Param *params = parse_params(&cursor, &schema->n_params);
+    const Record *record = aten_listed_record(aten_name(op));
+    bool takes_numbers =
+        (record && record->facts & TAKES_NUMBERS) || g_str_has_prefix(op, "prims.");
     for (int i = 0; i < schema->n_params; i++)
         params[i].takes_number =
-            params[i].type == PARAM_TENSOR && !params[i].written && takes_numbers(op);
+            params[i].type == PARAM_TENSOR && !params[i].written && takes_numbers;
     schema->params = params;
     skip(&cursor, " -> ");
     schema->returns = parse_params(&cursor, &schema->n_returns);
@@ -209,26 +198,21 @@ const Schema *aten_find_schema(G_GNUC_UNUSED const Program *program, const char 
         schemas = g_hash_table_new(g_str_hash, g_str_equal);
     void *schema = NULL;
     if (!g_hash_table_lookup_extended(schemas, op, NULL, &schema)) {
-        const char *row = find_row(aten_name(op)->is_edge ? op + strlen("edge.") : op);
+        const char *row = find_row(aten_name(op)->plain);
         schema = row ? parse_row(op, row) : NULL;
         g_hash_table_insert(schemas, g_strdup(op), schema);
     }
     return schema;
 }
 
-static void list_rows(const char *const *rows, size_t count, bool edge, GPtrArray *names) {
+static void list_rows(const char *const *rows, size_t count, const Graph *graph, GPtrArray *names) {
     for (size_t i = 0; i < count; i++) {
         const char *cursor = rows[i];
-        const char *op = take_until(&cursor, "\t");
-        /* Python's operators and control flow have no overload, and no Edge form. */
-        bool prefixed = edge && strchr(op, '.') != strrchr(op, '.');
-        g_autofree char *name = g_strconcat(prefixed ? "edge." : "", op, NULL);
-        g_ptr_array_add(names, (void *)keep(name));
+        g_ptr_array_add(names, (char *)aten_spelled(graph, take_until(&cursor, "\t")));
     }
 }
 
 void aten_list_operators(const Program *program, GPtrArray *names) {
-    bool edge = program->dialect == DIALECT_EDGE;
-    list_rows(dumped_rows, G_N_ELEMENTS(dumped_rows), edge, names);
-    list_rows(extra_rows, G_N_ELEMENTS(extra_rows), edge, names);
+    list_rows(dumped_rows, G_N_ELEMENTS(dumped_rows), program->graph, names);
+    list_rows(extra_rows, G_N_ELEMENTS(extra_rows), program->graph, names);
 }

@@ -1,0 +1,139 @@
+/* One record an operator. A dialect's records are the rows of its operators.tsv, whose columns are:
+ *
+ *   family     `pool` for FAMILY_POOL
+ *   rule       `pool` for the function DIALECT_infer_pool, which the row declares; or `-`
+ *   details    `FIELD=VALUE` for any field of Record, and bare words for its variant; or `-`
+ *   operators  `add/ADD` has MATH_ADD; a word such as `prims.` is the namespace of those after it
+ *   signature  only where the dialect has no table of schemas: fields, marked by kind. < is a
+ *              tensor that it reads, > one that it gives, . a float, * a list of integers, $ a
+ *              string and ? anything; an integer has no mark. <* and >* are lists of tensors.
+ *
+ * A new field of Record needs nothing but its line here. What holds for a whole family belongs in
+ * a switch on the family, and not in its rows. */
+#pragma once
+
+#include "ops/roles.h"
+
+/* What an operator does, in any dialect. */
+typedef enum {
+    FAMILY_NONE,        /* no operator, or one without a record */
+    FAMILY_OTHER,       /* like no other */
+    FAMILY_ELEMENTWISE, /* so are those up to FAMILY_DROPOUT, where role_is_elementwise agrees */
+    FAMILY_IDENTITY,
+    FAMILY_CAST,
+    FAMILY_QUANTIZE,
+    FAMILY_DEQUANTIZE,
+    FAMILY_DROPOUT,
+    FAMILY_PERMUTE,
+    FAMILY_VIEW,    /* a reshape that fails where the strides do not allow it */
+    FAMILY_RESHAPE, /* one that copies there */
+    FAMILY_REGROUP, /* one that any strides allow: squeeze, unflatten */
+    FAMILY_SLICE,
+    FAMILY_SELECT, /* drops the axis that it picks from */
+    FAMILY_EXPAND,
+    FAMILY_TILE,
+    FAMILY_PAD,
+    FAMILY_CONCAT,
+    FAMILY_STACK,
+    FAMILY_SPLIT,
+    FAMILY_GATHER,
+    FAMILY_EMBEDDING,
+    FAMILY_SCATTER,
+    FAMILY_REDUCE,
+    FAMILY_SOFTMAX,
+    FAMILY_ALONG_AXIS, /* mixes elements along axes that stay: cumsum, sort, flip */
+    FAMILY_BATCH_NORM,
+    FAMILY_GROUP_NORM, /* also instance norm */
+    FAMILY_LAYER_NORM,
+    FAMILY_MATMUL,
+    FAMILY_LINEAR, /* its weight is [out, in] */
+    FAMILY_EINSUM,
+    FAMILY_ATTENTION,
+    FAMILY_RECURRENT,
+    FAMILY_CONVOLUTION, /* transposed too, if an argument says so */
+    FAMILY_TRANSPOSED_CONVOLUTION,
+    FAMILY_POOL,
+    FAMILY_ADAPTIVE_POOL, /* also global pooling */
+    FAMILY_RESIZE,
+    FAMILY_SHUFFLE, /* between channels and space */
+    FAMILY_SAMPLER,
+    FAMILY_SHADER,
+    FAMILY_FOURIER,
+    FAMILY_LOSS,
+    FAMILY_CONSTANT,
+    FAMILY_FILL,       /* one stated number in a stated shape */
+    FAMILY_FACTORY,    /* any other tensor that is made from sizes and numbers */
+    FAMILY_LIKE,       /* a new tensor of its operand's shape */
+    FAMILY_SIZE,       /* reads its operand's shape, and nothing else */
+    FAMILY_ARITHMETIC, /* on sizes and numbers that are no tensors */
+    FAMILY_ASSERT,
+    FAMILY_CONTROL, /* runs bodies, and gives results of its own */
+    FAMILY_WRAPPER, /* runs one body, and gives what that gives */
+    FAMILY_COUNT
+} Family;
+
+/* What is done to each element, or what a reduction combines them with. Arguments may qualify it,
+ * as `alpha` and `rounding_mode` do. */
+typedef enum {
+    MATH_NONE,
+    MATH_ADD,
+    MATH_SUB,
+    MATH_MUL,
+    MATH_DIV, /* ONNX's truncates integers */
+    MATH_FLOOR_DIV,
+    MATH_MOD,
+    MATH_POW,
+    MATH_MIN,
+    MATH_MAX,
+    MATH_SHIFT_LEFT,
+    MATH_SHIFT_RIGHT,
+    MATH_EQUAL,
+    MATH_UNEQUAL,
+    MATH_LESS,
+    MATH_AT_MOST,
+    MATH_GREATER,
+    MATH_AT_LEAST,
+    MATH_AND,
+    MATH_OR,
+    MATH_XOR,
+    MATH_NOT,
+    MATH_NEG,
+    MATH_ABS,
+    MATH_RELU,
+    MATH_FLOOR,
+    MATH_CEIL,
+    MATH_ROUND,
+    MATH_TRUNC,
+    MATH_SQRT,
+    MATH_RECIPROCAL,
+    MATH_CLAMP,
+    MATH_WHERE,
+} Math;
+
+/* What neither the family nor the schema says. */
+typedef enum {
+    ON_IMAGE = 1 << 0,           /* it has role_image, though its family has not */
+    CHANNELS_LAST = 1 << 1,      /* its image's shape is NHWC */
+    QUANTIZED = 1 << 2,          /* each operand is followed by its scale and zero point */
+    TAKES_PARAMETERS = 1 << 3,   /* its later operands are bounds or scales, and do not broadcast */
+    TAKES_NUMBERS = 1 << 4,      /* in place of tensors */
+    READS_STORAGE = 1 << 5,      /* see role_reads_storage */
+    UPDATES_STATISTICS = 1 << 6, /* in training, with no annotation */
+} Fact;
+
+typedef struct {
+    const char *name; /* "aten.add", "aten.view.dtype", "onnx.Conv" */
+    Family family;
+    void (*rule)(void); /* infers its results; cast to the type that its dialect calls; or NULL */
+    int variant;        /* tells apart those that share a rule or a role */
+    Math math;
+    unsigned facts;
+    int spatial;    /* how many dims of its image are; 0 leaves that to the rank */
+    Aliasing alias; /* of its first operand, where neither family nor schema shows it */
+    const char *signature;
+} Record;
+
+/* Never NULL. The call itself may be malformed. */
+const Record *record_of(const Node *node);
+Family family_of(const Node *node);
+bool has_fact(const Node *node, Fact fact);
