@@ -26,3 +26,18 @@ size_t file_bom_length(const char *text) {
     static const char mark[] = "\xef\xbb\xbf";
     return g_str_has_prefix(text, mark) ? strlen(mark) : 0;
 }
+
+char *file_follow_links(const char *path) {
+    enum { MAX_LINKS = 40 };
+    char *current = g_strdup(path);
+    for (int i = 0; i < MAX_LINKS; i++) {
+        g_autofree char *target = g_file_read_link(current, NULL);
+        if (!target)
+            break;
+        g_autofree char *folder = g_path_get_dirname(current);
+        g_free(current);
+        current = g_path_is_absolute(target) ? g_steal_pointer(&target)
+                                             : g_build_filename(folder, target, NULL);
+    }
+    return current;
+}

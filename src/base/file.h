@@ -9,6 +9,8 @@
 bool file_has_ending(const char *path, const char *ending);
 /* Whether both paths exist and lead to one file. */
 bool file_is_same(const char *a, const char *b);
+/* Unlike realpath, this also follows a link to a file that does not exist yet. */
+char *file_follow_links(const char *path);
 bool file_same_inode(const struct stat *a, const struct stat *b);
 /* That, and it was not written to between the two looks. */
 bool file_same_version(const struct stat *a, const struct stat *b);

@@ -1,5 +1,6 @@
 #include "format/output.h"
 
+#include "base/file.h"
 #include "base/progress.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BLOCK = 256 << 10, MAX_LINKS = 40 };
+enum { BLOCK = 256 << 10 };
 
 struct Output {
     char *path;
@@ -21,21 +22,6 @@ static bool fail_with_errno(GError **error) {
     bool no_room = code == ENOSPC || code == EDQUOT || code == EFBIG;
     return fail(error, "cannot save: %s; %s", g_strerror(code),
                 no_room ? "make room, or save elsewhere" : "save elsewhere");
-}
-
-/* Unlike realpath, this also follows a link to a file that does not exist yet. */
-static char *follow_links(const char *path) {
-    char *current = g_strdup(path);
-    for (int i = 0; i < MAX_LINKS; i++) {
-        g_autofree char *target = g_file_read_link(current, NULL);
-        if (!target)
-            break;
-        g_autofree char *folder = g_path_get_dirname(current);
-        g_free(current);
-        current = g_path_is_absolute(target) ? g_steal_pointer(&target)
-                                             : g_build_filename(folder, target, NULL);
-    }
-    return current;
 }
 
 static bool create_temporary(Output *output, GError **error) {
@@ -71,7 +57,7 @@ static bool start(Output *output, const char *path, GError **error) {
                     S_ISDIR(old.st_mode) ? "a folder" : "a device or a pipe");
     if (replaces && access(path, W_OK) != 0)
         return fail_with_errno(error);
-    output->path = follow_links(path);
+    output->path = file_follow_links(path);
     if (!create_temporary(output, error))
         return false;
     if (replaces)

@@ -86,6 +86,48 @@ def test_the_originals_data_file_is_never_replaced(external):
     assert (external.parent / DATA).read_bytes() == (ONNX / DATA).read_bytes()
 
 
+@pytest.mark.parametrize("keep", [shutil.move, shutil.copy])
+def test_the_data_of_a_renamed_or_copied_model_is_not_replaced(external, tmp_path, keep):
+    out, data = tmp_path / "out.onnx", tmp_path / "out.onnx.data"
+    run("run", external, "-o", out)
+    keep(out, tmp_path / "old.bak")
+    inode = data.stat().st_ino
+    for _ in range(2):
+        assert "out.onnx.1.data" in run("run", external, "-o", out).stderr
+    assert data.stat().st_ino == inode
+    assert sorted(path.name for path in tmp_path.glob("*.data")) == ["out.onnx.1.data", data.name]
+    run("diff", external, out)
+
+
+def test_only_the_replaced_models_own_data_is_replaced(external, tmp_path):
+    out, data = tmp_path / "out.onnx", tmp_path / "out.onnx.data"
+    for _ in range(2):
+        run("run", external, "-o", out)
+    assert list(tmp_path.glob("*.data")) == [data]
+    shutil.copyfile(ONNX / "permute_chain.traced.onnx", out)
+    data.write_text("notes")
+    run("run", external, "-o", out)
+    assert data.read_text() == "notes"
+
+
+def test_saving_through_a_link_puts_the_data_beside_the_file(external, tmp_path):
+    (tmp_path / "store").mkdir()
+    link, real = tmp_path / "latest.onnx", tmp_path / "store" / "v2.onnx"
+    link.symlink_to("store/v2.onnx")
+    assert str(real) in run("run", external, "-o", link).stderr
+    assert list(tmp_path.glob("*.data")) == [] and link.is_symlink()
+    for path in link, real:
+        assert ask("diff", external, path)["not_compared"] == []
+
+
+@pytest.mark.parametrize("name", ["ext..v2.onnx", "a...onnx", "a.", "#a.onnx"])
+def test_a_location_is_one_that_onnx_takes(external, tmp_path, name):
+    run("run", external, "-o", tmp_path / name)
+    (data,) = tmp_path.glob("*.data")
+    assert ".." not in data.name and "#" not in data.name
+    assert ask("diff", external, tmp_path / name)["not_compared"] == []
+
+
 def test_a_missing_data_file_is_noted(external):
     (external.parent / DATA).unlink()
     assert f"{DATA} is missing" in run("info", external).stderr

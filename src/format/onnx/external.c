@@ -14,7 +14,7 @@ enum {
 };
 
 struct DataFile {
-    const char *path;
+    const char *path, *folder;
     const char *trouble; /* why it cannot be read, or NULL */
     Source *source;      /* NULL past MAX_OPEN_FILES: it is then opened for each read */
     struct stat status;
@@ -43,6 +43,26 @@ static char *real_folder(const char *path) {
     return real ? real : g_canonicalize_filename(folder, NULL);
 }
 
+/* The file that a save to `path` replaces. */
+static char *real_place(const char *path) {
+    g_autofree char *followed = file_follow_links(path);
+    g_autofree char *folder = real_folder(followed);
+    g_autofree char *name = g_path_get_basename(followed);
+    return g_build_filename(folder, name, NULL);
+}
+
+/* Beside the model's link, where runtimes look; else beside the file that it leads to. */
+static char *folder_holding(const char *model_path, const char *location) {
+    g_autofree char *near = real_folder(model_path);
+    g_autofree char *real = real_place(model_path);
+    g_autofree char *far = g_path_get_dirname(real);
+    g_autofree char *in_near = g_build_filename(near, location, NULL);
+    g_autofree char *in_far = g_build_filename(far, location, NULL);
+    bool only_far =
+        !g_file_test(in_near, G_FILE_TEST_EXISTS) && g_file_test(in_far, G_FILE_TEST_EXISTS);
+    return g_strdup(only_far ? far : near);
+}
+
 static void open_data_file(OnnxFile *file, DataFile *data, const char *location) {
     Model *model = file->model;
     g_autoptr(GError) error = NULL;
@@ -69,7 +89,7 @@ static DataFile *find_data_file(OnnxFile *file, const char *location) {
     if (data)
         return data;
     Model *model = file->model;
-    g_autofree char *folder = real_folder(model->path);
+    g_autofree char *folder = folder_holding(model->path, location);
     g_autofree char *path = g_canonicalize_filename(location, folder);
     if (g_path_is_absolute(location) || !stays_in_folder(model->path, folder, path)) {
         wire_fail(file->wire,
@@ -80,6 +100,7 @@ static DataFile *find_data_file(OnnxFile *file, const char *location) {
     }
     data = MODEL_NEW(model, DataFile, 1);
     data->path = model_copy_text(model, path);
+    data->folder = model_intern(model, folder);
     g_hash_table_insert(file->data_files, (char *)model_copy_text(model, location), data);
     open_data_file(file, data, location);
     return data;
@@ -158,7 +179,9 @@ typedef struct {
 struct DataWriter {
     OnnxFile *file;
     bool in_place;
-    char *path, *location;
+    char *target;          /* the model's file, past any link */
+    char *near;            /* the folder that it was named in */
+    char *path, *location; /* NULL until something is placed */
     GArray *placed;
     uint64_t size;
 };
@@ -180,31 +203,145 @@ bool external_is_data_file(OnnxFile *file, const char *path) {
     return false;
 }
 
-static char *real_place(const char *path) {
-    g_autofree char *folder = real_folder(path);
-    g_autofree char *name = g_path_get_basename(path);
-    return g_build_filename(folder, name, NULL);
+typedef enum {
+    IN_MODEL,
+    IN_FUNCTION,
+    IN_GRAPH,
+    IN_NODE,
+    IN_ATTRIBUTE,
+    IN_SPARSE,
+    IN_TENSOR,
+    IN_ENTRY
+} Nest;
+
+static const struct {
+    Nest outer;
+    uint32_t number;
+    Nest inner;
+} ways_to_locations[] = {
+    {IN_MODEL, MODEL_GRAPH, IN_GRAPH},
+    {IN_MODEL, MODEL_FUNCTION, IN_FUNCTION},
+    {IN_FUNCTION, FUNCTION_NODE, IN_NODE},
+    {IN_FUNCTION, FUNCTION_DEFAULT, IN_ATTRIBUTE},
+    {IN_GRAPH, GRAPH_NODE, IN_NODE},
+    {IN_GRAPH, GRAPH_INITIALIZER, IN_TENSOR},
+    {IN_GRAPH, GRAPH_SPARSE_INITIALIZER, IN_SPARSE},
+    {IN_NODE, CALL_ATTRIBUTE, IN_ATTRIBUTE},
+    {IN_ATTRIBUTE, ATTRIBUTE_T, IN_TENSOR},
+    {IN_ATTRIBUTE, ATTRIBUTE_TENSORS, IN_TENSOR},
+    {IN_ATTRIBUTE, ATTRIBUTE_G, IN_GRAPH},
+    {IN_ATTRIBUTE, ATTRIBUTE_GRAPHS, IN_GRAPH},
+    {IN_ATTRIBUTE, ATTRIBUTE_SPARSE_TENSOR, IN_SPARSE},
+    {IN_ATTRIBUTE, ATTRIBUTE_SPARSE_TENSORS, IN_SPARSE},
+    {IN_SPARSE, SPARSE_VALUES, IN_TENSOR},
+    {IN_SPARSE, SPARSE_INDICES, IN_TENSOR},
+    {IN_TENSOR, TENSOR_EXTERNAL_DATA, IN_ENTRY},
+};
+
+static bool names_file(Wire *wire, Span span, Nest nest, int depth, const char *path) {
+    if (nest == IN_ENTRY) {
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_autofree char *named =
+            g_build_filename(folder, wire_find_text(wire, span, ENTRY_VALUE), NULL);
+        return g_str_equal(wire_find_text(wire, span, ENTRY_KEY), "location") &&
+               file_is_same(named, path);
+    }
+    Field field;
+    while (depth < 4 * MAX_NESTING && wire_next(wire, &span, &field))
+        for (size_t i = 0; i < G_N_ELEMENTS(ways_to_locations); i++)
+            if (ways_to_locations[i].outer == nest && ways_to_locations[i].number == field.number &&
+                names_file(wire, field.payload, ways_to_locations[i].inner, depth + 1, path))
+                return true;
+    return false;
+}
+
+/* Whether the first file is an ONNX model with weights in the second, which lies beside it. */
+static bool uses_data_file(const char *model_path, const char *path) {
+    g_autoptr(Source) source = source_open(model_path, NULL);
+    g_autoptr(Wire) wire = source ? wire_new(source) : NULL;
+    return wire && names_file(wire, (Span){0, source_size(source)}, IN_MODEL, 0, path);
+}
+
+/* A copy of the model that is being replaced uses its data file as well, whatever it is called. */
+static bool is_only_used_by(const char *target, const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GDir) dir = uses_data_file(target, path) ? g_dir_open(folder, 0, NULL) : NULL;
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *other = g_build_filename(folder, name, NULL);
+        g_autofree char *real = real_place(other);
+        if (!g_str_equal(real, target) && !g_str_equal(other, path) && uses_data_file(other, path))
+            return false;
+    }
+    return dir != NULL;
+}
+
+static bool may_write(const DataWriter *writer) {
+    g_autofree char *near = g_build_filename(writer->near, writer->location, NULL);
+    g_autofree char *original = real_place(writer->file->model->path);
+    struct stat status;
+    /* One of that name beside the link would be found in its place. */
+    if (g_file_test(near, G_FILE_TEST_EXISTS) && !file_is_same(near, writer->path))
+        return false;
+    if (external_is_data_file(writer->file, writer->path) || g_str_equal(writer->path, original))
+        return false;
+    return lstat(writer->path, &status) != 0 ||
+           (S_ISREG(status.st_mode) && is_only_used_by(writer->target, writer->path));
+}
+
+/* onnx refuses a location that holds ".." or is not UTF-8, and takes '#' to mean memory. */
+static char *location_for(const char *target, int number) {
+    g_autofree char *name = g_path_get_basename(target);
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    GString *location = g_string_new(g_strdelimit(valid, "#\\", '_'));
+    g_string_append_printf(location, number ? ".%d.data" : ".data", number);
+    while (strstr(location->str, ".."))
+        g_string_replace(location, "..", ".", 0);
+    return g_string_free(location, FALSE);
+}
+
+/* The data files that stay and the new one must all be found from one folder. */
+static char *folder_for(const DataWriter *writer) {
+    GHashTableIter iterator;
+    gpointer data;
+    g_hash_table_iter_init(&iterator, writer->file->data_files);
+    if (writer->in_place && g_hash_table_iter_next(&iterator, NULL, &data))
+        return g_strdup(((DataFile *)data)->folder);
+    return g_path_get_dirname(writer->target);
+}
+
+static void choose_name(DataWriter *writer) {
+    g_autofree char *folder = folder_for(writer);
+    int number = 0;
+    do {
+        g_free(writer->location);
+        g_free(writer->path);
+        writer->location = location_for(writer->target, number++);
+        writer->path = g_build_filename(folder, writer->location, NULL);
+    } while (!may_write(writer));
+    if (!g_str_equal(folder, writer->near))
+        model_note(writer->file->model,
+                   "its weights are in %s; a runtime finds them if it is given the model as %s",
+                   writer->path, writer->target);
+    else if (number > 1)
+        model_note(writer->file->model, "%s are in %s, since the usual name is taken",
+                   writer->in_place ? "the new weights" : "its weights", writer->location);
 }
 
 DataWriter *data_writer_new(OnnxFile *file, const char *model_path) {
     DataWriter *writer = g_new0(DataWriter, 1);
-    g_autofree char *target = real_place(model_path);
     g_autofree char *original = real_place(file->model->path);
     writer->file = file;
-    writer->in_place = g_str_equal(target, original);
+    writer->target = real_place(model_path);
+    writer->near = real_folder(model_path);
+    writer->in_place = g_str_equal(writer->target, original);
     writer->placed = g_array_new(false, false, sizeof(Placed));
-    writer->path = g_strconcat(target, ".data", NULL);
-    for (int i = 1;
-         external_is_data_file(file, writer->path) || g_str_equal(writer->path, original); i++) {
-        g_free(writer->path);
-        writer->path = g_strdup_printf("%s.%d.data", target, i);
-    }
-    writer->location = g_path_get_basename(writer->path);
     return writer;
 }
 
 void data_writer_free(DataWriter *writer) {
     g_array_unref(writer->placed);
+    g_free(writer->target);
+    g_free(writer->near);
     g_free(writer->path);
     g_free(writer->location);
     g_free(writer);
@@ -236,6 +373,8 @@ static void add_count(Message *tensor, const char *key, uint64_t count) {
 void data_writer_place(DataWriter *writer, const Storage *storage, Message *tensor) {
     if (storage->unreadable)
         wire_fail(writer->file->wire, "a weight cannot be brought along: %s", storage->unreadable);
+    if (!writer->path)
+        choose_name(writer);
     uint64_t alignment = storage->size >= MIN_PAGED_SIZE ? PAGE : SMALL_ALIGNMENT;
     Placed placed = {storage, (writer->size + alignment - 1) / alignment * alignment};
     g_array_append_val(writer->placed, placed);

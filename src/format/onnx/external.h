@@ -10,7 +10,8 @@ Storage *external_storage(OnnxFile *file, TensorRecord *record, uint64_t size);
 
 bool external_is_data_file(OnnxFile *file, const char *path);
 
-/* The data file of one save. It never takes the place of one that the open model reads. */
+/* The data file of one save. It takes the place only of one that the replaced model uses, and
+ * neither the open model nor any other in the folder. */
 typedef struct DataWriter DataWriter;
 DataWriter *data_writer_new(OnnxFile *file, const char *model_path);
 void data_writer_free(DataWriter *writer);
