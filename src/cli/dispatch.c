@@ -181,8 +181,10 @@ static ExitStatus run(const Subcommand *subcommand, char **operands, const char 
         ui_register_commands();
     GPtrArray *problems = cli_script_problems();
     if (!script_start(&(ScriptSetup){data_dir, skip_config, (const char *const *)plugins}, problems,
-                      error))
+                      error)) {
+        script_stop();
         return EXIT_TROUBLE;
+    }
     for (guint i = 0; i < problems->len && !on_screen; i++)
         cli_warn("%s", (char *)problems->pdata[i]);
     ExitStatus status = subcommand->run(operands, wants_json, error);

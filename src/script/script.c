@@ -49,14 +49,21 @@ static int call_loader(lua_State *lua) {
     return 0;
 }
 
-static void load_reporting(const char *function, const char *path, GPtrArray *problems) {
+/* With `strict`, a failure goes there and not into `problems`. */
+static bool report(GError *failure, GPtrArray *problems, GError **strict) {
+    if (failure && !strict)
+        g_ptr_array_add(problems, g_strdup(failure->message));
+    return !failure || !strict || fail(strict, "%s", failure->message);
+}
+
+static bool load_file(const char *function, const char *path, GPtrArray *problems,
+                      GError **strict) {
     g_autoptr(GError) error = NULL;
-    bool ok = script_call(&(Frame){.file = path}, call_loader, &(Load){function, path}, &error);
+    script_call(&(Frame){.file = path}, call_loader, &(Load){function, path}, &error);
     g_auto(GStrv) printed = output_take();
     for (char **line = printed; *line; line++)
         g_ptr_array_add(problems, g_strdup_printf("%s: %s", path, *line));
-    if (!ok)
-        g_ptr_array_add(problems, g_strdup(error->message));
+    return report(error, problems, strict);
 }
 
 static const Pass *load_pass_file(const char *path, GError **error) {
@@ -71,51 +78,52 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void load_folder(const char *folder, GPtrArray *problems) {
+static bool load_folder(const char *folder, GPtrArray *problems, GError **strict) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GDir) dir = g_dir_open(folder, 0, &error);
-    if (!dir) {
-        if (error->code != G_FILE_ERROR_NOENT && error->code != G_FILE_ERROR_NOTDIR)
-            g_ptr_array_add(problems, g_strdup(error->message));
-        return;
-    }
+    if (!dir)
+        return error->code == G_FILE_ERROR_NOENT || error->code == G_FILE_ERROR_NOTDIR ||
+               report(error, problems, strict);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name = g_dir_read_name(dir); name; name = g_dir_read_name(dir))
         if (*name != '.' && file_has_ending(name, ".lua"))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(paths, compare_paths);
     for (guint i = 0; i < paths->len; i++)
-        load_reporting("plugin", paths->pdata[i], problems);
+        if (!load_file("plugin", paths->pdata[i], problems, strict))
+            return false;
+    return paths->len > 0 || !strict ||
+           fail(strict, "%s: this folder holds no .lua file to load", folder);
 }
 
-static void load_plugins(GPtrArray *problems) {
+static bool load_plugins(GPtrArray *problems, GError **strict) {
     g_autofree char *installed = g_build_filename(places.data_dir, "plugins", NULL);
-    load_folder(installed, problems);
+    load_folder(installed, problems, NULL);
     if (places.config_dir) {
         g_autofree char *own = g_build_filename(places.config_dir, "plugins", NULL);
-        load_folder(own, problems);
+        load_folder(own, problems, NULL);
     }
-    for (char **path = places.plugins; path && *path; path++) {
-        if (g_file_test(*path, G_FILE_TEST_IS_DIR))
-            load_folder(*path, problems);
-        else
-            load_reporting("plugin", *path, problems);
-    }
+    for (char **path = places.plugins; path && *path; path++)
+        if (g_file_test(*path, G_FILE_TEST_IS_DIR) ? !load_folder(*path, problems, strict)
+                                                   : !load_file("plugin", *path, problems, strict))
+            return false;
+    return true;
 }
 
-static bool load_all(GPtrArray *problems, GError **error) {
+static bool load_all(GPtrArray *problems, bool strict, GError **error) {
     g_autofree char *library = g_build_filename(places.data_dir, "lua", NULL);
     g_autofree char *keys = g_build_filename(library, "keys.lua", NULL);
     runtime_open(library);
     if (!script_call(&(Frame){.file = library}, open_library, NULL, NULL))
         return fail(error, "%s: dimscope's Lua library is missing or damaged; install it again",
                     library);
-    load_reporting("config", keys, problems);
-    load_plugins(problems);
+    load_file("config", keys, problems, NULL);
+    if (!load_plugins(problems, strict ? error : NULL))
+        return false;
     g_autofree char *init =
         places.config_dir ? g_build_filename(places.config_dir, "init.lua", NULL) : NULL;
     if (init && g_file_test(init, G_FILE_TEST_EXISTS))
-        load_reporting("config", init, problems);
+        load_file("config", init, problems, NULL);
     return true;
 }
 
@@ -130,7 +138,7 @@ static void unload_all(void) {
 static bool reload(const Invocation *call, GError **error) {
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     unload_all();
-    if (!load_all(problems, error))
+    if (!load_all(problems, false, error))
         return false;
     g_ptr_array_add(problems, g_strdup("reloaded the plugins and the configuration"));
     g_ptr_array_add(problems, NULL);
@@ -151,7 +159,7 @@ bool script_start(const ScriptSetup *setup, GPtrArray *problems, GError **error)
     places.plugins = g_strdupv((char **)setup->plugins);
     command_register(&reload_command, 1);
     pass_set_file_loader(load_pass_file);
-    return load_all(problems, error);
+    return load_all(problems, true, error);
 }
 
 bool script_run_queued(Session *session, GError **error) {

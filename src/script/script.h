@@ -10,8 +10,8 @@ typedef struct {
 } ScriptSetup;
 
 /* Loads the default keys, the plugins and init.lua, and registers what they hold. A broken plugin
- * or init.lua adds a line to `problems`, as does whatever one prints, and the rest load. Fails only
- * without its own library. */
+ * or init.lua adds a line to `problems`, as does whatever one prints, and the rest load. Fails
+ * without its own library, and if one of `setup->plugins` does not load. */
 bool script_start(const ScriptSetup *setup, GPtrArray *problems, GError **error);
 /* Runs the command lines that init.lua asked for, once a model is open. */
 bool script_run_queued(Session *session, GError **error);

@@ -45,6 +45,14 @@ def test_plugins_load_from_each_place_and_later_ones_win(config, tmp_path):
     assert not {"own", "required"} & set(listed("--no-config")[0])
 
 
+@pytest.mark.parametrize("name", ["absent.lua", "bad/syntax.lua", "bad", "empty"])
+def test_a_named_plugin_that_does_not_load_is_trouble(tmp_path, name):
+    write(tmp_path / "bad" / "syntax.lua", "return {")
+    (tmp_path / "empty").mkdir()
+    done = run("check", "--demo", "--plugin", tmp_path / name, status=2)
+    assert done.stdout == "" and name in done.stderr
+
+
 def test_nothing_loads_from_the_working_folder_or_beside_the_model(tmp_path):
     bench = Bench(tmp_path).load(GRAPH)
     for name in ("init", "dimscope", "helper", "keys", "plugins/a", "lua/dimscope/init"):
