@@ -45,7 +45,10 @@ static void json_entry(const DiffEntry *entry) {
 
 static void print_json(const Diff *diff) {
     json_begin_object(NULL);
-    json_bool("same", diff_is_empty(diff));
+    if (diff_is_empty(diff) && diff->inconclusive)
+        json_null("same");
+    else
+        json_bool("same", diff_is_empty(diff));
     json_int("added", diff->added);
     json_int("removed", diff->removed);
     json_int("modified", diff->modified);
@@ -62,8 +65,8 @@ static void print_text(const Diff *diff) {
     if (diff_is_empty(diff)) {
         for (guint i = 0; i < diff->unverified->len; i++)
             cli_line("note: %s", (const char *)diff->unverified->pdata[i]);
-        cli_line(diff->unverified->len ? "no differences in what could be compared"
-                                       : "no differences");
+        cli_line(diff->inconclusive ? "no differences in what could be compared"
+                                    : "no differences");
         return;
     }
     g_autoptr(GPtrArray) changes = contrast_changes(diff);
@@ -87,6 +90,13 @@ static ExitStatus run(char **operands, bool json, GError **error) {
         print_json(diff);
     else
         print_text(diff);
+    if (diff_is_empty(diff) && diff->inconclusive) {
+        fail(error,
+             "%s and %s may differ in the values that were not compared; "
+             "dimscope compare runs both",
+             operands[0], operands[1]);
+        return EXIT_TROUBLE;
+    }
     return diff_is_empty(diff) ? EXIT_FINE : EXIT_FOUND;
 }
 

@@ -67,6 +67,19 @@ def test_pickled_weights_are_said_not_to_be_compared():
     assert "not compared" in run("diff", path, path).stdout
 
 
+@pytest.mark.parametrize("release", ["2.5", "2.8"])
+def test_pickles_that_differ_are_no_success(tmp_path, release):
+    def nudge(name, data):
+        return data + b"\0" if name.endswith(("state_dict.pt", "weights/model.pt")) else data
+
+    path = FIXTURES / "pt2" / f"cnn.torch{release}.pt2"
+    copy = rewritten(path, tmp_path / "nudged.pt2", nudge)
+    assert ask("diff", path, copy, status=2)["same"] is None
+    assert "may differ" in run("diff", path, copy, status=2).stderr
+    run("run", path, "-o", copy)
+    assert ask("diff", path, copy)["same"]
+
+
 def test_hostile_names_stay_text(tmp_path):
     for name, size in ("a", 2), ("b", 3):
         text = f'dimscope 1\ninput `\\x1b"\\n\\xff<`: f32[{size}]\noutput\n'

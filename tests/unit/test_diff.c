@@ -39,9 +39,27 @@ TEST(names_symbols_and_the_order_of_independent_nodes_do_not_count) {
     assert_same("symbol s0: 1..8\nsymbol s1: 2..\ninput x: f32[s0, s1]\n"
                 "a = aten.relu.default(x)\nb = aten.tanh.default(x)\n"
                 "c = aten.sub.Tensor(a, b)\noutput c\n",
-                "symbol s1: 1..8\nsymbol s0: 2..\ninput c: f32[s1, s0]\n"
-                "a = aten.tanh.default(c)\nx = aten.relu.default(c)\n"
-                "b = aten.sub.Tensor(x, a)\noutput b\n");
+                "symbol s1: 1..8\nsymbol s0: 2..\ninput x: f32[s1, s0]\n"
+                "a = aten.tanh.default(x)\nc = aten.relu.default(x)\n"
+                "b = aten.sub.Tensor(c, a)\noutput b\n");
+}
+
+TEST(the_names_that_callers_use_count) {
+    const char *plain = "program m onnx\ninput x: f32[2]\ny = onnx.Relu(x)\noutput y=y\n";
+    assert_differs(plain, "program m onnx\ninput a: f32[2]\ny = onnx.Relu(a)\noutput y=y\n",
+                   (Counts){.modified = 1}, "name: x -> a");
+    assert_differs(plain, "program m onnx\ninput x: f32[2]\nz = onnx.Relu(x)\noutput z=z\n",
+                   (Counts){.modified = 1}, "name of output 0: y -> z");
+    assert_same("arenas 0\ninput v1: f32[2]\noutput v1\n",
+                "arenas 0\ninput v2: f32[2]\noutput v2\n");
+}
+
+TEST(another_operand_of_the_same_name_is_told_apart) {
+    assert_differs("input x: f32[2]\na = aten.relu.default(x)\nb = aten.tanh.default(x)\n"
+                   "c = aten.sub.Tensor(a, b)\noutput a, b, c\n",
+                   "input x: f32[2]\nb = aten.relu.default(x)\na = aten.tanh.default(x)\n"
+                   "c = aten.sub.Tensor(a, b)\noutput b, a, c\n",
+                   (Counts){.modified = 1}, "self: a (now b) -> a (was b)");
 }
 
 TEST(an_argument_that_is_left_out_is_its_default) {
@@ -104,7 +122,7 @@ TEST(bodies_are_compared) {
 static char *chain(const char *prefix, int length, guint32 seed, int n_extra) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "input %s0: f32[2]\n", prefix);
+    g_string_printf(text, "input x: f32[2]\n%s0 = aten.abs.default(x)\n", prefix);
     int stretch = n_extra ? length / n_extra : length, at = 0;
     for (int i = 0; i < length; i++) {
         if (i % stretch == 0)
@@ -143,7 +161,7 @@ static char *random_graph(guint32 seed, guint32 order, int changed) {
             used[operands[i][j] = g_rand_int_range(random, 0, (i + 1) / 2)] = true;
     }
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "input v%u_0: f32[2]\n", order);
+    g_string_printf(text, "input x: f32[2]\nv%u_0 = aten.abs.default(x)\n", order);
     for (int left = RANDOM_NODES - 1; left > 0;) {
         int i = g_rand_int_range(shuffle, 1, RANDOM_NODES);
         if (written[i] || !written[operands[i][0]] || !written[operands[i][1]])
@@ -205,6 +223,8 @@ TEST(a_step_gives_its_lines_and_leaves_the_model_as_it_was) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_symbols_and_the_order_of_independent_nodes_do_not_count),
+        cmocka_unit_test(the_names_that_callers_use_count),
+        cmocka_unit_test(another_operand_of_the_same_name_is_told_apart),
         cmocka_unit_test(an_argument_that_is_left_out_is_its_default),
         cmocka_unit_test(swapped_operands_operators_types_and_ranges_count),
         cmocka_unit_test(weights_compare_by_logical_value),

@@ -18,12 +18,14 @@ typedef struct {
     guint added, removed, modified;
     GPtrArray *general;    /* differences in ranges, guards and programs */
     GPtrArray *unverified; /* sentences on values that could not be compared */
+    bool inconclusive;     /* some of those may differ */
     GHashTable *entries_by_node;
     struct Match *match;
 } Diff;
 
-/* Nodes are matched by structure and symbols by place, so renaming is no difference. An argument
- * that is left out equals its default, and weights compare by logical value. */
+/* Nodes are matched by structure and symbols by place, so the only names that count are those that
+ * callers use. An argument that is left out equals its default, and weights compare by logical
+ * value. */
 Diff *diff_models(Model *before, Model *after, GError **error);
 /* `step` is the last applied one; NULL gives an empty diff. With a `span`, only that rewrite. */
 Diff *diff_step(Model *model, const Step *step, const RewriteSpan *span);

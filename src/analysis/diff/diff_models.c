@@ -17,6 +17,7 @@ typedef struct {
     SymbolMap *symbols;
     GPtrArray *differences; /* of the pair in hand */
     GTree *unread;          /* by reason */
+    GHashTable *same_bytes; /* from an undecoded storage to its equal, or to NULL */
     uint64_t *predecessors; /* by id in the later model: which paired nodes run before it */
     GError *error;
 } Comparer;
@@ -31,17 +32,38 @@ static void note_unread(Comparer *comparer, const char *name, const char *why) {
     unread->count++;
 }
 
+/* Values that cannot be read are still the same if the bytes that hold them are. */
+static bool held_alike(Comparer *comparer, const Storage *const *storages) {
+    if (!storages[0] || !storages[1])
+        return storages[0] == storages[1];
+    const Storage *bytes[] = {storages[0]->undecoded, storages[1]->undecoded};
+    if (!bytes[0] || !bytes[1])
+        return false;
+    bool same = false;
+    if (!g_hash_table_contains(comparer->same_bytes, bytes[0]) &&
+        diff_bytes(bytes, &same, &comparer->error))
+        g_hash_table_insert(comparer->same_bytes, (void *)bytes[0], same ? (void *)bytes[1] : NULL);
+    return g_hash_table_lookup(comparer->same_bytes, bytes[0]) == bytes[1];
+}
+
+/* `same_key`: both go by one name within bytes that hold several weights. */
 static void compare_values(Comparer *comparer, const char *name, const Type *const *types,
-                           const Storage *const *storages) {
+                           const Storage *const *storages, bool same_key) {
     if (comparer->error || !type_same_shape(types[0], types[1], NULL))
         return;
     g_autoptr(GError) error = NULL;
     ValueDiff result;
     if (!diff_values(types, storages, &result, &error)) {
-        if (error->code == ERROR_DECLINED)
-            note_unread(comparer, name, error->message);
-        else
+        if (error->code != ERROR_DECLINED) {
             comparer->error = g_steal_pointer(&error);
+            return;
+        }
+        bool alike = held_alike(comparer, storages);
+        bool has_bytes = alike && storages[0] && storages[0]->undecoded->size > 0;
+        comparer->diff->inconclusive |= !alike || (has_bytes && !same_key);
+        g_autofree char *why = g_strconcat(
+            error->message, has_bytes && same_key ? ", in the same bytes on both sides" : "", NULL);
+        note_unread(comparer, name, why);
         return;
     }
     if (result.n_different == 0)
@@ -76,7 +98,7 @@ static bool same_arg(Comparer *comparer, const Node *node, const Arg *a, const A
         if (!node_result(node) || node_result(node)->storage != a->tensor.storage)
             compare_values(comparer, node_name(node),
                            (const Type *[]){a->tensor.type, b->tensor.type},
-                           (const Storage *[]){a->tensor.storage, b->tensor.storage});
+                           (const Storage *[]){a->tensor.storage, b->tensor.storage}, true);
         return type_same_shape(a->tensor.type, b->tensor.type, NULL);
     case ARG_LIST:
         for (int i = 0; a->list.count == b->list.count && i < a->list.count; i++)
@@ -88,6 +110,33 @@ static bool same_arg(Comparer *comparer, const Node *node, const Arg *a, const A
     }
 }
 
+/* Says what an operand is on the other side, where its name alone would not tell. */
+static void tell_apart(const Comparer *comparer, char **texts, const Arg *a, const Arg *b) {
+    for (int i = 0;
+         a->kind == ARG_LIST && b->kind == ARG_LIST && i < MIN(a->list.count, b->list.count); i++)
+        tell_apart(comparer, texts, &a->list.items[i], &b->list.items[i]);
+    const Value *values[] = {arg_as_value(a), arg_as_value(b)};
+    if (!values[0] || !values[1] || same_value(comparer, values[0], values[1]) ||
+        !g_str_equal(values[0]->name, values[1]->name))
+        return;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        const Node *partner = diff_partner(comparer->diff, values[side]->producer, side);
+        const char *word = side == SIDE_BEFORE ? (partner ? "now " : "removed")
+                           : partner           ? "was "
+                                               : "added";
+        const Value *counterpart = partner && values[side]->index < partner->n_results
+                                       ? partner->results[values[side]->index]
+                                       : NULL;
+        g_autofree char *text = texts[side];
+        texts[side] =
+            g_strdup_printf("%s (%s%s%s%s)", text, strchr(text, '[') ? values[side]->name : "",
+                            strchr(text, '[') ? " " : "", word,
+                            counterpart ? counterpart->name
+                            : partner   ? node_name(partner)
+                                        : "");
+    }
+}
+
 static void compare_arg(Comparer *comparer, const Node *node, const NamedArg *named, int index,
                         const Arg *a, const Arg *b) {
     if (same_arg(comparer, node, a, b) ||
@@ -96,7 +145,9 @@ static void compare_arg(Comparer *comparer, const Node *node, const NamedArg *na
     g_autofree char *name = node->kind == NODE_OUTPUT || !named->name
                                 ? g_strdup_printf("%s %d", node_short_op(node), index)
                                 : g_strdup(named->name);
-    differences_add_args(comparer->differences, name, a, b);
+    Difference *difference = differences_add_args(comparer->differences, name, a, b);
+    if (a && b)
+        tell_apart(comparer, difference->texts, a, b);
 }
 
 static bool is_given(const Node *node, int index, const Node *other) {
@@ -107,6 +158,15 @@ static bool is_given(const Node *node, int index, const Node *other) {
            node_arg(other, name);
 }
 
+/* Callers give a program's inputs by name, and so take its outputs where those have names. A
+ * planned program has only numbered slots. */
+static void compare_names(Comparer *comparer, const Graph *graph, const char *label,
+                          const char *old, const char *new) {
+    if (graph == graph->program->graph && graph->program->n_arenas == 0 && old &&
+        new &&*old &&*new && !g_str_equal(old, new))
+        differences_add(comparer->differences, ASPECT_NAME, label, old, new);
+}
+
 static void compare_args(Comparer *comparer, const Node *a, const Node *b) {
     for (int i = 0; i < a->n_args; i++)
         compare_arg(comparer, a, &a->args[i], i, &a->args[i].arg, match_other_arg(a, i, b));
@@ -114,6 +174,8 @@ static void compare_args(Comparer *comparer, const Node *a, const Node *b) {
         if (!is_given(b, i, a))
             compare_arg(comparer, a, &b->args[i], i, match_other_arg(b, i, a), &b->args[i].arg);
     for (int i = 0; a->kind == NODE_OUTPUT && i < MIN(a->n_args, b->n_args); i++) {
+        g_autofree char *label = g_strdup_printf("name of output %d", i);
+        compare_names(comparer, a->graph, label, a->args[i].name, b->args[i].name);
         const Value *old = a->args[i].target, *new = b->args[i].target;
         if (!same_value(comparer, old, new))
             differences_add(comparer->differences, ASPECT_OPERAND, "written back to",
@@ -131,6 +193,8 @@ static void compare_results(Comparer *comparer, const Node *a, const Node *b) {
     for (int i = 0; i < MIN(a->n_results, b->n_results); i++) {
         const Value *old = a->results[i], *new = b->results[i];
         const Type *types[] = {old->type, new->type};
+        if (old->kind == VALUE_INPUT && new->kind == VALUE_INPUT)
+            compare_names(comparer, a->graph, "name", old->name, new->name);
         if (old->kind != new->kind)
             differences_add(comparer->differences, ASPECT_KIND, "kind", value_kind_name(old->kind),
                             value_kind_name(new->kind));
@@ -138,7 +202,8 @@ static void compare_results(Comparer *comparer, const Node *a, const Node *b) {
                               ranges, symbol_map_type(comparer->symbols, new->type));
         if (old->storage || new->storage || (value_is_weight(old) && value_is_weight(new)))
             compare_values(comparer, old->name, types,
-                           (const Storage *[]){old->storage, new->storage});
+                           (const Storage *[]){old->storage, new->storage},
+                           g_strcmp0(old->target, new->target) == 0);
     }
 }
 
@@ -257,7 +322,8 @@ Diff *diff_models(Model *before, Model *after, GError **error) {
         return NULL;
     g_autoptr(GTree) unread = g_tree_new_full(compare_reasons, NULL, g_free, g_free);
     g_autofree uint64_t *predecessors = g_new0(uint64_t, model_node_limit(after) + 1);
-    Comparer comparer = {diff, NULL, differences_new(), unread, predecessors};
+    g_autoptr(GHashTable) same_bytes = g_hash_table_new(NULL, NULL);
+    Comparer comparer = {diff, NULL, differences_new(), unread, same_bytes, predecessors};
     compare_models(&comparer);
     g_ptr_array_unref(comparer.differences);
     if (comparer.error) {

@@ -87,3 +87,11 @@ bool diff_values(const Type *const *types, const Storage *const *storages, Value
                      result->count, result);
     return true;
 }
+
+bool diff_bytes(const Storage *const *storages, bool *same, GError **error) {
+    *same = storages[0]->size == storages[1]->size;
+    ValueDiff result = {*same ? storages[0]->size : 0};
+    bool read = compare_in_place(DTYPE_UINT8, storages, (uint64_t[]){0, 0}, &result, error);
+    *same = *same && result.n_different == 0;
+    return read;
+}

@@ -11,3 +11,6 @@ typedef struct {
 /* Declines, saying why, if either has no values to read. */
 bool diff_values(const Type *const *types, const Storage *const *storages, ValueDiff *result,
                  GError **error);
+
+/* Whether both hold the same bytes. */
+bool diff_bytes(const Storage *const *storages, bool *same, GError **error);

@@ -91,8 +91,8 @@ Aspect aspect_of_arg(const Arg *arg) {
     return arg && arg->kind == ARG_VALUE ? ASPECT_OPERAND : ASPECT_ARGUMENT;
 }
 
-void differences_add_args(GPtrArray *differences, const char *name, const Arg *before,
-                          const Arg *after) {
+Difference *differences_add_args(GPtrArray *differences, const char *name, const Arg *before,
+                                 const Arg *after) {
     Aspect aspect = aspect_of_arg(after ? after : before);
     g_autoptr(GString) old_text = g_string_new(NULL);
     g_autoptr(GString) new_text = g_string_new(NULL);
@@ -102,6 +102,7 @@ void differences_add_args(GPtrArray *differences, const char *name, const Arg *b
         arg_append(new_text, after);
     differences_add(differences, aspect, name, before ? old_text->str : NULL,
                     after ? new_text->str : NULL);
+    return differences->pdata[differences->len - 1];
 }
 
 void differences_add_ranges(GPtrArray *differences, const char *name, const Range *before,
@@ -138,4 +139,6 @@ void difference_append(GString *out, const Difference *difference) {
     if (before || after)
         g_string_append_printf(out, ": %s -> %s", before ? before : "absent",
                                after ? after : "absent");
+    if (before && g_strcmp0(before, after) == 0)
+        g_string_append(out, " (another that reads the same)");
 }

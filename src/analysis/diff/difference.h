@@ -37,8 +37,8 @@ void differences_add(GPtrArray *differences, Aspect aspect, const char *label, c
 void differences_add_types(GPtrArray *differences, const char *name, const Type *const *types,
                            const Ranges *const *ranges, const Type *comparable);
 /* Either argument may be NULL. */
-void differences_add_args(GPtrArray *differences, const char *name, const Arg *before,
-                          const Arg *after);
+Difference *differences_add_args(GPtrArray *differences, const char *name, const Arg *before,
+                                 const Arg *after);
 /* Either range may be NULL. */
 void differences_add_ranges(GPtrArray *differences, const char *name, const Range *before,
                             const Range *after);

@@ -149,7 +149,9 @@ static bool run_diff(const Invocation *call, GError **error) {
     if (!diff)
         return false;
     if (diff_is_empty(diff)) {
-        session_say(session, "no differences from %s%s%s", path, diff->unverified->len ? "; " : "",
+        session_say(session, "no differences from %s%s%s%s", path,
+                    diff->inconclusive ? " in what could be compared" : "",
+                    diff->unverified->len ? "; " : "",
                     diff->unverified->len ? (const char *)diff->unverified->pdata[0] : "");
     } else if (screen && screen->show_diff(call, diff, other)) {
         diff = NULL;

@@ -119,6 +119,8 @@ Storage *onnx_read_tensor(OnnxFile *file, Span span) {
                                                                   : "its dtype is not known");
     else
         storage = typed_storage(file, span, dtype, size);
+    if (storage->unreadable && !is_external)
+        storage->undecoded = storage_in_file(model, model->source, span.start, span_size(span));
     storage->origin = record;
     return storage;
 }
@@ -132,6 +134,10 @@ Storage *onnx_read_sparse_tensor(OnnxFile *file, Span span) {
     record->values = values;
     record->indices = onnx_read_tensor(file, wire_find(file->wire, span, SPARSE_INDICES).payload);
     Storage *storage = storage_unreadable(file->model, "it is stored sparse");
+    if (!((TensorRecord *)values->origin)->data_file &&
+        !((TensorRecord *)record->indices->origin)->data_file)
+        storage->undecoded =
+            storage_in_file(file->model, file->model->source, span.start, span_size(span));
     storage->origin = record;
     return storage;
 }

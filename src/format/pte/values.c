@@ -154,8 +154,8 @@ static void add_placeholder(Method *method, Slot *slot, ValueKind kind) {
 
         value->target = *name ? model_copy_text(method->reader->model, name) : NULL;
         value->storage = slot->storage ? slot->storage
-                                       : storage_unreadable(method->reader->model,
-                                                            "the file gives it no first contents");
+                                       : storage_absent(method->reader->model,
+                                                        "the file gives it no first contents");
     }
     values_insert(method->flat, node);
 }

@@ -11,8 +11,8 @@ typedef struct {
 } Elements;
 
 Storage *read_no_values(Model *model) {
-    return storage_unreadable(model, "the text graph leaves its values out; open the model's own "
-                                     "file, or write them after '='");
+    return storage_absent(model, "the text graph leaves its values out; open the model's own "
+                                 "file, or write them after '='");
 }
 
 static bool store(const Elements *elements, int64_t index, const Arg *number) {

@@ -38,6 +38,12 @@ Storage *storage_unreadable(Model *model, const char *why) {
     return storage;
 }
 
+Storage *storage_absent(Model *model, const char *why) {
+    Storage *storage = storage_unreadable(model, why);
+    storage->undecoded = storage_with_reader(model, 0, NULL, NULL);
+    return storage;
+}
+
 bool storage_read(const Storage *storage, uint64_t offset, uint64_t length, void *out,
                   GError **error) {
     if (storage->unreadable)

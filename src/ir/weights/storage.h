@@ -14,8 +14,9 @@ typedef bool (*StorageReader)(const Storage *storage, uint64_t offset, uint64_t 
 
 struct Storage {
     uint64_t size;
-    const char *unreadable; /* NULL, or why there are no values: "it is pickled" */
-    bool pinned;            /* the file cannot be saved without it, so its placeholder stays */
+    const char *unreadable;   /* NULL, or why there are no values: "it is pickled" */
+    const Storage *undecoded; /* then the bytes that hold them somehow, where known */
+    bool pinned;              /* the file cannot be saved without it, so its placeholder stays */
     StorageReader read;
     void *data;     /* the reader's own */
     Source *source; /* with `start`, where the bytes lie as they are; else NULL */
@@ -29,6 +30,8 @@ Storage *storage_in_memory(Model *model, GBytes *bytes);
 /* For bytes that have to be inflated or decoded. */
 Storage *storage_with_reader(Model *model, uint64_t size, StorageReader read, void *data);
 Storage *storage_unreadable(Model *model, const char *why);
+/* The same for a weight of which the model is not meant to have values: no bytes hold them. */
+Storage *storage_absent(Model *model, const char *why);
 
 bool storage_read(const Storage *storage, uint64_t offset, uint64_t length, void *out,
                   GError **error);

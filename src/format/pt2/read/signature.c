@@ -35,7 +35,7 @@ static void make_token(Reader *reader, Value *value) {
     ValueRecord *record = value->origin;
     value->kind = VALUE_CONSTANT;
     value->type = record->type = type_opaque(TOKEN_LABEL);
-    record->storage = value->storage = storage_unreadable(reader->model, "it is an effect token");
+    record->storage = value->storage = storage_absent(reader->model, "it is an effect token");
     value->storage->pinned = true;
 }
 

@@ -50,8 +50,22 @@ void pt2_read_config(Reader *reader, Folder folder) {
         pull_fail(pull, "it has no config");
 }
 
-static Storage *pickled_storage(Model *model) {
+/* Before PyTorch 2.9, one pickle holds the state dict and another the constants. */
+static const Member *shared_pickle(const Reader *reader, const Value *value) {
+    const FileRecord *file = reader->model->origin;
+    bool in_state = value->kind != VALUE_CONSTANT && !value->transient;
+    const Member *member =
+        archive_find(file->archive, "%s%s%s.pt", file->root,
+                     pt2_folder_paths[in_state ? FOLDER_WEIGHTS : FOLDER_CONSTANTS],
+                     reader->program->graph->name);
+    return member ? member
+                  : archive_find(file->archive, "%sserialized_%s.pt", file->root,
+                                 in_state ? "state_dict" : "constants");
+}
+
+static Storage *pickled_storage(Model *model, const Member *pickle) {
     Storage *storage = storage_unreadable(model, "it is pickled");
+    storage->undecoded = pickle ? &pickle->bytes : NULL;
     storage->pinned = true;
     return storage;
 }
@@ -67,8 +81,6 @@ static const char *why_unreadable(const Reader *reader, const Value *value,
         return "the file lacks its bytes";
     if (!type_same_shape(payload->type, value->type, NULL))
         return "its stored shape or dtype is not the graph's";
-    if (payload->member->bytes.size == 0 && type_is_empty(payload->type, NULL) != TRUTH_ALWAYS)
-        return "the file was saved without its weights";
     return is_big_endian(reader->model->origin) ? "its bytes are big-endian" : NULL;
 }
 
@@ -81,10 +93,13 @@ static void take_layout(Value *value, const Type *stored) {
 
 static Storage *storage_for(Reader *reader, Value *value, const Payload *payload) {
     if (payload ? payload->pickled : !reader->record->configs[FOLDER_WEIGHTS])
-        return pickled_storage(reader->model);
+        return pickled_storage(reader->model,
+                               payload ? payload->member : shared_pickle(reader, value));
     const char *why = why_unreadable(reader, value, payload);
     if (why)
         return storage_unreadable(reader->model, why);
+    if (payload->member->bytes.size == 0 && type_is_empty(payload->type, NULL) != TRUTH_ALWAYS)
+        return storage_absent(reader->model, "the file was saved without its weights");
     take_layout(value, payload->type);
     return &payload->member->bytes;
 }
