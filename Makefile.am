@@ -56,6 +56,7 @@ libdimscope_a_SOURCES = \
 	src/ir/weights/gather.c src/ir/weights/gather.h \
 	src/ir/weights/storage.c src/ir/weights/storage.h \
 	src/ir/weights/tensor.c src/ir/weights/tensor.h \
+	src/ops/axis_map.c src/ops/axis_map.h \
 	src/ops/build.c src/ops/build.h \
 	src/ops/build_size.c \
 	src/ops/create.c src/ops/create.h \
@@ -161,6 +162,8 @@ libdimscope_a_SOURCES = \
 	src/analysis/layout/origin.c src/analysis/layout/origin.h \
 	src/analysis/layout/strides.c src/analysis/layout/strides.h \
 	src/analysis/layout/waste.c src/analysis/layout/waste.h \
+	src/analysis/sizes/demands.c src/analysis/sizes/demands.h \
+	src/analysis/sizes/rows.c src/analysis/sizes/rows.h \
 	src/target/patterns.c src/target/patterns.h \
 	src/target/target.c src/target/target.h \
 	src/target/executorch/constants.c \

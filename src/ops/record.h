@@ -119,7 +119,33 @@ typedef enum {
     TAKES_NUMBERS = 1 << 4,      /* in place of tensors */
     READS_STORAGE = 1 << 5,      /* see role_reads_storage */
     UPDATES_STATISTICS = 1 << 6, /* in training, with no annotation */
+    COUNTS = 1 << 7,             /* from a start, in equal steps */
+    CHOOSES_SCALE = 1 << 8,      /* of quantization, from its operand's values */
+    FLATTENED_ONCE = 1 << 9,     /* before opset 13, its axis took in all later ones */
 } Fact;
+
+/* Which kind of axis map it has (axis_map.h). */
+typedef enum {
+    AXES_OF_FAMILY,
+    AXES_BROADCAST,
+    AXES_RESHAPE,
+    AXES_NAMED,   /* it works along the axes that `dim` or `axis` names, and may drop them */
+    AXES_JOIN,    /* it joins tensors there */
+    AXES_PART,    /* it parts one there */
+    AXES_SPREAD,  /* it repeats each element there */
+    AXES_WINDOWS, /* it lists windows there */
+    AXES_SLICE,
+    AXES_TAKE,        /* indices pick whole slices, as in an embedding */
+    AXES_ELEMENTS,    /* one index an element */
+    AXES_COORDINATES, /* one row of indices an element */
+    AXES_INDEX,       /* one tensor of indices an axis */
+    AXES_CHANNEL,     /* it keeps only dim 1 apart */
+    AXES_FIRST,       /* only dim 0 */
+    AXES_ALL,         /* every dim of its first operand, or all but the last few */
+    AXES_BUT_LAST,
+    AXES_BUT_LAST_TWO,
+    AXES_BUT_LAST_THREE,
+} AxisKind;
 
 typedef struct {
     const char *name; /* "aten.add", "aten.view.dtype", "onnx.Conv" */
@@ -130,6 +156,7 @@ typedef struct {
     unsigned facts;
     int spatial;    /* how many dims of its image are; 0 leaves that to the rank */
     Aliasing alias; /* of its first operand, where neither family nor schema shows it */
+    AxisKind axes;
     const char *signature;
 } Record;
 

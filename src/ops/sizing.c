@@ -1,5 +1,6 @@
 #include "ops/sizing.h"
 
+#include "ir/weights/tensor.h"
 #include "ops/dialect.h"
 
 static const SizingTable *table_of(const Node *node) {
@@ -30,6 +31,20 @@ Value *sizing_expand(Node *before, Value *value, const Sym *sizes, GError **erro
     return build_shape(before, value->type->rank, sizes, &shape, error)
                ? table_of(before)->expand(before, value, shape, error)
                : NULL;
+}
+
+int sizing_read(const Arg *arg, Sym *numbers, int capacity) {
+    const Value *value = arg_as_value(arg);
+    int64_t count, stored[MAX_CONTENT];
+    if (!value || !type_is_tensor(value->type) || value->type->n_content > 0)
+        return arg_as_syms(arg, numbers, capacity);
+    if (!sym_as_int(type_element_count(value->type), &count) || count > MIN(capacity, MAX_CONTENT))
+        return -1;
+    bool is_known = value->storage && dtype_category(value->type->dtype) == CATEGORY_INT &&
+                    tensor_read_ints(value->type, value->storage, 0, (uint64_t)count, stored, NULL);
+    for (int i = 0; i < count; i++)
+        numbers[i] = is_known ? sym_int(stored[i]) : NULL;
+    return (int)count;
 }
 
 bool sizing_scale_counts(int rank, Sym *counts, const Sym *wanted, const Sym *had) {

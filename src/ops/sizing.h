@@ -44,6 +44,10 @@ bool sizing_is_known(const Value *value);
  * carries a weight that was made for one user over to the next. */
 bool sizing_inline(Node *user, Value *value, Value **constant, GError **error);
 
+/* Reads a list of numbers, a lone one, or a small tensor of them, with NULL where one is not known.
+ * Returns the count, or -1 if that is not known or above `capacity`. */
+int sizing_read(const Arg *arg, Sym *numbers, int capacity);
+
 /* What a dialect supplies. */
 typedef struct {
     Sizing (*classify)(const Node *node);

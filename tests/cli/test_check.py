@@ -212,3 +212,19 @@ def test_a_guard_that_a_derived_dim_meets_froze_nothing(graph):
 def test_a_dim_that_the_export_froze(graph):
     path = graph("""guard "(12*L['x'].size()[0]) == 24" means 1\ninput x: f32[2, 12]\noutput x""")
     assert "== 24" in only(check(path), "frozen-dim")["message"]
+
+
+def test_inputs_must_pass_the_graphs_assertions(graph):
+    path = graph("""symbol n: 1..64\nsymbol u0: 0..30\ninput x: f32[n]\ninput at: i64[]
+        size = aten.sym_size.int(x, 0)\nstart: int(u0) = aten.item.default(at)
+        end = operator.add(start, size)\nfits = operator.le(end, 32)
+        aten._assert_scalar.default(fits, "too long")\noutput x""")
+    assert "input-contract" not in [finding["rule"] for finding in check(path, "--input", "x=32")]
+    assert "n + u0 <= 32" in only(check(path, "--input", "x=33"), "input-contract")["message"]
+
+
+def test_a_baked_batch_names_the_pass_that_repairs_it(graph):
+    path = graph(
+        "symbol n: 1..8\ninput x: f32[n, 6]\ny = aten.reshape.default(x, [1, 2, 3])\noutput y"
+    )
+    assert only(check(path), "frozen-dim")["pass"] == "detect-dynamic-dims"

@@ -110,7 +110,7 @@ TEST(grids_and_identities_follow) {
               "e = aten.eye.default(4)\n"
               "d = aten.sub.Tensor(m, e)\n"
               "output y, d\n",
-              "detect-dynamic-dims");
+              "detect-dynamic-dims mix_rows");
     assert_type(model, "g", "f32[batch, 5, 6, 2]");
     assert_type(model, "e", "f32[batch, batch]");
 }
@@ -327,6 +327,109 @@ TEST(a_range_is_widened_only_as_far_as_the_graph_works) {
     assert_refused(bounded, "set-dim symbol=t max=4", "there is no symbol 't'");
 }
 
+TEST(an_assertion_on_data_bounds_a_size) {
+    static const char text[] = "symbol s: 2..15 example 3\n"
+                               "symbol u0: 0..30\n"
+                               "input x: f32[s]\n"
+                               "input at: i64[]\n"
+                               "n = aten.sym_size.int(x, 0)\n"
+                               "start: int(u0) = aten.item.default(at)\n"
+                               "end = operator.add(start, n)\n"
+                               "fits = operator.le(end, 32)\n"
+                               "aten._assert_scalar.default(fits, \"too long\")\n"
+                               "output x\n";
+    model_free(after(text, "set-dim symbol=s max=32"));
+    assert_refused(text, "set-dim symbol=s max=33", "asserts s + u0 <= 32, so s is at most 32");
+    assert_refused(text, "set-dim symbol=s max=none", "at most 32");
+    assert_refused(text, "set-dim symbol=s value=40", "asserts s + u0 <= 32");
+}
+
+TEST(the_node_that_mixes_rows_is_named) {
+    static const char *const mixers[] = {
+        "m = aten.softmax.int(x, 0)",
+        "m = aten.cumsum.default(x, 0)",
+        "m = aten.flip.default(x, [0])",
+        "m = aten.mean.dim(x, [0], true)",
+        "m = aten.constant_pad_nd.default(x, [0, 0, 1, -1])",
+        "m = aten.linear.default(x, x)",
+        "m = aten.einsum.default(\"ab,ac->bc\", [x, x])",
+        "m = aten.batch_norm.default(x, none, none, none, none, true, 0.1, 0.1, false)",
+        "m = aten.layer_norm.default(x, [4, 3])",
+        "t = aten.t.default(x)\nf = aten.reshape.default(t, [12])\n"
+        "g = aten.reshape.default(x, [12])\nm = aten.add.Tensor(f, g)",
+        "r = aten.arange.default(4)\ns = aten.add.Tensor(r, -1)\nm = aten.index.Tensor(x, [s])",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(mixers); i++) {
+        g_autofree char *text = g_strdup_printf(
+            "input x: f32[4, 3]\n%s\ny = aten.relu.default(m)\noutput y\n", mixers[i]);
+        assert_refused(text, "detect-dynamic-dims", "dynamic: m (aten.");
+    }
+    model_free(after("input x: f32[4, 3]\nunused = aten.sum.default(x)\noutput x\n",
+                     "detect-dynamic-dims"));
+}
+
+TEST(a_flat_gather_has_to_count_through_the_rows) {
+    static const char head[] = "program model onnx opset 18\n"
+                               "constant zero: i64[] = [0]\n"
+                               "constant one: i64[] = [1]\n"
+                               "constant four: i64[] = [4]\n"
+                               "constant last: i64[1] = [-1]\n"
+                               "constant at: i64[1, 4] = [0, 1, 2, 3]\n"
+                               "input x: f32[1, 4]\n"
+                               "flat = onnx.Reshape(x, last)\n";
+    g_autofree char *baked = g_strconcat(head, "y = onnx.Gather(flat, at)\noutput y\n", NULL);
+    g_autofree char *counted = g_strconcat(head,
+                                           "s = onnx.Shape(x)\n"
+                                           "n = onnx.Gather(s, zero)\n"
+                                           "rows = onnx.Range(zero, n, one)\n"
+                                           "column = onnx.Unsqueeze(rows, last)\n"
+                                           "starts = onnx.Mul(column, four)\n"
+                                           "places = onnx.Add(at, starts)\n"
+                                           "y = onnx.Gather(flat, places)\noutput y\n",
+                                           NULL);
+    assert_refused(baked, "detect-dynamic-dims", "y (onnx.Gather) indexes the rows");
+    assert_refused(baked, "detect-dynamic-dims samples=2x4", "y (onnx.Gather) indexes the rows");
+    g_autoptr(Model) model = after(counted, "detect-dynamic-dims");
+    assert_type(model, "y", "f32[batch, 4]");
+}
+
+TEST(a_size_given_at_run_time_is_not_overwritten) {
+    static const char text[] = "program model onnx opset 18\n"
+                               "input x: f32[2, 1]\n"
+                               "input size: i64[2]\n"
+                               "y: f32[2, 5] = onnx.Expand(x, size)\n"
+                               "output y\n";
+    assert_refused(text, "detect-dynamic-dims", "y (onnx.Expand)");
+    g_autoptr(Model) model = after(text, "set-dim input=x");
+    assert_int_equal(value_named(model, "size")->n_uses, 1);
+}
+
+TEST(a_batch_that_is_baked_into_a_dynamic_model_is_repaired) {
+    static const char head[] = "program model onnx opset 18\n"
+                               "constant s: i64[2] = [4, -1]\n"
+                               "constant w: f32[6, 5] = ...\n"
+                               "input x: f32[n, 2, 3]\n"
+                               "r = onnx.Reshape(x, s)\n";
+    g_autofree char *pinned = g_strconcat(head, "y = onnx.MatMul(r, w)\noutput y\n", NULL);
+    g_autofree char *loose = g_strconcat(head, "output r\n", NULL);
+    g_autoptr(Model) repaired = after(pinned, "detect-dynamic-dims");
+    g_autoptr(Model) left = after(loose, "detect-dynamic-dims");
+    g_autoptr(Model) told = after(loose, "detect-dynamic-dims baked=4");
+    assert_type(repaired, "y", "f32[n, 5]");
+    assert_int_equal(history_length(left), 0);
+    assert_type(told, "r", "f32[n, 6]");
+}
+
+TEST(a_scalar_that_equals_the_size_gets_a_note) {
+    g_autoptr(Model) model = parse_model("input x: f32[4, 3]\n"
+                                         "a = aten.div.Tensor(x, 4)\n"
+                                         "b = aten.mul.Tensor(a, 0.25)\n"
+                                         "c = aten.mul.Tensor(b, 3)\n"
+                                         "output c\n");
+    g_autoptr(PassResult) result = run_pass(model, "detect-dynamic-dims");
+    assert_contains(result->notes->pdata[1], "left the scalar in a, b as it is");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_vote_agrees_with_the_table),
@@ -351,6 +454,12 @@ int main(void) {
         cmocka_unit_test(a_symbol_is_renamed_even_through_unknown_operators),
         cmocka_unit_test(a_fixed_symbol_leaves_no_size_arithmetic),
         cmocka_unit_test(a_range_is_widened_only_as_far_as_the_graph_works),
+        cmocka_unit_test(an_assertion_on_data_bounds_a_size),
+        cmocka_unit_test(the_node_that_mixes_rows_is_named),
+        cmocka_unit_test(a_flat_gather_has_to_count_through_the_rows),
+        cmocka_unit_test(a_size_given_at_run_time_is_not_overwritten),
+        cmocka_unit_test(a_batch_that_is_baked_into_a_dynamic_model_is_repaired),
+        cmocka_unit_test(a_scalar_that_equals_the_size_gets_a_note),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,89 +1,45 @@
+#include "analysis/sizes/demands.h"
 #include "check/rules.h"
-#include "ops/infer.h"
-#include "ops/roles.h"
 
 #include <string.h>
 
-static bool mentions(const Type *type, Sym symbol) {
-    for (int i = 0; i < type->rank; i++)
-        if (sym_contains(type->sizes[i], symbol))
-            return true;
-    return false;
-}
-
-/* A symbol that is new in `to` may be another name for the same size. */
-static bool is_dropped(Sym size, const Type *from, const Type *to) {
-    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-    for (int i = 0; i < to->rank; i++)
-        sym_collect_symbols(to->sizes[i], symbols);
-    for (guint i = 0; i < symbols->len; i++)
-        if (!mentions(from, symbols->pdata[i]))
-            return false;
-    return size->kind == SYM_SYMBOL && !mentions(to, size);
-}
-
-/* The first dim of `from` that can vary, and whose symbol `to` has lost; else -1. */
-static int find_lost_dim(const Type *from, const Type *to, const Ranges *ranges) {
-    for (int i = 0; type_has_shape(to) && i < from->rank; i++) {
-        Range range = range_of(ranges, from->sizes[i]);
-        if (sym_is_dynamic(from->sizes[i]) && range.min < range.max &&
-            (type_is_static(to) || is_dropped(from->sizes[i], from, to)))
-            return i;
-    }
-    return -1;
-}
-
-/* A traced `x.view(x.size(0), -1)`: the batch is a number, and the -1 takes up its changes. */
-static bool fixes_leading_dim(const Type *from, const Type *to, const Ranges *ranges) {
-    int64_t fixed;
-    if (from->rank < 2 || to->rank < 2 || !from->sizes[0] || from->sizes[0]->kind != SYM_SYMBOL ||
-        !sym_as_int(to->sizes[0], &fixed) || !mentions(to, from->sizes[0]))
-        return false;
-    for (int i = 1; i < to->rank; i++)
-        if (to->sizes[i] == from->sizes[0])
-            return false;
-    const Range *range = ranges_find(ranges, from->sizes[0]);
-    return !range || !range->has_example || range->example == fixed;
-}
-
-static void report(CheckContext *context, Node *node, Value *operand, const Type *to,
-                   const char *effect) {
-    g_autoptr(GString) shapes = g_string_new(NULL);
-    type_append_shape(shapes, operand->type);
-    g_string_append(shapes, operand->type->bounded ? " (upper bounds) into " : " into ");
-    type_append_shape(shapes, to);
-    Finding *finding =
-        check_report(context, SEVERITY_WARNING, node, operand, "%s reshapes %s %s, %s.", node->op,
-                     operand->name, shapes->str, effect);
-    finding_set_fix(finding, NULL,
-                    "Write the target shape with the tensor's own size, or -1, for that "
-                    "dim; or make the dim static with the pass set-dim.");
-}
-
-static void check_reshape(CheckContext *context, Node *node, Value *operand) {
-    const Type *from = operand->type, *to = node_result(node)->type;
-    const Ranges *ranges = value_ranges(operand);
-    if (from->bounded) {
-        if (!to->bounded)
-            report(context, node, operand, to,
-                   "which is static, so it fails on any smaller tensor");
+/* `only_sizes` keeps what demands_only_size said of each symbol. */
+static void set_fix(Finding *finding, const Graph *graph, const Frozen *frozen,
+                    GHashTable *only_sizes) {
+    Sym batch = frozen_batch(graph, frozen);
+    int64_t baked = 0;
+    if (batch && !g_hash_table_contains(only_sizes, batch))
+        g_hash_table_insert(only_sizes, (gpointer)batch,
+                            (gpointer)sym_int(demands_only_size(graph->program->graph, batch)));
+    bool is_evident = batch && !sym_is(g_hash_table_lookup(only_sizes, batch), 0);
+    if (!is_evident && !(batch && !frozen->fails && sym_as_int(frozen->target->sizes[0], &baked))) {
+        finding_set_fix(finding, NULL,
+                        "Write the target shape with the tensor's own size, or -1, for that "
+                        "dim; or make the dim static with the pass set-dim.");
         return;
     }
-    /* What the file says of the result may hide what the arguments do. */
-    g_autoptr(Inference) inference = infer_node(node);
-    if (inference->status == INFER_OK && inference->types->len &&
-        type_has_shape(inference->types->pdata[0]))
-        to = inference->types->pdata[0];
-    int dim = find_lost_dim(from, to, ranges);
-    if (dim < 0 && !fixes_leading_dim(from, to, ranges))
-        return;
-    g_autofree char *size = sym_to_string(from->sizes[MAX(dim, 0)]);
-    g_autofree char *effect =
-        dim >= 0
-            ? g_strdup_printf("which freezes dim %d: it fails at any other size of %s", dim, size)
-            : g_strdup_printf("which freezes dim 0: at any other size of %s, its items are mixed",
-                              size);
-    report(context, node, operand, to, effect);
+    g_autofree char *pass = g_strdup_printf("detect-dynamic-dims baked=%" G_GINT64_FORMAT, baked);
+    finding_set_fix(finding, is_evident ? "detect-dynamic-dims" : pass,
+                    "makes the sizes that were baked in follow the batch");
+}
+
+static Finding *report(CheckContext *context, Node *node, const Frozen *frozen) {
+    const Type *from = frozen->operand->type;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *size = sym_to_string(from->sizes[frozen->dim]);
+    type_append_shape(text, from);
+    g_string_append(text, from->bounded ? " (upper bounds) into " : " into ");
+    type_append_shape(text, frozen->target);
+    if (from->bounded)
+        g_string_append(text, ", which is static, so it fails on any smaller tensor");
+    else if (frozen->fails)
+        g_string_append_printf(text, ", which freezes dim %d: it fails at any other size of %s",
+                               frozen->dim, size);
+    else
+        g_string_append_printf(
+            text, ", which freezes dim 0: at any other size of %s, its items are mixed", size);
+    return check_report(context, SEVERITY_WARNING, node, frozen->operand, "%s reshapes %s %s.",
+                        node->op, frozen->operand->name, text->str);
 }
 
 /* An export that froze a dim has made it static, and keeps only a guard that holds it to a number.
@@ -108,14 +64,11 @@ static void check_guards(CheckContext *context, const Program *program) {
 static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
     if (!graph->owner)
         check_guards(context, graph->program);
-    FOR_EACH_NODE(node, graph) {
-        if (!node->operands || !node->n_results || !type_is_dynamic(node->operands->value->type))
-            continue;
-        Value *operand = role_reshape(node);
-        if (operand && type_is_dynamic(operand->type) &&
-            type_is_empty(operand->type, graph_ranges(graph)) != TRUTH_ALWAYS)
-            check_reshape(context, node, operand);
-    }
+    g_autoptr(GHashTable) only_sizes = g_hash_table_new(NULL, NULL);
+    Frozen frozen;
+    FOR_EACH_NODE(node, graph)
+        if (frozen_by(node, &frozen))
+            set_fix(report(context, node, &frozen), graph, &frozen, only_sizes);
     return true;
 }
 

@@ -1,3 +1,4 @@
+#include "analysis/sizes/demands.h"
 #include "check/rules.h"
 #include "check/support/offer.h"
 #include "target/executorch/kernel_call.h"
@@ -159,6 +160,34 @@ static void check_guards(const Contract *contract, const Offer *offer) {
                    program->guards[i]);
 }
 
+/* The offer to blame: the first that gives a size which the condition is about. */
+static const Offer *find_concerned(const GPtrArray *offers, Sym condition) {
+    for (guint i = 0; i < offers->len; i++) {
+        g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+        type_collect_symbols(((const Offer *)offers->pdata[i])->input->type, symbols);
+        for (guint k = 0; k < symbols->len; k++)
+            if (sym_contains(condition, symbols->pdata[k]))
+                return offers->pdata[i];
+    }
+    return offers->pdata[0];
+}
+
+/* A run ends at the first that fails. */
+static void check_assertions(const Contract *contract, const GPtrArray *offers) {
+    g_autoptr(GArray) demands = demands_of(contract->program->graph);
+    for (guint i = 0; i < demands->len; i++) {
+        const Demand *demand = &g_array_index(demands, Demand, i);
+        if (!demand->is_assertion ||
+            range_decide(contract->program->ranges, evaluate(contract, demand->condition)) !=
+                TRUTH_NEVER)
+            continue;
+        g_autofree char *text = demand_describe(demand);
+        report(contract, find_concerned(offers, demand->condition), SEVERITY_ERROR,
+               "but %s, which then cannot hold", text);
+        return;
+    }
+}
+
 static bool has_rank(const Offer *offer) {
     return offer->input->type->rank == offer->geometry.rank;
 }
@@ -198,8 +227,10 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
     }
     for (guint i = 0; i < offers->len; i++)
         check_offer(&contract, offers->pdata[i]);
-    if (offers->len)
+    if (offers->len) {
         check_guards(&contract, offers->pdata[0]);
+        check_assertions(&contract, offers);
+    }
     return true;
 }
 

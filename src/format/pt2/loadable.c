@@ -38,7 +38,7 @@ static bool check_symbols(const Value *value, GError **error) {
             !sympy_allows_name(symbol))
             return fail(error,
                         "PyTorch cannot load a symbol named %s; choose a plain name that does not "
-                        "start with u",
+                        "start with u and is no word of sympy's",
                         symbol->name);
     }
     return true;

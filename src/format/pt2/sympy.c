@@ -20,7 +20,12 @@ bool sympy_is_unbacked(Sym symbol) {
 }
 
 bool sympy_allows_name(Sym symbol) {
+    /* PyTorch takes these for constants where they are the key of a range, and drops the range. */
+    static const char *const constants[] = {"True", "False", "true",   "false", "nan",
+                                            "oo",   "zoo",   "int_oo", NULL};
     const char *name = symbol->name;
+    if (g_strv_contains(constants, name))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (g_str_equal(name, functions[i]))
             return false;

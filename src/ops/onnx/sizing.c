@@ -1,7 +1,6 @@
 /* Where ONNX's operators hold sizes, and how to rewrite them. */
 #include "ops/sizing.h"
 
-#include "ir/weights/tensor.h"
 #include "ops/build.h"
 #include "ops/create.h"
 
@@ -39,13 +38,11 @@ static const Slot *slot_of(const Node *node) {
 
 /* Whether the operand holds exactly `count` known integers. */
 static bool read_numbers(const Node *node, const char *name, int count, int64_t *numbers) {
-    if (is_attribute(node, name))
-        return arg_as_ints(node_arg(node, name), numbers, count) == count;
-    const Value *value = arg_as_value(node_arg(node, name));
-    if (!value || !sym_is(type_element_count(value->type), count))
-        return false;
-    return arg_as_ints(node_arg(node, name), numbers, count) == count ||
-           tensor_read_ints(value->type, value->storage, 0, (uint64_t)count, numbers, NULL);
+    Sym items[MAX_RANK];
+    bool is_known = sizing_read(node_arg(node, name), items, MAX_RANK) == count;
+    for (int i = 0; is_known && i < count; i++)
+        is_known = sym_as_int(items[i], &numbers[i]);
+    return is_known;
 }
 
 /* The lowest axis of which a Slice takes a stated number of elements from the start. */

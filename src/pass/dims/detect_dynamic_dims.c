@@ -1,4 +1,5 @@
 /* Finds the dims of a static model's inputs that were meant to vary, and makes them dynamic. */
+#include "analysis/sizes/demands.h"
 #include "pass/dims/batch_vote.h"
 #include "pass/dims/free_dims.h"
 #include "pass/dims/samples.h"
@@ -12,6 +13,9 @@ static const PassOption options[] = {
     {"max", OPTION_INT, NULL, "The largest size; else none, or the larger sample"},
     {"name", OPTION_STRING, NULL, "The symbol's name; else batch, or dim"},
     {"samples", OPTION_STRING, NULL, "A second set of input shapes, as in 8x13,8x3"},
+    {"baked", OPTION_INT, NULL,
+     "The batch size that is baked into a model which is dynamic already"},
+    {"mix_rows", OPTION_BOOL, "false", "Go on where rows are not proved to be independent"},
     {"dry_run", OPTION_BOOL, "false", "Only report"},
     {NULL},
 };
@@ -86,9 +90,51 @@ static void report(PassContext *context, const FreedDim *freed, bool dry_run) {
               dry_run ? "would become" : "becomes", freed->symbol->name, range->str);
 }
 
+/* Samples may vary a length as well as a batch, and only a first dim is taken for one. */
+static bool check_rows(PassContext *context, const Graph *graph, Sym symbol, GError **error) {
+    const PassOptions *given = pass_options(context);
+    return free_dims_check_rows(context, graph, symbol,
+                                option_bool(given, "mix_rows")    ? ROWS_MAY_MIX
+                                : option_is_set(given, "samples") ? ROWS_INDEXED_APART
+                                                                  : ROWS_APART,
+                                error);
+}
+
 static bool free_found(PassContext *context, Node *site, void *data, GError **error) {
     const GArray *dims = data;
-    return free_dims(context, site->graph, (const FreedDim *)dims->data, dims->len, error);
+    const FreedDim *freed = (const FreedDim *)dims->data;
+    bool is_batch = freed->dim == 0 || !option_is_set(pass_options(context), "samples");
+    return free_dims(context, site->graph, freed, dims->len, error) &&
+           (!is_batch || check_rows(context, site->graph, freed->symbol, error));
+}
+
+typedef struct {
+    Sym symbol;
+    int64_t size;
+} Baked;
+
+static bool free_baked(PassContext *context, Node *site, void *data, GError **error) {
+    const Baked *baked = data;
+    return free_dims_again(context, site->graph, baked->symbol, baked->size, error) &&
+           check_rows(context, site->graph, baked->symbol, error);
+}
+
+/* Unless the user says so, only a model that runs at no other size is taken to have one baked in.
+ */
+static bool repair(PassContext *context, Graph *graph) {
+    const PassOptions *given = pass_options(context);
+    Baked baked = {NULL, option_int(given, "baked")};
+    Node *node = graph->first;
+    for (Frozen frozen; node; node = node->next)
+        if (frozen_by(node, &frozen) && (baked.symbol = frozen_batch(graph, &frozen)))
+            break;
+    if (!node || (!baked.size && !(baked.size = demands_only_size(graph, baked.symbol))))
+        return false;
+    pass_note(context, "%s has the size %" G_GINT64_FORMAT " baked in for %s", node_name(node),
+              baked.size, baked.symbol->name);
+    if (!option_bool(given, "dry_run"))
+        pass_rewrite(context, node, free_baked, &baked);
+    return true;
 }
 
 static bool needs_size_one(const PassOptions *given, const GArray *dims) {
@@ -133,6 +179,8 @@ static bool run(PassContext *context, Graph *graph, GError **error) {
     const Value *dynamic = find_dynamic_input(inputs);
     if (option_is_set(given, "size") && option_int(given, "size") < 1)
         return fail(error, "size has to be 1 or more");
+    if (option_is_set(given, "baked") && option_int(given, "baked") < 1)
+        return fail(error, "baked has to be 1 or more");
     if (option_is_set(given, "min") && option_int(given, "min") < 0)
         return fail(error, "min cannot be negative");
     if (g_strcmp0(option_text(given, "name"), "") == 0)
@@ -141,9 +189,10 @@ static bool run(PassContext *context, Graph *graph, GError **error) {
         if (!find_by_samples(given, graph, inputs, dims, error))
             return false;
     } else if (dynamic && !option_is_set(given, "size")) {
-        pass_note(context,
-                  "%s is dynamic already, in %s; size=, samples= or set-dim frees more dims",
-                  graph->name, dynamic->name);
+        if (!repair(context, graph))
+            pass_note(context,
+                      "%s is dynamic already, in %s; size=, samples= or set-dim frees more dims",
+                      graph->name, dynamic->name);
         return true;
     } else {
         find_by_vote(given, graph, inputs, dims);

@@ -1,8 +1,11 @@
 #include "pass/dims/free_dims.h"
 
 #include "analysis/liveness.h"
+#include "analysis/sizes/rows.h"
 #include "base/printable.h"
+#include "ir/weights/tensor.h"
 #include "ops/build.h"
+#include "ops/record.h"
 #include "ops/sizing.h"
 #include "pass/dims/size_plan.h"
 #include "pass/dims/symbols.h"
@@ -116,6 +119,53 @@ static void note_suspects(PassContext *context, Graph *graph, const GPtrArray *s
                       node_name(suspects->pdata[i]));
 }
 
+static bool read_lone_number(const Arg *arg, double *number) {
+    const Value *value = arg_as_value(arg);
+    if (!value)
+        return arg->kind != ARG_BOOL && arg_as_double(arg, number);
+    /* Exporters cast a number before they use it. */
+    if (family_of(value->producer) == FAMILY_CAST)
+        value = value->producer->operands->value;
+    return value->storage && sym_is(type_element_count(value->type), 1) &&
+           tensor_read_doubles(value->type, value->storage, 0, 1, number, NULL);
+}
+
+/* Sums and products have a 1 in them for too many other reasons. */
+static bool may_hold_size(const Node *node, int64_t size) {
+    Math math = family_of(node) == FAMILY_ELEMENTWISE ? record_of(node)->math : MATH_NONE;
+    bool divides = math == MATH_DIV || math == MATH_FLOOR_DIV;
+    bool counts = divides || (size > 1 && (math == MATH_ADD || math == MATH_SUB ||
+                                           math == MATH_MUL || family_of(node) == FAMILY_FILL));
+    for (int i = divides && size == 1; counts && i < node->n_args; i++) {
+        double number;
+        if (read_lone_number(&node->args[i].arg, &number) &&
+            (number == (double)size || (math == MATH_MUL && ABS(number * (double)size - 1) < 1e-6)))
+            return true;
+    }
+    return false;
+}
+
+/* Python computed `x / len(x)` while it exported, and left only the number. */
+static void note_numbers(PassContext *context, Program *program, Sym symbol) {
+    enum { MOST_NAMED = 3 };
+    int64_t size = range_of(program->ranges, symbol).example;
+    g_autoptr(GPtrArray) graphs = graph_with_bodies(program->graph);
+    g_autoptr(GString) names = g_string_new(NULL);
+    guint count = 0;
+    for (guint i = 0; i < graphs->len; i++)
+        FOR_EACH_NODE(node, (Graph *)graphs->pdata[i])
+            if (may_hold_size(node, size) && count++ < MOST_NAMED)
+                g_string_append_printf(names, "%s%s", count > 1 ? ", " : "", node_name(node));
+    if (count > MOST_NAMED)
+        g_string_append_printf(names, " and %u more", count - MOST_NAMED);
+    if (count > 0)
+        pass_note(
+            context,
+            "left the scalar in %s as it is: it matches the exported size of %s, %" G_GINT64_FORMAT
+            ", and is wrong at other sizes if it was computed from that",
+            names->str, symbol->name, size);
+}
+
 static bool carry_through(PassContext *context, Program *program, const GPtrArray *symbols,
                           GError **error) {
     g_autoptr(GPtrArray) suspects = g_ptr_array_new();
@@ -135,6 +185,8 @@ static bool carry_through(PassContext *context, Program *program, const GPtrArra
         count += g_array_index(resizes, Resize, i).kind != RESIZE_BODY_INPUT;
     if (count > 0)
         pass_note(context, "rewrote the sizes baked into %u node%s", count, plural(count));
+    for (guint i = 0; i < symbols->len; i++)
+        note_numbers(context, program, symbols->pdata[i]);
     for (guint i = 0; i < symbols->len; i++)
         if (range_of(program->ranges, symbols->pdata[i]).example == 1)
             pass_note(context,
@@ -157,4 +209,39 @@ bool free_dims(PassContext *context, Graph *graph, const FreedDim *dims, guint c
     g_prefix_error(error, "cannot make %s dynamic: ",
                    symbols->len == 1 ? ((Sym)symbols->pdata[0])->name : "those dims");
     return false;
+}
+
+bool free_dims_again(PassContext *context, Graph *graph, Sym symbol, int64_t baked,
+                     GError **error) {
+    Program *program = graph->program;
+    const Range *stated = ranges_find(program->ranges, symbol);
+    Range old = range_of(program->ranges, symbol);
+    bool was_stated = stated != NULL;
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    g_ptr_array_add(symbols, (gpointer)symbol);
+    edit_set_range(program, symbol, &(Range){MAX(old.min, 1), old.max, true, baked});
+    if (!carry_through(context, program, symbols, error)) {
+        g_prefix_error(error, "cannot free %s: ", symbol->name);
+        return false;
+    }
+    edit_set_range(program, symbol, was_stated ? &old : NULL);
+    return true;
+}
+
+bool free_dims_check_rows(PassContext *context, const Graph *graph, Sym batch, RowDemand demand,
+                          GError **error) {
+    Rows rows = rows_follow(graph, batch);
+    if (rows.rounder && !rows.mixer)
+        pass_note(context, "%s chooses one scale for all rows, so rounding varies with %s",
+                  node_name(rows.rounder), batch->name);
+    if (!rows.mixer)
+        return true;
+    if (demand == ROWS_APART || (demand == ROWS_INDEXED_APART && rows.reads_fixed_places))
+        return fail(error,
+                    "cannot make %s dynamic: %s (%s) %s, so a row's results may depend on the "
+                    "others; if that is meant, add mix_rows=true",
+                    batch->name, node_name(rows.mixer), rows.mixer->op, rows.how);
+    pass_note(context, "if %s is a batch, its rows are not independent: %s (%s) %s", batch->name,
+              node_name(rows.mixer), rows.mixer->op, rows.how);
+    return true;
 }

@@ -51,7 +51,9 @@ static bool free_dim(PassContext *context, const Target *target, GError **error)
         return false;
     FreedDim freed = {target->input, target->dim, symbol, range.min, range.max};
     return fit_range(context, freed, !option_is_set(given, "min"), !option_is_set(given, "max"),
-                     error);
+                     error) &&
+           (target->dim > 0 ||
+            free_dims_check_rows(context, target->graph, symbol, ROWS_MAY_MIX, error));
 }
 
 static bool change_symbol(PassContext *context, const Target *target, GError **error) {

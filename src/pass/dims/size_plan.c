@@ -291,8 +291,31 @@ static bool follow_interleave(Walk *walk, Node *node, Sizing sizing) {
     return true;
 }
 
+/* Whether it comes from what an input holds, and not only from shapes and constants. */
+static bool is_given_at_run_time(const Value *value, int *budget) {
+    const Type *type = value->type;
+    bool is_known = type_is_tensor(type) ? type->n_content > 0 : type->scalar != NULL;
+    for (int i = 0; i < type->n_content; i++)
+        is_known &= type->content[i] != NULL;
+    if (value->kind == VALUE_INPUT || (*budget)-- <= 0)
+        return !is_known;
+    if (is_known || role_size_query(value->producer, NULL))
+        return false;
+    FOR_EACH_OPERAND(use, value->producer)
+        if (is_given_at_run_time(use->value, budget))
+            return true;
+    return false;
+}
+
 /* False if the node is left to inference. */
 static bool follow_stated(Walk *walk, Node *node, Sizing sizing, unsigned holding) {
+    /* A size that the caller gives is not baked in, whatever the file says of the result. */
+    int budget = 256;
+    FOR_EACH_OPERAND(use, node)
+        if (sizing.kind != SIZING_NONE && use->value != sizing.operand &&
+            use->value->type->dtype == DTYPE_INT64 && node->graph->dialect->only_tensors &&
+            is_given_at_run_time(use->value, &budget))
+            return false;
     switch (sizing.kind) {
     case SIZING_NONE:
         return false;

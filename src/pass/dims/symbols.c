@@ -1,6 +1,10 @@
 #include "pass/dims/symbols.h"
 
+#include "analysis/sizes/demands.h"
 #include "ops/infer.h"
+#include "ops/roles.h"
+
+#define NO_SUCH_SIZE (INT64_C(1) << 40)
 
 static bool mentions(const Type *type, Sym symbol) {
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();
@@ -74,11 +78,25 @@ static bool still_runs(const Node *node, GError **error) {
            fail(error, "%s (%s) %s", node_name(node), node->op, inference->problem);
 }
 
+static bool keeps_assertions(const Program *program, Sym symbol, Sym replacement, GError **error) {
+    g_autoptr(GArray) demands = demands_of(program->graph);
+    for (guint i = 0; i < demands->len; i++) {
+        const Demand *demand = &g_array_index(demands, Demand, i);
+        Sym condition = sym_substitute(demand->condition, symbol, replacement);
+        if (demand->is_assertion && range_decide(program->ranges, condition) == TRUTH_NEVER) {
+            g_autofree char *text = demand_describe(demand);
+            return fail(error, "%s, which rules that out", text);
+        }
+    }
+    return true;
+}
+
 bool symbols_replace(PassContext *context, Program *program, Sym symbol, Sym replacement,
                      GError **error) {
     if (symbol == replacement)
         return true;
     if (!pass_settle(context, NULL, error) ||
+        !keeps_assertions(program, symbol, replacement, error) ||
         !replace_in_ranges(program, symbol, replacement, error) ||
         !replace_in_guards(program, symbol, replacement, error))
         return false;
@@ -108,7 +126,7 @@ bool symbols_replace(PassContext *context, Program *program, Sym symbol, Sym rep
 }
 
 /* What is wrong with a node under the present ranges, or NULL. The caller frees it. */
-static char *find_objection(const Node *node) {
+static char *find_objection(Node *node) {
     g_autoptr(Inference) inference = infer_node(node);
     if (inference->status != INFER_OK)
         return NULL;
@@ -124,6 +142,8 @@ static char *find_objection(const Node *node) {
             condition = same && !range_holds_at_samples(inference->ranges, same) ? same : condition;
         }
     }
+    if (condition && node->n_bodies == 0 && role_effects(node) & EFFECT_ASSERT)
+        return demand_describe(&(Demand){node, condition, true});
     g_autofree char *text = sym_to_string(condition);
     return condition
                ? g_strdup_printf("%s (%s) works only where %s", node_name(node), node->op, text)
@@ -162,6 +182,34 @@ static void update_derived_ranges(Program *program, Sym symbol) {
     }
 }
 
+/* An assertion on a size and on data, such as `steps + position <= 32`, fails for some data at any
+ * size. It bounds the size where it fails for all. */
+static bool check_end(const GArray *demands, Sym symbol, int64_t end, bool above, GError **error) {
+    const Demand *tightest = NULL;
+    for (guint i = 0; i < demands->len; i++) {
+        const Demand *demand = &g_array_index(demands, Demand, i);
+        if (!demand->is_assertion || !demand_rules_out(demand, symbol, end, above))
+            continue;
+        for (int64_t good = above ? -1 : NO_SUCH_SIZE; ABS(end - good) > 1;) {
+            int64_t middle = good + (end - good) / 2;
+            *(demand_rules_out(demand, symbol, middle, above) ? &end : &good) = middle;
+        }
+        tightest = demand;
+        end += above ? -1 : 1;
+    }
+    g_autofree char *text = tightest ? demand_describe(tightest) : NULL;
+    return !tightest || fail(error, "%s, so %s is at %s %" G_GINT64_FORMAT, text, symbol->name,
+                             above ? "most" : "least", end);
+}
+
+static bool check_assertions(const Program *program, Sym symbol, Range old, GError **error) {
+    g_autoptr(GArray) demands = demands_of(program->graph);
+    Range now = range_of(program->ranges, symbol);
+    return (now.max == old.max ||
+            check_end(demands, symbol, MIN(now.max, NO_SUCH_SIZE), true, error)) &&
+           (now.min == old.min || check_end(demands, symbol, now.min, false, error));
+}
+
 bool symbols_set_range(Program *program, Sym symbol, int64_t min, int64_t max, GError **error) {
     Range old = range_of(program->ranges, symbol);
     if (min == old.min && max == old.max)
@@ -173,6 +221,8 @@ bool symbols_set_range(Program *program, Sym symbol, int64_t min, int64_t max, G
     edit_set_range(program, symbol,
                    &(Range){min, max, old.has_example, CLAMP(old.example, min, max)});
     update_derived_ranges(program, symbol);
+    if (!check_assertions(program, symbol, old, error))
+        return false;
     g_autoptr(GPtrArray) after = widens ? find_objections(program, symbol) : NULL;
     for (guint i = 0; after && i < after->len; i++)
         if (i >= before->len || !g_str_equal(before->pdata[i], after->pdata[i]))

@@ -10,5 +10,6 @@ bool symbols_has(const Program *program, Sym symbol);
 bool symbols_replace(PassContext *context, Program *program, Sym symbol, Sym replacement,
                      GError **error);
 
-/* A wider range is refused if a guard, or a node's operator, relies on the old one. */
+/* An end that an assertion rules out is refused. So is a wider range if a guard, or a node's
+ * operator, relies on the old one. */
 bool symbols_set_range(Program *program, Sym symbol, int64_t min, int64_t max, GError **error);

@@ -96,7 +96,11 @@ def test_batch_follows_baked_sizes(make, batch, decompose, tmp_path):
     torch.manual_seed(0)
     module = make()
     static = exported(module, (batch, 5, 8), decompose, tmp_path / "static.pt2")
-    run("run", static, "-p", "detect-dynamic-dims", "-o", tmp_path / "out.pt2")
+    spec = "detect-dynamic-dims"
+    if make is Branching:
+        assert "sum_1" in run("run", static, "-p", spec, status=2).stderr
+        spec += " mix_rows=true"
+    run("run", static, "-p", spec, "-o", tmp_path / "out.pt2")
     assert_agrees(tmp_path / "out.pt2", module, [(size, 5, 8) for size in (1, 3, 4, 7)])
 
 
@@ -128,6 +132,12 @@ def test_symbol_is_renamed_widened_and_fixed(tmp_path):
     fixed = torch.export.load(out)
     assert not fixed.range_constraints
     torch.testing.assert_close(fixed.module()(torch.cat([x] * 5)), torch.cat([wanted] * 5))
+
+
+@pytest.mark.parametrize("name", ["nan", "oo", "zoo", "int_oo", "True", "false"])
+def test_names_that_lose_their_range_are_refused(name):
+    source = FIXTURES / "pt2" / "cnn.torch2.10.pt2"
+    assert name in run("run", source, "-p", f"set-dim symbol=s31 name={name}", status=2).stderr
 
 
 def test_dynamic_program_decomposes_again(tmp_path):
