@@ -158,7 +158,6 @@ libdimscope_a_SOURCES = \
 	src/analysis/diff/match.c src/analysis/diff/match.h \
 	src/analysis/diff/match_keys.c src/analysis/diff/match_keys.h \
 	src/analysis/layout/axes.c src/analysis/layout/axes.h \
-	src/analysis/layout/axis_origin.c src/analysis/layout/axis_origin.h \
 	src/analysis/layout/origin.c src/analysis/layout/origin.h \
 	src/analysis/layout/strides.c src/analysis/layout/strides.h \
 	src/analysis/layout/waste.c src/analysis/layout/waste.h \

@@ -644,6 +644,12 @@ const AxisSide *axis_map_side(const AxisMap *map, const Value *value) {
     return NULL;
 }
 
+bool axis_map_has_order(const AxisMap *map, const AxisSide *operand) {
+    bool is_spread = sym_is(type_element_count(operand->value->type), 1) &&
+                     !sym_is(type_element_count(map->results->value->type), 1);
+    return operand->rank < 0 || (operand->rank > 0 && operand->axes[0] != NO_AXIS && !is_spread);
+}
+
 int axis_side_dim(const AxisSide *side, int axis) {
     for (int dim = 0; dim < side->rank && axis != NO_AXIS; dim++)
         if (side->axes[dim] == axis)

@@ -43,6 +43,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AxisMap, g_free)
 
 /* The first side with this value, or NULL. */
 const AxisSide *axis_map_side(const AxisMap *map, const Value *value);
+/* Whether an operand's dims lie in any order at all: a lone number's do not, nor a list's. */
+bool axis_map_has_order(const AxisMap *map, const AxisSide *operand);
 /* The dim that lies along this axis, or -1. */
 int axis_side_dim(const AxisSide *side, int axis);
 /* Whether both have the same axes, in any order. Dim i of `to` is then dim `dims[i]` of `from`. */

@@ -1,7 +1,8 @@
 #include "analysis/layout/axes.h"
 
 #include "ir/journal.h"
-#include "ops/roles.h"
+#include "ops/axis_map.h"
+#include "ops/record.h"
 
 /* How many nodes one search looks at, so that a key press costs the same in any model. */
 enum { MAX_STEPS = 1024, MAX_SPATIAL = 3 };
@@ -87,34 +88,32 @@ static const char *image_roles(ImageRole image, int rank) {
     return fits ? g_intern_static_string(batched[image.n_spatial] + !image.batched) : NULL;
 }
 
-/* A lone number may be shared by tensors of any order. */
-static bool is_lone_number(const Value *value) {
-    return sym_is(type_element_count(value->type), 1);
-}
-
 /* Goes through a node that gives or takes the member. */
 static void cross(Search *search, Member *member, const Node *node) {
-    const Value *value = member->value, *result = node_result(node);
-    bool is_result = value == result;
-    int axes[MAX_RANK], dims[MAX_RANK];
     ImageRole image;
-    const Value *source = role_permute(node, axes);
     search->steps++;
-    if (source && source->type->rank == search->rank && (is_result || value == source)) {
-        for (int i = 0; i < search->rank; i++)
-            dims[is_result ? axes[i] : i] = member->dims[is_result ? i : axes[i]];
-        reach(search, is_result ? source : result, dims);
-    } else if (role_image(node, &image)) {
+    if (role_image(node, &image)) {
         const char *roles = image_roles(image, search->rank);
-        if (roles && (is_result || value == image.image))
+        if (roles && (member->value == node_result(node) || member->value == image.image))
             vote(search, member->dims, member->fixed = roles);
-    } else if (role_is_elementwise(node) || role_concat(node, NULL, NULL)) {
-        if (!is_result && (!is_lone_number(value) || is_lone_number(result)))
-            reach(search, result, member->dims);
-        for (const Use *use = node->operands; is_result && use && search->steps++ < MAX_STEPS;
-             use = use->next_operand)
-            if (!is_lone_number(use->value) || is_lone_number(result))
-                reach(search, use->value, member->dims);
+        return;
+    }
+    g_autoptr(AxisMap) map = axis_map_new(node);
+    if (!map || !(map->in_any_order || family_of(node) == FAMILY_PERMUTE ||
+                  family_of(node) == FAMILY_CONCAT))
+        return;
+    const AxisSide *own = axis_map_side(map, member->value);
+    bool is_result = own >= map->results;
+    for (int i = 0; i < (is_result ? map->n_operands : map->n_results); i++) {
+        const AxisSide *other = is_result ? &map->operands[i] : &map->results[i];
+        int dims[MAX_RANK];
+        if (!axis_sides_match(own, other, dims) ||
+            !axis_map_has_order(map, is_result ? other : own) ||
+            (is_result && search->steps++ > MAX_STEPS))
+            continue;
+        for (int dim = 0; dim < search->rank; dim++)
+            dims[dim] = member->dims[dims[dim]];
+        reach(search, other->value, dims);
     }
 }
 
@@ -155,4 +154,32 @@ const char *axes_of(const Value *value) {
         g_hash_table_insert(known, (Value *)member->value, (char *)verdict(&search, member));
     }
     return g_hash_table_lookup(known, value);
+}
+
+/* A product with a matrix keeps all but one. An activation explains an order better than a weight,
+ * and a whole one than one that is spread. */
+static Value *step_back(const Value *value) {
+    g_autoptr(AxisMap) map = axis_map_new(value->producer);
+    Value *best = NULL;
+    for (int i = 0, best_score = 0; map && i < map->n_operands; i++) {
+        const AxisSide *operand = &map->operands[i], *result = &map->results[value->index];
+        int moved = 0, resized = 0;
+        for (int dim = 0; dim < MIN(operand->rank, result->rank); dim++) {
+            moved += operand->axes[dim] != result->axes[dim];
+            resized += operand->value->type->sizes[dim] != value->type->sizes[dim];
+        }
+        int score = 1 + 2 * !operand->value->storage + (resized <= 1);
+        if (operand->rank == result->rank && moved <= 1 && score > best_score) {
+            best = operand->value;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+GPtrArray *axes_origin_trail(Value *value) {
+    GPtrArray *trail = g_ptr_array_new();
+    for (; value; value = step_back(value))
+        g_ptr_array_add(trail, value);
+    return trail;
 }

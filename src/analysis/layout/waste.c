@@ -1,6 +1,7 @@
 #include "analysis/layout/waste.h"
 
 #include "analysis/layout/strides.h"
+#include "ops/axis_map.h"
 #include "ops/roles.h"
 
 bool waste_is_always_empty(const Value *value) {
@@ -24,16 +25,16 @@ Value *waste_idle_source(const Node *node) {
                : NULL;
 }
 
-/* The one operand that is more than a number; NULL if there are several. */
-static const Value *only_tensor(const Node *node) {
+/* The one operand whose order the value has, if it would have any other as well; else NULL. */
+static const Value *only_source(const Value *value) {
+    g_autoptr(AxisMap) map = axis_map_new(value->producer);
     const Value *found = NULL;
-    FOR_EACH_OPERAND(use, node) {
-        const Type *type = use->value->type;
-        if (!type_is_tensor(type) || sym_is(type_element_count(type), 1) || use->value == found)
+    for (int i = 0; map && map->in_any_order && i < map->n_operands; i++) {
+        if (!axis_map_has_order(map, &map->operands[i]))
             continue;
-        if (found)
+        if (found && found != map->operands[i].value)
             return NULL;
-        found = use->value;
+        found = map->operands[i].value;
     }
     return found;
 }
@@ -45,10 +46,9 @@ Node *waste_cancelled_permute(const Node *permute) {
     int rank = value ? value->type->rank : 0;
     if (!value || order_is_contiguous(rank, axes))
         return NULL;
-    for (int i = 0; value && i < MAX_BETWEEN && role_is_elementwise(value->producer); i++)
-        value = only_tensor(value->producer);
-    if (!value || value->type->rank != rank || !role_permute(value->producer, earlier))
-        return NULL;
+    for (int i = 0; !role_permute(value->producer, earlier); i++)
+        if (i == MAX_BETWEEN || !(value = only_source(value)) || value->type->rank != rank)
+            return NULL;
     for (int i = 0; i < rank; i++) {
         if (earlier[axes[i]] != i)
             return NULL;

@@ -2,6 +2,7 @@
 
 #include "analysis/liveness.h"
 #include "base/error.h"
+#include "ops/axis_map.h"
 #include "ops/build.h"
 #include "ops/infer.h"
 
@@ -36,8 +37,10 @@ static bool contains(const PermuteRegion *region, const Node *node) {
 }
 
 static void add_if_member(PermuteRegion *region, Node *node) {
-    if (node->graph != region->seed->graph || g_hash_table_contains(region->members, node) ||
-        !role_is_elementwise(node) || node_result(node)->type->rank != region->rank)
+    if (node->graph != region->seed->graph || g_hash_table_contains(region->members, node))
+        return;
+    g_autoptr(AxisMap) map = axis_map_new(node);
+    if (!map || !map->in_any_order || map->n_axes != region->rank)
         return;
     g_hash_table_insert(region->members, node, region->seed);
     g_ptr_array_add(region->nodes, node);
@@ -87,12 +90,6 @@ static bool is_outsider(const PermuteRegion *region, const Node *user) {
     return !contains(region, user) && !is_exit(region, user) && !role_dtype_assert(user);
 }
 
-static bool has_no_order(const Type *type) {
-    if (!type_is_tensor(type))
-        return type->kind != TYPE_UNKNOWN;
-    return sym_is(type_element_count(type), 1);
-}
-
 static void add_entry(PermuteRegion *region, Value *value, Node *user) {
     Entry *entry = g_hash_table_lookup(region->entry_of, value);
     if (!entry) {
@@ -114,13 +111,12 @@ static bool find_border(PermuteRegion *region) {
     region->entry_of = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < region->nodes->len; i++) {
         Node *node = region->nodes->pdata[i];
-        FOR_EACH_OPERAND(use, node) {
-            const Type *type = use->value->type;
-            if (contains(region, use->value->producer) || has_no_order(type))
-                continue;
-            if (!type_is_tensor(type) || type->rank < 0 || type->rank > region->rank)
+        g_autoptr(AxisMap) map = axis_map_new(node);
+        for (const AxisSide *side = map->operands; side < map->results; side++) {
+            if (side->rank < 0)
                 return false;
-            add_entry(region, use->value, node);
+            if (!contains(region, side->value->producer) && axis_map_has_order(map, side))
+                add_entry(region, side->value, node);
         }
         FOR_EACH_USE(use, node_result(node)) {
             if (is_exit(region, use->node))

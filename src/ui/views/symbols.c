@@ -1,5 +1,5 @@
 /* The views that trace a property along the graph: a dynamic dim down, and a dim order back. */
-#include "analysis/layout/axis_origin.h"
+#include "analysis/layout/axes.h"
 #include "analysis/layout/origin.h"
 #include "analysis/reach.h"
 #include "base/printable.h"
@@ -98,7 +98,7 @@ static bool fill_origin(Menu *menu, GError **error G_GNUC_UNUSED) {
     if (!value->producer->live)
         return false;
     bool strided = role_has_strides(value->producer->graph->program);
-    g_autoptr(GPtrArray) trail = strided ? origin_trail(value) : axis_origin_trail(value);
+    g_autoptr(GPtrArray) trail = strided ? origin_trail(value) : axes_origin_trail(value);
     const Value *origin = trail->pdata[trail->len - 1];
     g_autofree char *description = origin_describe(origin);
     g_string_printf(menu->title, "where the %s order of %s began", strided ? "dim" : "axis",
