@@ -2,22 +2,22 @@
 #include "analysis/aliases.h"
 
 #include "base/error.h"
-#include "ops/roles.h"
+#include "ops/record.h"
 
 typedef struct Group Group;
 struct Group {
     Group *parent;
     guint number, size;
     GPtrArray *writes; /* in graph order; NULL for none */
-    const Node *storage_reader, *reshaper;
-    bool is_external, is_output;
+    const Node *storage_reader, *reshaper, *bit_reader;
+    bool is_external, is_output, has_lazy_bits;
 };
 
 struct Aliases {
     Graph *graph;
     GHashTable *groups;
     GHashTable *delicate; /* values whose strides may matter; NULL until asked for */
-    bool has_hazards;     /* a write or a reader of storage */
+    bool has_hazards;     /* a write, a reader of storage or a draw by layout */
     guint next_node;      /* the id of the first node that has not been taken in */
 };
 
@@ -50,6 +50,8 @@ static void unite(Group *a, Group *b) {
     root->size += other->size;
     root->is_external |= other->is_external;
     root->is_output |= other->is_output;
+    root->has_lazy_bits |= other->has_lazy_bits;
+    root->bit_reader = root->bit_reader ? root->bit_reader : other->bit_reader;
     root->storage_reader = root->storage_reader ? root->storage_reader : other->storage_reader;
     root->reshaper = root->reshaper ? root->reshaper : other->reshaper;
     if (root->writes && other->writes) {
@@ -92,7 +94,19 @@ static void add_write(Aliases *aliases, const Value *value, Node *node) {
     aliases->has_hazards = true;
 }
 
+static void add_lazy_bits(Aliases *aliases, const Node *node) {
+    if (!has_fact_within(node, SETS_LAZY_BITS | READS_LAZY_BITS))
+        return;
+    for (int i = 0; i < node->n_results; i++)
+        find(aliases, node->results[i])->has_lazy_bits |= has_fact_within(node, SETS_LAZY_BITS);
+    FOR_EACH_OPERAND(use, node)
+        if (has_fact_within(node, READS_LAZY_BITS))
+            find(aliases, use->value)->bit_reader = node;
+}
+
 static void add_accesses(Aliases *aliases, Node *node) {
+    add_lazy_bits(aliases, node);
+    aliases->has_hazards |= role_draws_by_layout(node);
     bool writes = role_may_write(node), reads_storage = role_reads_storage(node);
     if (!writes && !reads_storage)
         return;
@@ -241,7 +255,8 @@ static void find_delicate(Aliases *aliases) {
         bool is_delicate = false;
         for (int i = 0; !is_delicate && i < node->n_results; i++)
             is_delicate = g_hash_table_contains(aliases->delicate, node->results[i]);
-        if (!is_delicate && !role_reads_storage(node) && !aliases_hinge_on_strides(aliases, node))
+        if (!is_delicate && !role_reads_storage(node) && !role_draws_by_layout(node) &&
+            !aliases_hinge_on_strides(aliases, node))
             continue;
         FOR_EACH_OPERAND(use, node)
             g_hash_table_add(aliases->delicate, use->value);
@@ -278,6 +293,11 @@ static bool check_unwritten(Aliases *aliases, const Value *value, const Node *fr
            decline(error, "%s later writes to the memory of %s", node_name(write), value->name);
 }
 
+/* Two calls of one operator on one tensor leave the same bits on their results. */
+static bool are_twins(const Node *a, const Node *b) {
+    return a->op == b->op && a->operands && b->operands && a->operands->value == b->operands->value;
+}
+
 bool aliases_check_replacement(Aliases *aliases, const Value *old, const Value *replacement,
                                GError **error) {
     const Group *from = group_of(aliases, old), *to = group_of(aliases, replacement);
@@ -288,6 +308,14 @@ bool aliases_check_replacement(Aliases *aliases, const Value *old, const Value *
         return true;
     if (from->storage_reader)
         return decline(error, "%s reads its storage directly", node_name(from->storage_reader));
+    /* The caller's tensors may have such a bit too, and the caller sees it on an output. */
+    const Node *seer = from->bit_reader ? from->bit_reader : aliases->graph->output;
+    bool shows_bits = from->bit_reader ? to->has_lazy_bits || to->is_external
+                                       : to->has_lazy_bits && from->is_output;
+    if (shows_bits && !are_twins(old->producer, replacement->producer))
+        return decline(error, "%s may have a conjugate or negative bit, which %s would then get",
+                       replacement->name,
+                       seer->kind == NODE_OUTPUT ? "an output" : node_name(seer));
     if (from->is_output && to->is_external)
         return decline(error, "an output would then be the same tensor as %s", replacement->name);
     if (from->is_output && to->is_output)

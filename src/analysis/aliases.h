@@ -32,12 +32,13 @@ guint aliases_group(Aliases *aliases, const Value *value);
 
 /* Whether a write could tell if this node's result is a view or a copy, which strides decide. */
 bool aliases_hinge_on_strides(Aliases *aliases, const Node *node);
-/* Whether the value leads to such a node, or to one that reads storage. */
+/* Whether the value leads to such a node, or to one that reads storage or draws by layout. */
 bool aliases_strides_may_matter(Aliases *aliases, const Value *value);
 
 /* `old` is a result that has the values of `replacement` when it is computed. Declines, with the
  * reason, if anyone could tell that its users got `replacement` instead: through a write, a direct
- * read of storage, or an output that would share memory with an input, a weight or an output. */
+ * read of storage, a conjugate or negative bit, or an output that would share memory with an input,
+ * a weight or an output. */
 bool aliases_check_replacement(Aliases *aliases, const Value *old, const Value *replacement,
                                GError **error);
 void aliases_join(Aliases *aliases, const Value *a, const Value *b);

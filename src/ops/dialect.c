@@ -58,6 +58,14 @@ bool has_fact(const Node *node, Fact fact) {
     return (record_of(node)->facts & fact) != 0;
 }
 
+bool has_fact_within(const Node *node, Fact fact) {
+    for (int i = 0; i < node->n_bodies; i++)
+        FOR_EACH_NODE(inner, node->bodies[i])
+            if (has_fact_within(inner, fact))
+                return true;
+    return has_fact(node, fact);
+}
+
 Value *first_tensor(const Node *node) {
     const Schema *schema = schema_of(node);
     for (int i = 0; schema && i < schema->n_params; i++) {

@@ -122,6 +122,10 @@ typedef enum {
     COUNTS = 1 << 7,             /* from a start, in equal steps */
     CHOOSES_SCALE = 1 << 8,      /* of quantization, from its operand's values */
     FLATTENED_ONCE = 1 << 9,     /* before opset 13, its axis took in all later ones */
+    /* PyTorch may conjugate or negate by a bit on the tensor, which its views keep and any copy
+     * resolves. */
+    SETS_LAZY_BITS = 1 << 10,
+    READS_LAZY_BITS = 1 << 11, /* it fails on such a tensor, or tells it from a copy */
 } Fact;
 
 /* Which kind of axis map it has (axis_map.h). */
@@ -164,3 +168,5 @@ typedef struct {
 const Record *record_of(const Node *node);
 Family family_of(const Node *node);
 bool has_fact(const Node *node, Fact fact);
+/* The node, or one in its bodies. */
+bool has_fact_within(const Node *node, Fact fact);

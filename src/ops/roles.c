@@ -230,6 +230,10 @@ bool role_reads_storage(const Node *node) {
     return roles->reads_storage(node);
 }
 
+bool role_draws_by_layout(const Node *node) {
+    return node->graph->dialect->has_strides && node->operands && role_is_random(node);
+}
+
 static bool works_on_images(const Record *record) {
     switch (record->family) {
     case FAMILY_BATCH_NORM:

@@ -28,7 +28,8 @@ bool role_is_random(const Node *node);
 bool role_writes(const Node *node, const Value *operand);
 /* Whether it may write to any. */
 bool role_may_write(const Node *node);
-/* Whether it changes its operand's own shape or strides, as `transpose_` does. */
+/* Whether it changes its operand's own shape or strides, as `transpose_` does, and an out form
+ * whose destination has another shape. */
 bool role_reshapes_in_place(const Node *node);
 
 typedef enum {
@@ -75,6 +76,9 @@ bool role_is_literal(const Node *node);
  * `as_strided`, in its bodies too. False for an unknown operator, which callers have to ask about
  * apart. */
 bool role_reads_storage(const Node *node);
+
+/* It draws numbers, and deals them out in the order in which an operand lies in memory. */
+bool role_draws_by_layout(const Node *node);
 
 /* A convolution, pooling or the like, which takes `image` and gives its first result with the
  * batch (unless there is none), the channels and then the spatial dims. */

@@ -1,6 +1,6 @@
 #include "script/sharing.h"
 
-#include "ops/roles.h"
+#include "ops/record.h"
 #include "pass/layout/restride.h"
 
 /* What rewrites under way are using, which outlives being forgotten. */
@@ -43,7 +43,8 @@ void sharing_note_change(const Node *node) {
         return;
     const Value *result = node_result(node);
     bool shares = result && result->n_uses && role_alias(result, NULL) != ALIAS_NONE;
-    if (shares || role_has_effects(node) || role_reads_storage(node))
+    if (shares || role_effects(node) || role_reads_storage(node) ||
+        has_fact_within(node, SETS_LAZY_BITS | READS_LAZY_BITS))
         sharing_forget();
 }
 

@@ -222,6 +222,20 @@ TEST(any_arguments_are_survived) {
     assert_true(outcomes[INFER_OK] > 1000 && outcomes[INFER_INVALID] > 1000);
 }
 
+TEST(an_out_form_gives_its_destination) {
+    assert_outcome("input o: f32[6, 5]{1, 6}\ny = aten.add.out(w, 1, out=o)", "f32[6, 5] 1 6");
+    assert_outcome("input o: f32[6, 6]{1, 6}\nu = aten.t.default(w)\ny = aten.mm.out(w, u, out=o)",
+                   "f32[6, 6] 1 6");
+    assert_outcome("input o: f32[0]\ny = aten.add.out(w, 1, out=o)", "f32[6, 5] ? ?");
+}
+
+TEST(a_complex_number_promotes) {
+    assert_outcome("input d: f64[2]\ny = aten.mul.Tensor(d, raw(\"{\\\"as_complex\\\": {}}\"))",
+                   "c128[2] 1");
+    assert_outcome("input d: i64[2]\ny = aten.add.Tensor(d, raw(\"{\\\"as_complex\\\": {}}\"))",
+                   "c64[2] 1");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_core_operator_has_a_rule),
@@ -233,6 +247,8 @@ int main(void) {
         cmocka_unit_test(sizes_are_computed_as_python_does),
         cmocka_unit_test(edge_and_custom_forms_set_the_dim_order),
         cmocka_unit_test(any_arguments_are_survived),
+        cmocka_unit_test(an_out_form_gives_its_destination),
+        cmocka_unit_test(a_complex_number_promotes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

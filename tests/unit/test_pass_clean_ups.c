@@ -232,6 +232,61 @@ TEST(views_merge_across_writes) {
                    NULL);
 }
 
+TEST(a_copy_that_resolves_a_lazy_bit_stays) {
+    static const char *const copies[] = {"resolve_conj.default(c)", "clone.default(c)",
+                                         "mul.Tensor(c, 1)"};
+    static const char *const ends[] = {"y = aten.view_as_real.default(r)\noutput y\n",
+                                       "y = aten.view.dtype(r, float64)\noutput y\n", "output r\n"};
+    for (int i = 0; i < 9; i++) {
+        g_autofree char *graph = g_strconcat("input x: c64[2, 3]\n"
+                                             "s = aten.sin.default(x)\n"
+                                             "c = aten._conj.default(s)\n"
+                                             "r = aten.",
+                                             copies[i / 3], "\n", ends[i % 3], NULL);
+        expect_left("remove-noops", graph, "conjugate or negative bit");
+    }
+    expect_left("remove-noops",
+                "input x: c64[2, 3]\n"
+                "r = aten.resolve_conj.default(x)\n"
+                "v = aten.view_as_real.default(r)\n"
+                "y = aten.sin.default(v)\n"
+                "output y\n",
+                "conjugate or negative bit");
+    expect_rewrite("remove-noops",
+                   "input x: c64[2, 3]\n"
+                   "c = aten._conj.default(x)\n"
+                   "r = aten.resolve_conj.default(c)\n"
+                   "y = aten.sin.default(r)\n"
+                   "output y\n",
+                   "c = _conj(x); y = sin(c); output(y)", NULL);
+}
+
+TEST(a_write_through_an_unmarked_alias_is_seen) {
+    static const char *const calls[] = {"to_dense.default", "dequantize.self",
+                                        "conj_physical.default"};
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        g_autofree char *graph = g_strconcat("input x: f32[2]\n"
+                                             "c = aten.clone.default(x)\n"
+                                             "d: f32[2] = aten.",
+                                             calls[i],
+                                             "(c)\n"
+                                             "w = aten.add_.Tensor(d, 1)\n"
+                                             "y = aten.sin.default(w)\n"
+                                             "output y\n",
+                                             NULL);
+        expect_left("remove-noops", graph, "later writes");
+    }
+}
+
+TEST(a_seeded_draw_keeps_its_layout) {
+    expect_left("normalize-constant-dim-order",
+                "constant w: f32[2, 3]{1, 2} = [1, 2, 3, 4, 5, 6]\n"
+                "s = aten.sin.default(w)\n"
+                "y = aten.rand_like.default(s)\n"
+                "output y\n",
+                "numbers that y draws");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(empty_parts_are_dropped),
@@ -245,6 +300,9 @@ int main(void) {
         cmocka_unit_test(repeats_are_merged),
         cmocka_unit_test(repeats_that_differ_stay),
         cmocka_unit_test(views_merge_across_writes),
+        cmocka_unit_test(a_copy_that_resolves_a_lazy_bit_stays),
+        cmocka_unit_test(a_write_through_an_unmarked_alias_is_seen),
+        cmocka_unit_test(a_seeded_draw_keeps_its_layout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

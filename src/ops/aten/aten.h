@@ -18,6 +18,8 @@ typedef struct {
 const AtenForm *aten_form(const Node *node);
 /* The argument for this parameter of the schema, or its default; else NULL. */
 const Arg *aten_nth_arg(const Node *node, int index);
+/* The tensor that an out form writes this result to, or NULL. */
+Value *aten_destination(const Node *node, int result);
 /* The record for an overload, else for its base, else NULL. */
 const Record *aten_listed_record(const AtenName *name);
 

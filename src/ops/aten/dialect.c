@@ -60,6 +60,11 @@ const Arg *aten_nth_arg(const Node *node, int index) {
     return schema && index < schema->n_params ? schema_arg(node, schema->params[index].name) : NULL;
 }
 
+Value *aten_destination(const Node *node, int result) {
+    int first = aten_form(node)->first_out;
+    return first < 0 ? NULL : arg_as_value(aten_nth_arg(node, first + result));
+}
+
 static void survey_operands(Op *op) {
     FOR_EACH_OPERAND(use, op->node) {
         op->symbolic = op->symbolic || type_is_dynamic(use->value->type);
@@ -110,15 +115,15 @@ static void return_self(Op *op) {
     infer_result(op->inference, type_intern(&result));
 }
 
-/* An out form writes whatever dtype its destination has, and autocast has rules of its own. */
-static Dtype final_dtype(const Op *op, const AtenForm *found, int result, Dtype computed) {
-    const Value *out = found->first_out < 0
-                           ? NULL
-                           : arg_as_value(op_arg(op, op_param(op, found->first_out + result)));
-    if (out)
-        return out->type->dtype;
-    if (found->hides_dtype || (op->autocast && dtype_category(computed) == CATEGORY_FLOAT))
-        return op_stored(op, result)->dtype;
+/* An out form gives its destination. One of another shape is resized, and then real and fake
+ * tensors get different strides. */
+static Type written_to(const Op *op, Type computed, const Type *out) {
+    computed.dtype = out->dtype;
+    if (!type_has_shape(out) || !type_same_shape(out, type_intern(&computed), op->ranges))
+        return meta_without_strides(computed);
+    computed = *out;
+    computed.n_content = 0;
+    computed.content = NULL;
     return computed;
 }
 
@@ -130,7 +135,13 @@ static void adjust_results(const Op *op, const AtenForm *found) {
             continue;
         if (found->name->is_copy)
             result = meta_fresh(result);
-        result.dtype = final_dtype(op, found, (int)i, result.dtype);
+        const Value *out = aten_destination(op->node, (int)i);
+        /* Autocast has rules of its own. */
+        if (out)
+            result = written_to(op, result, out->type);
+        else if (found->hides_dtype ||
+                 (op->autocast && dtype_category(result.dtype) == CATEGORY_FLOAT))
+            result.dtype = op_stored(op, (int)i)->dtype;
         types->pdata[i] = (void *)type_intern(&result);
     }
 }

@@ -66,6 +66,11 @@ unsigned aten_effects(const Node *node) {
 }
 
 bool aten_reshapes_in_place(const Node *node) {
+    for (int i = 0; i < node->n_results; i++) {
+        const Value *out = aten_destination(node, i);
+        if (out && !type_same_shape(out->type, node->results[i]->type, value_ranges(out)))
+            return true;
+    }
     const AtenForm *form = aten_form(node);
     return form->schema && (form->schema->tags & TAG_INPLACE_VIEW) &&
            family_of(node) != FAMILY_IDENTITY;
@@ -111,7 +116,7 @@ Aliasing aten_alias(const Value *result, Value **base) {
     if (!form->schema || has_fact(node, UPDATES_STATISTICS) || form->name->is_copy)
         return ALIAS_NONE;
     Value *first = arg_as_value(aten_nth_arg(node, 0));
-    if (!first || form->name->in_place)
+    if (!first || form->name->in_place || form->first_out >= 0)
         return annotated_aliasing(result, form->schema, base);
     *base = first;
     if (family_of(node) == FAMILY_CAST)

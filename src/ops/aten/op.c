@@ -28,7 +28,7 @@ Type op_tensor_from(Op *op, const Arg *arg, const char *name) {
         !value->type->bounded)
         return *value->type;
     Dtype dtype = promote_number_dtype(arg);
-    if (dtype == DTYPE_UNKNOWN && value)
+    if (dtype == DTYPE_UNKNOWN && (value || (arg && arg->kind == ARG_RAW)))
         op_give_up(op);
     else if (dtype == DTYPE_UNKNOWN)
         reject(op, name, "a tensor");

@@ -75,6 +75,9 @@ Dtype promote_number_dtype(const Arg *arg) {
         return DTYPE_BOOL;
     if (arg->kind == ARG_INT || kind == TYPE_INT)
         return DTYPE_INT64;
+    /* Complex numbers are carried along as their file spells them. */
+    if (arg->kind == ARG_RAW && strstr(arg->text, "\"as_complex\""))
+        return DTYPE_COMPLEX64;
     return arg->kind == ARG_FLOAT || kind == TYPE_FLOAT ? DTYPE_FLOAT32 : DTYPE_UNKNOWN;
 }
 

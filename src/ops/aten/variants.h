@@ -20,8 +20,6 @@ enum {
     SHORTCUT = 0x80   /* with symbols, contiguous operands give a plainly contiguous result */
 };
 
-/* dropout: what it does with its operand when it drops nothing */
-enum { RETURNS, CLONES };
 /* permutes, other than by a list of dims */
 enum { SWAPS_TWO = 1, SWAPS_LAST, MOVES, REVERSES };
 enum { MAY_COPY, MUST_VIEW };

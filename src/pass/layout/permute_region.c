@@ -274,7 +274,8 @@ bool permute_layout_will_do(const Value *used, const Type *old, const Type *now)
     if (!type_has_strides(old) || type_same_layout(old, now, ranges))
         return true;
     FOR_EACH_USE(use, used) {
-        if (!role_is_known(use->node) || role_reads_storage(use->node))
+        if (!role_is_known(use->node) || role_reads_storage(use->node) ||
+            role_draws_by_layout(use->node))
             return false;
     }
     return type_layout(now, ranges) == LAYOUT_CONTIGUOUS;

@@ -14,6 +14,10 @@ typedef struct {
 } Trial;
 
 static bool check_user(Aliases *aliases, const Node *user, const Value *operand, GError **error) {
+    if (role_draws_by_layout(user))
+        return decline(
+            error, "the strides of %s decide which element gets which of the numbers that %s draws",
+            operand->name, node_name(user));
     if (role_is_strict_view(user) || !aliases_hinge_on_strides(aliases, user))
         return true;
     return decline(error, "the strides of %s decide whether %s copies it, and a write follows",

@@ -6,7 +6,7 @@
 #include "pass/pass.h"
 
 /* As pass_rewrite, for one that may change the strides of `value` and of what follows from it.
- * It is declined if a write or a direct read of storage could tell. */
+ * It is declined if a write, a direct read of storage or a seeded draw could tell. */
 bool restride_rewrite(PassContext *context, Aliases *aliases, const Value *value, Node *site,
                       Rewrite rewrite, void *data);
 

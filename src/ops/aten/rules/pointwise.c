@@ -144,7 +144,7 @@ void aten_infer_dropout(Op *op) {
     arg_as_double(op_arg(op, "p"), &chance);
     bool active = op_flag(op, "train") && chance != 0;
     Type like = meta_like(op, x);
-    op_result(op, active ? like : op->variant == CLONES ? meta_clone(op, x) : x);
+    op_result(op, active ? like : x);
     like.dtype = DTYPE_BOOL;
     if (op->schema->n_returns == 2)
         op_result(op, like);
