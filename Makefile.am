@@ -117,6 +117,7 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/view.c \
 	src/ops/aten/rules/window.c src/ops/aten/rules/window.h \
 	src/ops/onnx/build.c \
+	src/ops/onnx/checker.h \
 	src/ops/onnx/content.c src/ops/onnx/content.h \
 	src/ops/onnx/content_math.c \
 	src/ops/onnx/dialect.c \
@@ -255,6 +256,7 @@ libdimscope_a_SOURCES = \
 	src/pass/pass.h \
 	src/pass/registry.c src/pass/registry.h \
 	src/pass/runner.c src/pass/runner.h \
+	src/pass/unlock.c src/pass/unlock.h \
 	src/pass/cleanup/cse.c \
 	src/pass/cleanup/dce.c \
 	src/pass/cleanup/fold_shapes.c \
@@ -265,6 +267,7 @@ libdimscope_a_SOURCES = \
 	src/pass/dims/detect_dynamic_dims.c \
 	src/pass/dims/fit_range.c src/pass/dims/fit_range.h \
 	src/pass/dims/free_dims.c src/pass/dims/free_dims.h \
+	src/pass/dims/freeze_defaults.c \
 	src/pass/dims/infer_shapes.c \
 	src/pass/dims/known_sizes.c src/pass/dims/known_sizes.h \
 	src/pass/dims/reshape_flow.c src/pass/dims/reshape_flow.h \

@@ -312,7 +312,10 @@ function Node:set_call(op, args) end
 ---@field type Type Reads as text.
 ---@field dtype? string
 ---@field rank? integer
----@field shape? (Size|false)[]
+---@field shape? (Size|false)[] only what is proved
+---@field shown_shape? (Size|false)[] with what is assumed
+---@field assumed boolean
+---@field assumption? string
 ---@field strides? Size[]
 ---@field offset? Size
 ---@field dim_order? integer[]

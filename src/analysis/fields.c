@@ -44,15 +44,35 @@ static Datum get_module(const Value *value) {
 }
 
 static Datum get_dtype(const Value *value) {
-    return text(dtype_name(value->type->dtype));
+    return text(dtype_name(type_shown(value->type)->dtype));
 }
 
 static void describe_dtype(GString *out, const Value *value) {
-    g_string_append(out, dtype_short_name(value->type->dtype));
+    g_string_append(out, dtype_short_name(type_shown(value->type)->dtype));
 }
 
-static Datum get_shape(const Value *value) {
-    return dims(value->type->rank, value->type->sizes);
+static Datum get_shown_shape(const Value *value) {
+    return dims(type_shown(value->type)->rank, type_shown(value->type)->sizes);
+}
+
+static Datum get_proved_shape(const Value *value) {
+    Type draft = *value->type;
+    for (int i = 0; i < draft.rank; i++)
+        draft.sizes[i] = sym_has_unless(draft.sizes[i]) ? NULL : draft.sizes[i];
+    return dims(draft.rank, type_intern(&draft)->sizes);
+}
+
+static Datum get_proved_dtype(const Value *value) {
+    return text(dtype_name(value->type->dtype));
+}
+
+static Datum get_assumed(const Value *value) {
+    return truth(true, value->type->shown != NULL);
+}
+
+static Datum get_assumption(const Value *value) {
+    g_autofree char *words = assumption_to_string(value->type->assumption);
+    return text(g_intern_string(words));
 }
 
 static void describe_shape(GString *out, const Value *value) {
@@ -62,6 +82,11 @@ static void describe_shape(GString *out, const Value *value) {
 
 static Datum get_rank(const Value *value) {
     return number(value->type->rank >= 0 ? sym_int(value->type->rank) : NULL);
+}
+
+static Datum get_shown_rank(const Value *value) {
+    int rank = type_shown(value->type)->rank;
+    return number(rank >= 0 ? sym_int(rank) : NULL);
 }
 
 static Datum get_strides(const Value *value) {
@@ -85,8 +110,8 @@ static Datum get_layout(const Value *value) {
 }
 
 static Datum get_dynamic(const Value *value) {
-    bool dynamic = type_is_dynamic(value->type);
-    return truth(dynamic || type_has_shape(value->type), dynamic);
+    const Type *type = type_shown(value->type);
+    return truth(type_is_dynamic(type) || type_has_shape(type), type_is_dynamic(type));
 }
 
 static Datum get_is_empty(const Value *value) {
@@ -161,8 +186,15 @@ const TensorField tensor_fields[] = {
     {"kind", get_kind, EVERYWHERE, .describe = describe_kind, .typeless = true,
      .choices = "input, parameter, buffer, constant, weight, result"},
     {"op", get_op, IN_JSON, "OP", .describe = describe_op},
-    {"dtype", get_dtype, EVERYWHERE, "TYPE", .describe = describe_dtype},
-    {"shape", get_shape, IN_JSON | IN_LUA, "SHAPE", .describe = describe_shape},
+    /* Lua writes passes, so there the plain names give only what is proved. */
+    {"dtype", get_dtype, IN_JSON | IN_FILTER, "TYPE", .describe = describe_dtype},
+    {"dtype", get_proved_dtype, IN_LUA},
+    {"shape", get_shown_shape, IN_JSON, "SHAPE", .describe = describe_shape},
+    {"shape", get_proved_shape, IN_LUA},
+    {"shown_shape", get_shown_shape, IN_LUA},
+    {"proved_shape", get_proved_shape, IN_JSON},
+    {"assumed", get_assumed, EVERYWHERE, .choices = "true, false"},
+    {"assumption", get_assumption, IN_JSON | IN_LUA, .label = "~ assumes"},
     {"strides", get_strides, IN_JSON, "STRIDES"},
     {"dim_order", get_dim_order, IN_JSON | IN_LUA, "ORDER", .describe = describe_order},
     {"layout", get_layout, EVERYWHERE,
@@ -172,7 +204,8 @@ const TensorField tensor_fields[] = {
     {"dynamic", get_dynamic, IN_JSON | IN_FILTER, .choices = "true, false"},
     {"is_empty", get_is_empty, IN_LUA | IN_LISTING, .describe = describe_empty},
     {"module", get_module, IN_JSON},
-    {"rank", get_rank, IN_FILTER_NUMBER | IN_LUA},
+    {"rank", get_shown_rank, IN_FILTER_NUMBER},
+    {"rank", get_rank, IN_LUA},
     {"bytes", get_bytes, IN_JSON | IN_FILTER_NUMBER | IN_LUA},
     {"derived", get_derived, IN_JSON},
     {"offset", get_storage_offset, IN_LUA, .label = "offset", .describe = describe_storage_offset},

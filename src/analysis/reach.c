@@ -7,6 +7,7 @@ typedef struct {
 } Search;
 
 void reach_collect_symbols(const Type *type, GPtrArray *symbols) {
+    type = type_shown(type);
     for (int i = 0; i < type->rank; i++)
         if (type->sizes[i])
             sym_collect_symbols(type->sizes[i], symbols);
@@ -87,7 +88,7 @@ static Extent size_extent(Sym size, const Ranges *ranges) {
 }
 
 Extent reach_extent(const Value *value) {
-    const Type *type = value->type;
+    const Type *type = type_shown(value->type);
     if (!type_is_tensor(type))
         return size_extent(type->scalar, value_ranges(value));
     if (!type_has_shape(type))

@@ -41,7 +41,7 @@ static void bin(const void *elements, uint64_t count, void *data) {
 }
 
 bool statistics_of_weight(const Value *value, Statistics *statistics, GError **error) {
-    const Type *type = value->type;
+    const Type *type = type_shown(value->type);
     *statistics = (Statistics){.min = INFINITY, .max = -INFINITY};
     if (!tensor_check(type, value->storage, &statistics->count, error))
         return false;

@@ -13,5 +13,8 @@ typedef struct {
     bool has_strides;    /* and so tensors share memory */
     bool bodies_capture; /* a body uses the values around it, rather than take them as operands */
     bool only_tensors;   /* a size is a tensor too, and several results are never one list */
-    int default_opset;   /* 0 if its operators have no versions */
+    /* The types that a file stores for results are not proved. PyTorch's are: export derives them
+     * from guards which the program checks, and which are thus part of its contract. */
+    bool only_declares;
+    int default_opset; /* 0 if its operators have no versions */
 } Dialect;

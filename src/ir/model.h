@@ -35,6 +35,8 @@ struct Model {
     GPtrArray *notes;     /* what the reader wants the user to know: "weights.ptd is missing" */
     bool has_stale_types; /* the file stores shapes that its own inputs contradict */
     bool loading;         /* edits need no transaction, and are not recorded */
+    int assuming;         /* these two are ops/infer.h's own */
+    uint64_t inference_spent;
     /* NULL, or the format's veto on the open transaction's edits since `mark`, so that what could
      * not be saved is refused when it is made. It costs only the size of the change. */
     bool (*can_save)(Model *model, guint mark, GError **error);

@@ -10,6 +10,7 @@ static guint hash_type(gconstpointer key) {
     const Type *type = key;
     uint64_t hash = type->kind + 16 * type->dtype + (uintptr_t)type->scalar +
                     3 * (uintptr_t)type->offset + (uintptr_t)type->element + (uintptr_t)type->label;
+    hash += 5 * (uintptr_t)type->shown + 7 * (uintptr_t)type->assumption.subject;
     for (size_t i = 0; i < dims_of(type); i++)
         hash = (hash * 31 + (uintptr_t)type->sizes[i]) * 31 + (uintptr_t)type->strides[i];
     for (int i = 0; i < type->n_content; i++)
@@ -22,18 +23,22 @@ static gboolean equal_types(gconstpointer left, gconstpointer right) {
     return a->kind == b->kind && a->dtype == b->dtype && a->rank == b->rank &&
            a->offset == b->offset && a->has_order == b->has_order && a->bounded == b->bounded &&
            a->device == b->device && a->scalar == b->scalar && a->n_content == b->n_content &&
-           a->element == b->element && a->label == b->label &&
+           a->element == b->element && a->label == b->label && a->is_default == b->is_default &&
+           a->shown == b->shown && a->assumption.kind == b->assumption.kind &&
+           a->assumption.subject == b->assumption.subject &&
            memcmp(a->sizes, b->sizes, sizeof(Sym) * dims_of(a)) == 0 &&
            memcmp(a->strides, b->strides, sizeof(Sym) * dims_of(a)) == 0 &&
            (!a->has_order || memcmp(a->order, b->order, sizeof(int) * dims_of(a)) == 0) &&
            (!a->n_content || memcmp(a->content, b->content, sizeof(Sym) * a->n_content) == 0);
 }
 
-const Type *type_intern(const Type *draft) {
+static const Type *intern(const Type *draft, const Type *shown, Assumption assumption) {
     static GHashTable *table;
     if (!table)
         table = g_hash_table_new(hash_type, equal_types);
     Type key = *draft;
+    key.shown = shown;
+    key.assumption = assumption;
     if (key.kind != TYPE_TENSOR || key.rank < 0 || key.rank > MAX_RANK)
         key.rank = RANK_UNKNOWN;
     if (key.n_content < 0 || key.n_content > MAX_CONTENT || !key.content)
@@ -50,6 +55,10 @@ const Type *type_intern(const Type *draft) {
     type->content = g_memdup2(key.content, sizeof(Sym) * key.n_content);
     g_hash_table_add(table, type);
     return type;
+}
+
+const Type *type_intern(const Type *draft) {
+    return intern(draft, NULL, (Assumption){ASSUMED_NOTHING});
 }
 
 const Type *type_unknown(void) {
@@ -87,6 +96,102 @@ const Type *type_with_order(const Type *type, const int *order, const Ranges *ra
     draft.offset = sym_int(0);
     draft.has_order = false;
     return type_intern(&draft);
+}
+
+const Type *type_proved(const Type *type) {
+    if (!type->shown && !type->is_default)
+        return type;
+    Type draft = *type;
+    draft.is_default = false;
+    return type_intern(&draft);
+}
+
+const Type *type_shown(const Type *type) {
+    return type->shown ? type->shown : type_proved(type);
+}
+
+/* Nothing that is proved goes unshown, or is marked for its spelling alone. */
+static Sym shown_size(const Ranges *ranges, Sym proved, Sym shown) {
+    return (shown ? range_same(ranges, proved, shown) : !sym_has_unless(proved)) ? proved : shown;
+}
+
+const Type *type_assume(const Type *proved, const Type *shown, Assumption assumption,
+                        const Ranges *ranges) {
+    proved = type_proved(proved);
+    shown = type_shown(shown);
+    if (shown == proved || shown->kind == TYPE_UNKNOWN)
+        return proved;
+    Type draft = *shown;
+    Sym content[MAX_CONTENT];
+    if (shown->kind == proved->kind) {
+        draft.dtype = shown->dtype ? shown->dtype : proved->dtype;
+        draft.rank = shown->rank < 0 ? proved->rank : shown->rank;
+    }
+    for (int i = 0; draft.rank == proved->rank && i < draft.rank; i++)
+        draft.sizes[i] = shown_size(ranges, proved->sizes[i], shown->sizes[i]);
+    if (proved->n_content > 0 && sym_is(type_element_count(&draft), proved->n_content)) {
+        for (int i = 0; i < proved->n_content; i++)
+            content[i] = shown_size(ranges, proved->content[i],
+                                    i < shown->n_content ? shown->content[i] : NULL);
+        draft.n_content = proved->n_content;
+        draft.content = content;
+    }
+    shown = type_intern(&draft);
+    if (assumption.kind == ASSUMED_NOTHING)
+        assumption.kind = ASSUMED_DECLARED;
+    return shown == proved ? proved : intern(proved, shown, assumption);
+}
+
+const Type *type_shown_element(const Type *type) {
+    const Type *shown = type_shown(type)->element;
+    return shown && type->element ? type_assume(type->element, shown, type->assumption, NULL)
+                                  : shown;
+}
+
+static const Type *without_sizes(const Type *type) {
+    if (type->element)
+        return type_intern(&(Type){.kind = type->kind, .element = without_sizes(type->element)});
+    return type_is_tensor(type) ? type_tensor(type->dtype, RANK_UNKNOWN, NULL) : type;
+}
+
+const Type *type_declared(const Type *type) {
+    return type_assume(without_sizes(type_shown(type)), type, (Assumption){ASSUMED_DECLARED}, NULL);
+}
+
+static Sym name_for(Sym size) {
+    g_autofree char *text = size && size->n_args > 0 ? sym_to_string(size) : NULL;
+    return text ? sym_symbol(text) : size;
+}
+
+const Type *type_with_named_sizes(const Type *type) {
+    Type draft = *type;
+    Sym name = NULL;
+    for (int i = 0; i < type->rank; i++) {
+        draft.sizes[i] = name_for(type->sizes[i]);
+        name = draft.sizes[i] == type->sizes[i] ? name : draft.sizes[i];
+    }
+    draft.element = type->element ? type_proved(type_with_named_sizes(type->element)) : NULL;
+    if (!name && draft.element == type->element)
+        return type;
+    return type_assume(type_intern(&draft), type, (Assumption){ASSUMED_NAME, name}, NULL);
+}
+
+const Type *type_as_default(const Type *type) {
+    Type draft = *type;
+    draft.is_default = true;
+    return intern(&draft, type_shown(type), (Assumption){ASSUMED_DEFAULT});
+}
+
+bool type_size_is_assumed(const Type *type, int dim) {
+    const Type *shown = type->shown;
+    return shown && shown->sizes[dim] &&
+           (shown->rank != type->rank || shown->sizes[dim] != type->sizes[dim]);
+}
+
+bool type_content_is_assumed(const Type *type, int index) {
+    const Type *shown = type->shown;
+    return shown && shown->content[index] &&
+           (shown->n_content != type->n_content || shown->content[index] != type->content[index]);
 }
 
 bool type_is_tensor(const Type *type) {
@@ -140,6 +245,7 @@ Truth type_is_empty(const Type *type, const Ranges *ranges) {
 }
 
 bool type_bytes(const Type *type, const Ranges *ranges, uint64_t *bytes) {
+    type = type_shown(type);
     uint64_t bits = (uint64_t)dtype_bits(type->dtype);
     if (type->rank < 0 || bits == 0)
         return false;
@@ -203,23 +309,45 @@ bool type_same_layout(const Type *a, const Type *b, const Ranges *ranges) {
     return true;
 }
 
+typedef struct {
+    SymMap map;
+    void *data;
+} Renaming;
+
+/* A name such as `past + 1` follows `past`, as it will once it is saved. */
+static Sym rewrite_name(Sym part, void *data) {
+    const Renaming *renaming = data;
+    Sym mapped = renaming->map(part, renaming->data);
+    if (mapped != part || part->kind != SYM_SYMBOL || !strpbrk(part->name, "+-*/%("))
+        return mapped;
+    Sym parsed = sym_parse(part->name, NULL);
+    mapped = sym_rewrite(parsed, renaming->map, renaming->data);
+    return mapped == parsed || name_for(parsed) != part ? part : name_for(mapped);
+}
+
 const Type *type_rewrite(const Type *type, SymMap map, void *data) {
     Type draft = *type;
     Sym content[MAX_CONTENT];
+    Renaming renaming = {map, data};
     for (int i = 0; i < type->rank; i++) {
-        draft.sizes[i] = sym_rewrite(type->sizes[i], map, data);
+        draft.sizes[i] = sym_rewrite(type->sizes[i], rewrite_name, &renaming);
         draft.strides[i] = sym_rewrite(type->strides[i], map, data);
     }
     for (int i = 0; i < type->n_content; i++)
-        content[i] = sym_rewrite(type->content[i], map, data);
+        content[i] = sym_rewrite(type->content[i], rewrite_name, &renaming);
     draft.content = content;
     draft.offset = sym_rewrite(type->offset, map, data);
     draft.scalar = sym_rewrite(type->scalar, map, data);
     draft.element = type->element ? type_rewrite(type->element, map, data) : NULL;
-    return type_intern(&draft);
+    if (!type->shown || type->is_default)
+        return type->is_default ? type : type_intern(&draft);
+    Assumption assumption = {type->assumption.kind,
+                             sym_rewrite(type->assumption.subject, rewrite_name, &renaming)};
+    return type_assume(type_intern(&draft), type_rewrite(type->shown, map, data), assumption, NULL);
 }
 
 void type_collect_symbols(const Type *type, GPtrArray *symbols) {
+    type = type_shown(type);
     for (int i = 0; i < type->rank; i++)
         sym_collect_symbols(type->sizes[i], symbols);
     for (int i = 0; i < type->rank; i++)

@@ -1,5 +1,8 @@
 /* What is known of a value. Types are interned like Syms: `==` compares them, nothing frees them.
- * To make one, fill a draft on the stack (often a copy of another type) and call type_intern. */
+ * To make one, fill a draft on the stack (often a copy of another type) and call type_intern.
+ *
+ * A type's fields hold only what is proved for every input on which the model runs, so a pass may
+ * rely on whatever it reads here. What is merely assumed stands apart, behind type_shown. */
 #pragma once
 
 #include "ir/dtype.h"
@@ -20,6 +23,19 @@ typedef enum {
     TYPE_OPAQUE, /* a token, script object, map... */
 } TypeKind;
 
+typedef enum {
+    ASSUMED_NOTHING,
+    ASSUMED_CONDITION, /* that sizes behave as they usually do */
+    ASSUMED_DECLARED,  /* that the file is right about a result */
+    ASSUMED_NAME,      /* that a dim named `past + 1` is one more than `past` */
+    ASSUMED_DEFAULT,   /* that callers leave an input at its default */
+} AssumptionKind;
+
+typedef struct {
+    AssumptionKind kind;
+    Sym subject; /* the condition, or the name */
+} Assumption;
+
 typedef struct Type Type;
 struct Type {
     TypeKind kind;
@@ -38,6 +54,10 @@ struct Type {
     const Sym *content;
     const Type *element; /* of a sequence or an optional */
     const char *label;   /* what an opaque value is */
+    bool is_default;     /* of a weight that callers may replace: tensor.h will not read it */
+    /* Set by type_assume alone, and not carried over from a draft. */
+    const Type *shown;
+    Assumption assumption; /* the first that `shown` rests on */
 };
 
 /* Copies what the draft points to, and ignores sizes and strides past its rank. */
@@ -51,6 +71,26 @@ const Type *type_tensor(Dtype dtype, int rank, const Sym *sizes);
 /* The same tensor, dense in this dim order (NULL for contiguous), at offset 0. */
 const Type *type_with_order(const Type *type, const int *order, const Ranges *ranges);
 
+/* The type to show to people: with what is assumed, and with nothing behind it. Never a ground
+ * for a rewrite. */
+const Type *type_shown(const Type *type);
+/* The element of a sequence or an optional, with what is assumed of it behind it; else NULL. */
+const Type *type_shown_element(const Type *type);
+/* The type with nothing behind it. */
+const Type *type_proved(const Type *type);
+/* Puts `shown` behind `proved`, if it says anything else. */
+const Type *type_assume(const Type *proved, const Type *shown, Assumption assumption,
+                        const Ranges *ranges);
+/* For a result of which a file says this. Only its dtype counts, as runtimes enforce that. */
+const Type *type_declared(const Type *type);
+/* For an input of which a file says this, where sizes have only names: `past + 1` is one. */
+const Type *type_with_named_sizes(const Type *type);
+/* For a weight that callers may replace. */
+const Type *type_as_default(const Type *type);
+/* Whether what is shown of this dim, or of this element of the content, is not proved. */
+bool type_size_is_assumed(const Type *type, int dim);
+bool type_content_is_assumed(const Type *type, int index);
+
 bool type_is_tensor(const Type *type);
 /* A tensor whose rank and every size are known; as numbers, for the second. */
 bool type_has_shape(const Type *type);
@@ -61,7 +101,7 @@ bool type_is_dynamic(const Type *type);
 Sym type_element_count(const Type *type);
 /* Whether the tensor has no elements. */
 Truth type_is_empty(const Type *type, const Ranges *ranges);
-/* The bytes of its elements at the example sizes. False if not known. */
+/* The bytes of its elements at the example sizes, as shown. False if not known. */
 bool type_bytes(const Type *type, const Ranges *ranges, uint64_t *bytes);
 
 /* Sizes and strides at the example sizes. False if any is not known. */
@@ -76,14 +116,17 @@ bool type_same_layout(const Type *a, const Type *b, const Ranges *ranges);
 
 /* Passes every Sym of the type through sym_rewrite. */
 const Type *type_rewrite(const Type *type, SymMap map, void *data);
+/* Those that are shown. */
 void type_collect_symbols(const Type *type, GPtrArray *symbols);
 
 /* "int", "sequence"...; "?" for the unknown. */
 const char *type_kind_name(TypeKind kind);
-/* Appends `[s0, 3, ?]`; `[...]` if the rank is not known. */
+/* Appends `[s0, ~3, ?]`, as shown, where ~ marks what is assumed; `[...]` for an unknown rank. */
 void type_append_shape(GString *out, const Type *type);
 /* Appends `contiguous`, `channels_last`, `1,0 permuted`, `broadcast`...; nothing if not known. */
 void type_append_layout(GString *out, const Type *type, const Ranges *ranges);
 /* Appends `f32[s0, 3]`, `int(2*s0)`, `sequence<f32[2]>`... */
 void type_append(GString *out, const Type *type);
 char *type_to_string(const Type *type);
+/* What completes "it is assumed that ...", or NULL. The caller frees it. */
+char *assumption_to_string(Assumption assumption);

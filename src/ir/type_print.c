@@ -11,10 +11,12 @@ const char *type_kind_name(TypeKind kind) {
 }
 
 void type_append_shape(GString *out, const Type *type) {
-    g_string_append(out, type->rank < 0 ? "[..." : "[");
-    for (int i = 0; i < type->rank; i++) {
+    const Type *shown = type_shown(type);
+    g_string_append(out, shown->rank < 0 ? "[..." : "[");
+    for (int i = 0; i < shown->rank; i++) {
         g_string_append(out, i ? ", " : "");
-        sym_append(out, type->sizes[i]);
+        g_string_append(out, type_size_is_assumed(type, i) ? "~" : "");
+        sym_append(out, shown->sizes[i]);
     }
     g_string_append_c(out, ']');
 }
@@ -37,19 +39,21 @@ void type_append_layout(GString *out, const Type *type, const Ranges *ranges) {
 }
 
 void type_append(GString *out, const Type *type) {
-    if (type->kind == TYPE_TENSOR) {
-        g_string_append(out, dtype_short_name(type->dtype));
+    if (type_is_tensor(type_shown(type))) {
+        g_string_append(out, dtype_short_name(type_shown(type)->dtype));
         type_append_shape(out, type);
         return;
     }
+    const Type *element = type_shown_element(type);
+    type = type_shown(type);
     g_string_append(out, type->label ? type->label : type_kind_name(type->kind));
     if (type->scalar) {
         g_string_append_c(out, '(');
         sym_append(out, type->scalar);
         g_string_append_c(out, ')');
-    } else if (type->element) {
+    } else if (element) {
         g_string_append_c(out, '<');
-        type_append(out, type->element);
+        type_append(out, element);
         g_string_append_c(out, '>');
     }
 }
@@ -58,4 +62,20 @@ char *type_to_string(const Type *type) {
     GString *out = g_string_new(NULL);
     type_append(out, type);
     return g_string_free(out, FALSE);
+}
+
+char *assumption_to_string(Assumption assumption) {
+    switch (assumption.kind) {
+    case ASSUMED_CONDITION:
+        return assumption.subject ? sym_to_string(assumption.subject)
+                                  : g_strdup("a size that is not known is neither 0 nor 1");
+    case ASSUMED_DECLARED:
+        return g_strdup("the file declares its shapes rightly");
+    case ASSUMED_NAME:
+        return g_strdup("dims named like arithmetic have those sizes");
+    case ASSUMED_DEFAULT:
+        return g_strdup("inputs are left at their defaults");
+    default:
+        return NULL;
+    }
 }

@@ -1,13 +1,25 @@
 #include "ops/infer.h"
 
+#include "ir/edit.h"
+#include "ir/journal.h"
 #include "ir/type_limits.h"
 #include "ops/dialect.h"
 #include <inttypes.h>
 
-Inference *infer_node(const Node *node) {
+enum { BASE_BUDGET = 100000, BUDGET_PER_NODE = 50 };
+
+Inference *inference_new(const Node *node, bool assuming) {
     Inference *inference = g_new0(Inference, 1);
-    *inference = (Inference){node, graph_ranges(node->graph), INFER_OK, g_ptr_array_new(),
-                             g_ptr_array_new()};
+    *inference = (Inference){.node = node,
+                             .ranges = graph_ranges(node->graph),
+                             .types = g_ptr_array_new(),
+                             .assumptions = g_ptr_array_new(),
+                             .assuming = assuming || node->graph->model->assuming};
+    return inference;
+}
+
+static Inference *infer_once(const Node *node, bool assuming) {
+    Inference *inference = inference_new(node, assuming);
     void (*infer)(Inference *) = operators_of(node)->infer;
     if (!infer)
         infer = (void (*)(Inference *))record_of(node)->rule;
@@ -23,10 +35,35 @@ Inference *infer_node(const Node *node) {
     return inference;
 }
 
+void inference_put_behind(Inference *proved, const Inference *shown) {
+    for (guint i = 0; i < shown->types->len; i++) {
+        if (i == proved->types->len)
+            infer_result(proved, NULL);
+        if (proved->types->pdata[i] && shown->types->pdata[i])
+            proved->types->pdata[i] =
+                (Type *)type_assume(proved->types->pdata[i], shown->types->pdata[i],
+                                    shown->first_assumed, proved->ranges);
+    }
+}
+
+Inference *infer_node(const Node *node) {
+    Inference *proved = infer_once(node, false);
+    if (!proved->diverges || proved->status != INFER_OK)
+        return proved;
+    g_autoptr(Inference) shown = infer_once(node, true);
+    g_ptr_array_set_size(proved->assumptions, 0);
+    g_ptr_array_extend(proved->assumptions, shown->assumptions, NULL, NULL);
+    if (shown->status == INFER_OK)
+        inference_put_behind(proved, shown);
+    proved->doubt = g_steal_pointer(&shown->problem);
+    return proved;
+}
+
 void inference_free(Inference *inference) {
     g_ptr_array_unref(inference->types);
     g_ptr_array_unref(inference->assumptions);
     g_free(inference->problem);
+    g_free(inference->doubt);
     g_free(inference);
 }
 
@@ -35,6 +72,60 @@ GPtrArray *infer_body_inputs(const Node *owner, const Graph *body) {
     if (operators_of(owner)->infer_body_inputs)
         operators_of(owner)->infer_body_inputs(owner, body, types);
     return types;
+}
+
+const Type *infer_beside(const Value *value, const Type *inferred, const Type *shown) {
+    if (value->producer->graph->model->assuming)
+        return shown;
+    Type proved = inferred->kind == TYPE_UNKNOWN ? *type_declared(shown) : *inferred;
+    proved.dtype = proved.dtype || proved.kind != shown->kind ? proved.dtype : shown->dtype;
+    return type_assume(type_intern(&proved), shown, inferred->assumption, value_ranges(value));
+}
+
+guint assuming_begin(Model *model) {
+    guint mark = journal_begin(model);
+    if (model->assuming++)
+        return mark;
+    for (guint id = 0; id < model_value_limit(model); id++) {
+        Value *value = model_value(model, id);
+        if (value && value->producer->live && value->type->shown)
+            edit_set_type(value, value->type->shown, value->derived);
+    }
+    return mark;
+}
+
+void assuming_end(Model *model, guint mark) {
+    model->assuming--;
+    journal_rollback(model, mark);
+}
+
+void infer_renew_budget(Model *model) {
+    model->inference_spent = 0;
+}
+
+bool infer_spend(const Inference *inference) {
+    Model *model = inference->node->graph->model;
+    return model->inference_spent++ <
+           BASE_BUDGET + BUDGET_PER_NODE * (uint64_t)model_node_limit(model);
+}
+
+const Type *infer_see(Inference *inference, const Type *type) {
+    if (!type->shown)
+        return type;
+    bool sees_more = infer_may_assume(inference, type->assumption.kind, type->assumption.subject);
+    return sees_more ? type->shown : type_proved(type);
+}
+
+bool infer_may_assume(Inference *inference, AssumptionKind kind, Sym subject) {
+    if (!inference)
+        return false;
+    inference->diverges |= !inference->assuming;
+    /* A condition that is known is what a user can grant. */
+    if (inference->first_assumed.kind == ASSUMED_NOTHING ||
+        (kind == ASSUMED_CONDITION && inference->first_assumed.kind == kind &&
+         !inference->first_assumed.subject))
+        inference->first_assumed = (Assumption){kind, subject};
+    return inference->assuming;
 }
 
 void infer_result(Inference *inference, const Type *type) {

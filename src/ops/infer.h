@@ -18,6 +18,11 @@ typedef struct {
     /* Conditions that the operator needs and the ranges do not prove: `s0 == 4`, `2 < s1`. */
     GPtrArray *assumptions;
     char *problem;
+    char *doubt; /* the problem that it would have, if all that is assumed were true */
+    /* A rule that meets something unproved runs twice: for what is proved, and then `assuming`,
+     * for what is shown. */
+    bool assuming, diverges;
+    Assumption first_assumed;
 } Inference;
 
 /* Changes nothing. It also serves a node that has no results yet, to learn how many it needs.
@@ -29,6 +34,28 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inference, inference_free)
 /* The types that `owner` gives to the placeholders of one of its bodies, in order; an entry is
  * NULL where the body's own type stands. The caller unrefs the array. */
 GPtrArray *infer_body_inputs(const Node *owner, const Graph *body);
+
+/* Where a dialect only_declares: the type for a result of which `inferred` follows, and `shown` is
+ * to be shown. */
+const Type *infer_beside(const Value *value, const Type *inferred, const Type *shown);
+
+/* Opens a transaction in which every type is the one that is shown, and inference guesses. It is
+ * for plans and forecasts: assuming_end takes back all that happened in it. */
+guint assuming_begin(Model *model);
+void assuming_end(Model *model, guint mark);
+/* Inference of bodies and functions can multiply, so a model has one budget for it, beyond which
+ * their results are unknown. This renews it, for another go over the model. */
+void infer_renew_budget(Model *model);
+/* For rules: pays for one node. False if the budget is spent. */
+bool infer_spend(const Inference *inference);
+
+/* For dialects: a run with no results yet, and how the two runs become one. */
+Inference *inference_new(const Node *node, bool assuming);
+void inference_put_behind(Inference *proved, const Inference *shown);
+/* For rules: what this run sees of an operand's type. `inference` may be NULL. */
+const Type *infer_see(Inference *inference, const Type *type);
+/* For rules: whether this run may go by something that is not proved. */
+bool infer_may_assume(Inference *inference, AssumptionKind kind, Sym subject);
 
 /* For rules. The first problem stands. Those that return bool give false once there is one. */
 void infer_result(Inference *inference, const Type *type);

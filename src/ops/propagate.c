@@ -3,6 +3,7 @@
 
 #include "base/progress.h"
 #include "ir/journal.h"
+#include "ir/weights/tensor.h"
 #include "ops/reinfer.h"
 
 /* Bounds on going round in circles: a repair that does not help, a loop that never settles. */
@@ -22,6 +23,7 @@ struct Propagator {
     const Node *last;
     int repeats;
     GHashTable *bindings; /* how often each owner gave its bodies new inputs */
+    bool ranges_changed;  /* so that other things may be provable */
 };
 
 Propagator *propagator_new(Model *model, guint mark) {
@@ -36,6 +38,7 @@ Propagator *propagator_new(Model *model, guint mark) {
                          .edited = g_hash_table_new(NULL, NULL),
                          .bindings = g_hash_table_new(NULL, NULL)};
     g_array_append_val(self->settled, mark);
+    infer_renew_budget(model);
     return self;
 }
 
@@ -115,14 +118,27 @@ static void note_new_values(Propagator *self, const Use *use) {
         g_hash_table_add(self->edited, use->node);
 }
 
+/* Whether a constant took the place of a result that was proved to hold the same numbers. */
+static bool spells_out(const Value *constant, const Type *old) {
+    int64_t numbers[MAX_CONTENT];
+    bool same = old->n_content > 0 && type_same_shape(old, constant->type, NULL) &&
+                tensor_read_ints(constant->type, constant->storage, 0, (uint64_t)old->n_content,
+                                 numbers, NULL);
+    for (int i = 0; same && i < old->n_content; i++)
+        same = sym_is(old->content[i], numbers[i]);
+    return same;
+}
+
 static void look_at(Propagator *self, const Edit *edit) {
+    self->ranges_changed |= edit->kind == EDIT_RANGE;
     if (edit->kind == EDIT_TYPE || edit->kind == EDIT_STORAGE)
         disturb_users(self, edit->value);
     if (edit->kind == EDIT_STORAGE)
         FOR_EACH_USE(use, edit->value)
             note_new_values(self, use);
     if (edit->kind == EDIT_USE &&
-        (edit->operand.value->storage || edit->operand.use->value->storage))
+        (edit->operand.value->storage || edit->operand.use->value->storage) &&
+        !spells_out(edit->operand.use->value, edit->operand.value->type))
         note_new_values(self, edit->operand.use);
     if (edit->kind == EDIT_USE)
         disturb_by_rewiring(self, edit);
@@ -199,6 +215,12 @@ bool propagator_settle(Propagator *self, const Node *limit, GError **error) {
             !visit(self, node, error))
             return false;
     }
+    if (self->ranges_changed) {
+        if (!propagate_all(self->model, PROPAGATE_PROVE, error))
+            return false;
+        propagator_trust(self);
+        self->ranges_changed = false;
+    }
     if (last_settled(self) != self->cursor) {
         g_array_append_val(self->settled, self->cursor);
         forget_the_past(self);
@@ -207,7 +229,9 @@ bool propagator_settle(Propagator *self, const Node *limit, GError **error) {
 }
 
 void propagator_trust(Propagator *self) {
-    self->cursor = journal_pending(self->model)->len;
+    const GArray *edits = journal_pending(self->model);
+    for (; self->cursor < edits->len; self->cursor++)
+        self->ranges_changed |= g_array_index(edits, Edit, self->cursor).kind == EDIT_RANGE;
 }
 
 void propagator_rewind(Propagator *self, guint mark) {

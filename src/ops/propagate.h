@@ -5,7 +5,8 @@
 
 typedef enum {
     PROPAGATE_FILL,    /* keep what is stored, and derive the rest */
-    PROPAGATE_CORRECT, /* the same, but for stale shapes: see Model.has_stale_types */
+    PROPAGATE_PROVE,   /* the same, only in dialects that only declare */
+    PROPAGATE_CORRECT, /* as for FILL, but for stale shapes: see Model.has_stale_types */
     PROPAGATE_FORGET   /* derive every result from the inputs and weights alone */
 } PropagateMode;
 

@@ -5,9 +5,10 @@
 
 typedef struct {
     PropagateMode mode;
-    /* NULL, or the inputs' symbols. ONNX's exporters store made-up names, such as unk__3, for
-     * sizes that they could not derive, and a size in the inputs' own terms says more. */
-    GPtrArray *real_symbols;
+    /* The inputs' symbols, where a file's word on results is only a declaration; else NULL. ONNX's
+     * exporters store made-up names, such as unk__3, for sizes that they could not derive, and a
+     * size in the inputs' own terms says more. */
+    GHashTable *real_symbols;
     guint visited, total;
 } Walk;
 
@@ -17,7 +18,7 @@ static bool is_made_up(const Walk *walk, Sym size) {
     for (int i = 0; i < size->n_args; i++)
         if (is_made_up(walk, size->args[i]))
             return true;
-    return size->kind == SYM_SYMBOL && !g_ptr_array_find(walk->real_symbols, size, NULL);
+    return size->kind == SYM_SYMBOL && !g_hash_table_contains(walk->real_symbols, size);
 }
 
 static const Type *filled(const Walk *walk, const Type *stored, const Type *inferred) {
@@ -45,7 +46,11 @@ static const Type *filled(const Walk *walk, const Type *stored, const Type *infe
  * inputs leave them behind. An exporter may know more than inference, so only a plain conflict
  * counts. */
 static bool is_stale(const Walk *walk, const Type *stored, const Type *inferred) {
-    if (!walk->real_symbols || stored->rank < 0 || inferred->rank < 0)
+    if (!walk->real_symbols)
+        return false;
+    if (stored->dtype && inferred->dtype && stored->dtype != inferred->dtype)
+        return true;
+    if (stored->rank < 0 || inferred->rank < 0)
         return false;
     for (int i = 0; i < stored->rank && stored->rank == inferred->rank; i++) {
         Sym size = inferred->sizes[i];
@@ -56,22 +61,27 @@ static bool is_stale(const Walk *walk, const Type *stored, const Type *inferred)
     return stored->rank != inferred->rank;
 }
 
+static const Type *with_content_of(const Type *type, const Type *inferred) {
+    if (inferred->n_content == 0 || type->kind != inferred->kind || type->rank != inferred->rank)
+        return type;
+    Type draft = *type;
+    draft.n_content = inferred->n_content;
+    draft.content = inferred->content;
+    return type_intern(&draft);
+}
+
 static void take(const Walk *walk, Value *value, const Type *inferred) {
     if (!inferred || value->type->kind == TYPE_NONE || inferred == value->type)
         return;
-    bool stale = value->kind == VALUE_RESULT && is_stale(walk, value->type, inferred);
+    const Type *stored = type_shown(value->type), *shown = type_shown(inferred);
+    bool stale = value->kind == VALUE_RESULT && is_stale(walk, stored, shown);
     value->producer->graph->model->has_stale_types |= stale;
     const Type *type =
-        stale && walk->mode == PROPAGATE_CORRECT ? inferred : filled(walk, value->type, inferred);
-    bool derived = value->derived || type != value->type;
+        stale && walk->mode == PROPAGATE_CORRECT ? shown : filled(walk, stored, shown);
     /* No file stores content, so a type that gains only that is still the stored one. */
-    if (inferred->n_content > 0 && type->kind == inferred->kind && type->rank == inferred->rank) {
-        Type draft = *type;
-        draft.n_content = inferred->n_content;
-        draft.content = inferred->content;
-        type = type_intern(&draft);
-    }
-    edit_set_type(value, type, derived);
+    bool derived = value->derived || type != stored;
+    type = with_content_of(type, shown);
+    edit_set_type(value, walk->real_symbols ? infer_beside(value, inferred, type) : type, derived);
 }
 
 /* What was derived from a stale shape is stale too. */
@@ -112,27 +122,46 @@ static bool walk_graph(Walk *walk, Graph *graph, GError **error) {
                 return false;
         for (int i = 0; i < node->n_results && node->kind == NODE_OPERATOR; i++)
             forget(walk, node->results[i]);
-        if (node->kind != NODE_OPERATOR || is_complete(node))
+        if (node->kind != NODE_OPERATOR || (!walk->real_symbols && is_complete(node)))
             continue;
         g_autoptr(Inference) inference = infer_node(node);
         bool usable = inference->status == INFER_OK || inference->status == INFER_ILLEGAL_VIEW;
-        for (guint i = 0; usable && i < inference->types->len && i < (guint)node->n_results; i++)
-            take(walk, node->results[i], inference->types->pdata[i]);
+        for (guint i = 0; i < (guint)node->n_results; i++)
+            take(walk, node->results[i],
+                 usable && i < inference->types->len ? inference->types->pdata[i] : type_unknown());
     }
     return true;
 }
 
+/* Only the model's own inputs are a contract: a function gets whatever its callers give. */
+static GHashTable *take_inputs(const Program *program) {
+    GHashTable *symbols = g_hash_table_new(NULL, NULL);
+    bool is_function =
+        program->index > 0 && model_program(program->model, 0)->graph->dialect->only_declares;
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    FOR_EACH_PLACEHOLDER(value, program->graph) {
+        if (program->model->loading && value->kind == VALUE_INPUT)
+            edit_set_type(value,
+                          is_function ? type_declared(value->type)
+                                      : type_with_named_sizes(value->type),
+                          value->derived);
+        type_collect_symbols(value->type, found);
+        while (found->len > 0)
+            g_hash_table_add(symbols, g_ptr_array_steal_index_fast(found, 0));
+    }
+    return symbols;
+}
+
 bool propagate_all(Model *model, PropagateMode mode, GError **error) {
+    infer_renew_budget(model);
     for (guint i = 0; i < model->programs->len; i++) {
         const Program *program = model_program(model, i);
-        g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-        for (Node *input = program->graph->first; input->kind == NODE_PLACEHOLDER;
-             input = input->next)
-            type_collect_symbols(node_result(input)->type, symbols);
-        Walk walk = {mode, program->graph->dialect->only_tensors ? symbols : NULL, 0,
-                     program->graph->n_nodes};
-        if (!walk_graph(&walk, program->graph, error))
+        g_autoptr(GHashTable) symbols =
+            program->graph->dialect->only_declares ? take_inputs(program) : NULL;
+        Walk walk = {mode, symbols, 0, program->graph->n_nodes};
+        if ((symbols || mode != PROPAGATE_PROVE) && !walk_graph(&walk, program->graph, error))
             return false;
     }
+    infer_renew_budget(model);
     return true;
 }

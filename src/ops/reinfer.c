@@ -9,11 +9,13 @@ static const Type *former_type(const Disturbance *disturbance, const Use *use) {
 }
 
 static bool differ(const Ranges *ranges, Sym a, Sym b) {
-    return a && b && !range_same(ranges, a, b);
+    return a && b && !range_alike(ranges, a, b);
 }
 
 /* Learning or forgetting a size is no change of shape. */
 static bool shapes_differ(const Ranges *ranges, const Type *a, const Type *b) {
+    a = type_shown(a);
+    b = type_shown(b);
     if (a == b || a->kind == TYPE_UNKNOWN || b->kind == TYPE_UNKNOWN)
         return false;
     if (a->kind != b->kind || (a->dtype && b->dtype && a->dtype != b->dtype) ||
@@ -110,10 +112,14 @@ static const Type *merged(const Ranges *ranges, const Type *old, const Type *inf
 }
 
 static bool update(Value *value, const Type *inferred, bool keep_unknown) {
-    const Type *type = merged(value_ranges(value), value->type, inferred, keep_unknown);
+    const Type *old = type_shown(value->type);
+    const Type *shown = merged(value_ranges(value), old, type_shown(inferred), keep_unknown);
+    const Type *type = value->producer->graph->dialect->only_declares && old->kind != TYPE_NONE
+                           ? infer_beside(value, inferred, shown)
+                           : shown;
     if (type == value->type)
         return false;
-    edit_set_type(value, type, true);
+    edit_set_type(value, type, value->derived || shown != old);
     return true;
 }
 
@@ -155,7 +161,9 @@ static guint count_formerly_doubtful(const Node *node, const Disturbance *distur
     for (guint i = lent->len; i > 0; i -= 2)
         ((Value *)lent->pdata[i - 2])->type = lent->pdata[i - 1];
     Sym unused;
-    return inference->status == INFER_INVALID ? 0 : count_doubtful(inference, &unused);
+    return inference->status == INFER_INVALID || inference->doubt
+               ? 0
+               : count_doubtful(inference, &unused);
 }
 
 /* An edit must not leave a graph that works at only some of the sizes that it claims. */
@@ -205,6 +213,8 @@ bool reinfer_node(Node *node, const Disturbance *disturbance, GError **error) {
     /* A rule that rejects shapes that the edit did not touch knows no more than a missing one. */
     if (inference->status == INFER_INVALID && !only_strides)
         return fail(error, "%s (%s) %s", node_name(node), node->op, inference->problem);
+    if (inference->doubt && reshaped)
+        return fail(error, "%s (%s) %s", node_name(node), node->op, inference->doubt);
     if (inference->status != INFER_OK && reshaped)
         return refuse_new_shape(reshaped, disturbance, error);
     if (inference->status != INFER_OK || (restrided && only_strides && loses_strides(inference)))

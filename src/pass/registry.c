@@ -21,6 +21,7 @@
     PASS(fold_constant_layouts) \
     PASS(fold_shapes) \
     PASS(infer_shapes) \
+    PASS(freeze_defaults) \
     PASS(extract)
 // clang-format on
 

@@ -5,6 +5,7 @@
 #include "ops/schema.h"
 #include "pass/context.h"
 #include "pass/registry.h"
+#include "pass/unlock.h"
 #include <string.h>
 
 #define SKIP_OPTION "skip_rewrites="
@@ -169,6 +170,21 @@ static bool run_and_verify(PassContext *context, guint mark, bool outermost, GEr
            (!outermost || !model->can_save || model->can_save(model, mark, error));
 }
 
+/* Tries the pass again on the shown types, and takes that back. */
+static void note_unlockable(PassContext *context) {
+    Model *model = context->model;
+    if (!context->pass->is_cleanup || context->choice.skipped || context->choice.last != G_MAXINT ||
+        model->read_only || !unlock_is_possible(model))
+        return;
+    guint mark = assuming_begin(model);
+    g_autoptr(PassContext) trial = context_new(model, journal_pending(model)->len, context->pass,
+                                               context->options, context->choice);
+    g_autoptr(GError) ignored = NULL;
+    visit_programs(trial, &ignored);
+    assuming_end(model, mark);
+    unlock_note(context, trial->rewrites);
+}
+
 static PassResult *summarize(PassContext *context, guint mark) {
     const GArray *edits = journal_pending(context->model);
     g_autoptr(Changes) changes = changes_new(edits, mark, context->made_edits ? edits->len : mark);
@@ -186,8 +202,13 @@ static PassResult *run(Model *model, const Request *request, const char *command
     guint mark = journal_begin(model);
     g_autoptr(PassContext) context =
         context_new(model, mark, request->pass, request->options, request->choice);
-    PassResult *result =
-        run_and_verify(context, mark, outermost, error) ? summarize(context, mark) : NULL;
+    PassResult *result = NULL;
+    if (run_and_verify(context, mark, outermost, error)) {
+        /* A script may do more than edit, so it runs only once. */
+        if (outermost && !request->pass->data)
+            note_unlockable(context);
+        result = summarize(context, mark);
+    }
     if (!result || !result->changed || !command) {
         journal_rollback(model, mark);
         return result;

@@ -43,8 +43,13 @@ Sym range_max(const Ranges *ranges, Sym a, Sym b);
 /* Evaluates at the example sizes, or at a size above 1 for a symbol that has none. */
 bool range_example(const Ranges *ranges, Sym a, int64_t *number);
 
-/* True if both are known and agree at the bounds and at a spread of points between them. Two
- * spellings of one size need this, as no canonical form covers nested divisions. */
+/* True if `b` is proved to be `number` wherever `a` is. */
+bool range_implies(const Ranges *ranges, Sym a, int64_t number, Sym b);
+/* True if both are known, and proved equal throughout the ranges, however they are spelled. */
 bool range_same(const Ranges *ranges, Sym a, Sym b);
-/* True if `condition` holds at each of those points. */
+
+/* True if `condition` holds at the bounds and at a spread of points between them. Only false is a
+ * proof. */
 bool range_holds_at_samples(const Ranges *ranges, Sym condition);
+/* True if both are known, and none of those points tells them apart. */
+bool range_alike(const Ranges *ranges, Sym a, Sym b);

@@ -104,7 +104,15 @@ static Range bounds_of_call(const Ranges *ranges, Sym a) {
     return (Range){has_low ? low.integer : 0, has_high ? high.integer : RANGE_NO_MAX};
 }
 
+static Range bounds_of_unless(const Ranges *ranges, Sym a) {
+    Range usual = range_of(ranges, a->args[0]), instead = range_of(ranges, a->args[2]);
+    usual.min += usual.min == a->args[1]->number && usual.min < usual.max;
+    return (Range){MIN(usual.min, instead.min), MAX(usual.max, instead.max)};
+}
+
 static Range bounds_by_structure(const Ranges *ranges, Sym a) {
+    if (sym_is_unless(a))
+        return bounds_of_unless(ranges, a);
     if (a->kind == SYM_CALL)
         return bounds_of_call(ranges, a);
     if (a->kind >= SYM_EQ)

@@ -113,7 +113,82 @@ bool range_always(const Ranges *ranges, Sym condition) {
     return range_decide(ranges, condition) == TRUTH_ALWAYS;
 }
 
+/* What is to be shown: that `size` is `number`. */
+typedef struct {
+    const Ranges *ranges;
+    Sym size;
+    int64_t number;
+} Goal;
+
+static bool follows_from(const Goal *goal, Sym a, int64_t number, int depth);
+
+/* No term is negative, so a sum of 0 has only zeros, and a sum of 1 has some term of 1. */
+static bool follows_from_sum(const Goal *goal, Sym a, int64_t number, int depth) {
+    if (a->n_args == 1)
+        return follows_from(goal, a->args[0], number, depth);
+    bool any = false, all = true;
+    for (int i = 0; i < a->n_args; i++) {
+        if (number < 0 || number > 1 || range_of(goal->ranges, a->args[i]).min < 0)
+            return false;
+        bool follows = follows_from(goal, a->args[i], number, depth);
+        any |= follows;
+        all &= follows;
+    }
+    return number == 0 ? any : all;
+}
+
+/* A product of 0 has some factor of 0, and one of 1 has only ones. */
+static bool follows_from_product(const Goal *goal, Sym a, int64_t number, int depth) {
+    if (a->number < 0 || number % a->number != 0)
+        return a->number > 0;
+    number /= a->number;
+    if (a->n_args == 1)
+        return follows_from(goal, a->args[0], number, depth);
+    Goal rest = *goal;
+    for (int i = 0; i < a->n_args; i++) {
+        if (number == 0 ? !follows_from(goal, a->args[i], 0, depth)
+                        : number != 1 || range_of(goal->ranges, a->args[i]).min < 0)
+            return false;
+        rest.size = sym_substitute(rest.size, a->args[i], sym_int(1));
+    }
+    return number == 0 || sym_is(range_simplify(goal->ranges, rest.size), goal->number);
+}
+
+/* Whether the goal holds wherever `a` is `number`. */
+static bool follows_from(const Goal *goal, Sym a, int64_t number, int depth) {
+    Range range = range_of(goal->ranges, a);
+    if (number < range.min || number > range.max ||
+        sym_is(range_simplify(goal->ranges, sym_substitute(goal->size, a, sym_int(number))),
+               goal->number))
+        return true;
+    if (depth-- == 0 || a->is_real)
+        return false;
+    if (sym_is_unless(a)) {
+        int64_t special = a->args[1]->number;
+        return (special == number || follows_from(goal, a->args[0], number, depth)) &&
+               (follows_from(goal, a->args[2], number, depth) ||
+                follows_from(goal, a->args[0], special, depth));
+    }
+    if (a->kind == SYM_MIN || a->kind == SYM_MAX)
+        return follows_from(goal, a->args[0], number, depth) &&
+               follows_from(goal, a->args[1], number, depth);
+    if (a->kind == SYM_ADD)
+        return !__builtin_sub_overflow(number, a->number, &number) &&
+               follows_from_sum(goal, a, number, depth);
+    return a->kind == SYM_MUL && follows_from_product(goal, a, number, depth);
+}
+
+bool range_implies(const Ranges *ranges, Sym a, int64_t number, Sym b) {
+    if (range_always(ranges, sym_ne(a, sym_int(number))))
+        return true;
+    return a && b && a->weight + b->weight <= MAX_PROOF_WEIGHT &&
+           follows_from(&(Goal){ranges, b, number}, a, number, PROOF_DEPTH);
+}
+
 static Sym simplify_part(Sym part, void *ranges) {
+    if (sym_is_unless(part) &&
+        range_implies(ranges, part->args[0], part->args[1]->number, part->args[2]))
+        return part->args[0];
     if (part->kind < SYM_FLOOR_DIV || part->kind == SYM_CALL || part->is_real)
         return part;
     Sym a = part->args[0], b = part->args[1];
@@ -132,13 +207,19 @@ static Sym simplify_part(Sym part, void *ranges) {
     return range.min == range.max ? sym_int(range.min) : part;
 }
 
+static Sym simplify_whole(Sym a, void *ranges) {
+    return range_simplify(ranges, a);
+}
+
 Sym range_simplify(const Ranges *ranges, Sym a) {
     if (!a || a->n_args == 0)
         return a;
     Sym simple = ranges ? g_hash_table_lookup(ranges->simplified, a) : NULL;
     if (simple)
         return simple;
-    simple = sym_rewrite(a, simplify_part, (void *)ranges);
+    /* Part by part, as a size mostly consists of those of the layer before. */
+    simple = sym_map_args(a, simplify_whole, (void *)ranges);
+    simple = simple ? simplify_part(simple, (void *)ranges) : NULL;
     if (ranges)
         g_hash_table_insert(ranges->simplified, (gpointer)a, (gpointer)simple);
     return simple;

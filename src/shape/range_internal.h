@@ -6,5 +6,5 @@
 struct Ranges {
     GHashTable *by_key;
     /* Answers so far: a model asks the same few questions at every layer. */
-    GHashTable *decided, *simplified;
+    GHashTable *decided, *simplified, *same;
 };

@@ -72,6 +72,11 @@ Sym sym_and(Sym a, Sym b);
 Sym sym_or(Sym a, Sym b);
 Sym sym_not(Sym a);
 Sym sym_call(const char *name, int n_args, const Sym *args);
+/* `a`, unless that is `special`: then `instead`. A broadcast is Unless(a, 1, b). */
+Sym sym_unless(Sym a, int64_t special, Sym instead);
+bool sym_is_unless(Sym a);
+/* Whether it has such a part, which no file could spell. */
+bool sym_has_unless(Sym a);
 
 /* True if `a` is a plain integer, which goes to `number` unless that is NULL. */
 bool sym_as_int(Sym a, int64_t *number);

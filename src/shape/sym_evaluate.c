@@ -127,6 +127,9 @@ static double apply_function(const char *name, int count, const Number *args) {
 }
 
 static bool evaluate_call(Sym a, SymbolLookup lookup, const void *data, Number *out) {
+    if (sym_is_unless(a))
+        return sym_evaluate(a->args[0], lookup, data, out) &&
+               (out->integer != a->args[1]->number || sym_evaluate(a->args[2], lookup, data, out));
     Number args[2] = {0};
     for (int i = 0; i < MIN(a->n_args, 2); i++)
         if (!sym_evaluate(a->args[i], lookup, data, &args[i]))

@@ -243,7 +243,30 @@ static Sym without_rounding(const char *name, Sym a) {
     return as_whole(a);
 }
 
+#define UNLESS "Unless"
+
+Sym sym_unless(Sym a, int64_t special, Sym instead) {
+    if (sym_as_int(a, NULL))
+        return a->number == special ? instead : a;
+    if (a == instead || sym_is(instead, special))
+        return a;
+    return sym_make(SYM_CALL, 0, UNLESS, 3, (Sym[]){a, sym_int(special), instead});
+}
+
+bool sym_is_unless(Sym a) {
+    return a && is_call(a, UNLESS, 3) && a->args[1]->kind == SYM_INT;
+}
+
+bool sym_has_unless(Sym a) {
+    for (int i = 0; a && i < a->n_args; i++)
+        if (sym_has_unless(a->args[i]))
+            return true;
+    return sym_is_unless(a);
+}
+
 Sym sym_call(const char *name, int n_args, const Sym *args) {
+    if (n_args == 3 && sym_as_int(args[1], NULL) && g_str_equal(name, UNLESS))
+        return sym_unless(args[0], args[1]->number, args[2]);
     Sym simpler = n_args == 1 && args[0] && g_str_has_suffix(name, "ToInt")
                       ? without_rounding(name, args[0])
                       : NULL;

@@ -128,18 +128,31 @@ static Sym rebuild(Sym a, const Sym *args) {
     return result;
 }
 
-Sym sym_rewrite(Sym a, SymMap map, void *data) {
-    if (a && a->n_args > 0) {
-        g_autofree Sym *args = g_new0(Sym, a->n_args);
-        bool changed = false;
-        for (int i = 0; i < a->n_args; i++) {
-            args[i] = sym_rewrite(a->args[i], map, data);
-            changed |= args[i] != a->args[i];
-        }
-        if (changed)
-            a = rebuild(a, args);
+Sym sym_map_args(Sym a, SymMap map, void *data) {
+    if (!a || a->n_args == 0)
+        return a;
+    g_autofree Sym *args = g_new0(Sym, a->n_args);
+    bool changed = false;
+    for (int i = 0; i < a->n_args; i++) {
+        args[i] = map(a->args[i], data);
+        changed |= args[i] != a->args[i];
     }
-    return a ? map(a, data) : NULL;
+    return changed ? rebuild(a, args) : a;
+}
+
+typedef struct {
+    SymMap map;
+    void *data;
+} Rewriter;
+
+static Sym rewrite_part(Sym a, void *data) {
+    const Rewriter *rewriter = data;
+    a = sym_map_args(a, rewrite_part, data);
+    return a ? rewriter->map(a, rewriter->data) : NULL;
+}
+
+Sym sym_rewrite(Sym a, SymMap map, void *data) {
+    return rewrite_part(a, &(Rewriter){map, data});
 }
 
 Sym sym_map_pair(Sym part, void *data) {

@@ -6,6 +6,9 @@
 /* The one node of this structure, which the caller has made canonical. NULL if an argument is. */
 Sym sym_make(SymKind kind, int64_t number, const char *name, int n_args, const Sym *args);
 
+/* Rebuilds `a` from what `map` makes of its own arguments. */
+Sym sym_map_args(Sym a, SymMap map, void *data);
+
 /* A Sym read as a sum: its constant, and terms that each are a coefficient times factors. */
 int64_t sym_constant(Sym a);
 int sym_count_terms(Sym a);

@@ -192,14 +192,14 @@ static void compare_results(Comparer *comparer, const Node *a, const Node *b) {
     const Ranges *ranges[] = {graph_ranges(a->graph), graph_ranges(b->graph)};
     for (int i = 0; i < MIN(a->n_results, b->n_results); i++) {
         const Value *old = a->results[i], *new = b->results[i];
-        const Type *types[] = {old->type, new->type};
+        const Type *types[] = {type_shown(old->type), type_shown(new->type)};
         if (old->kind == VALUE_INPUT && new->kind == VALUE_INPUT)
             compare_names(comparer, a->graph, "name", old->name, new->name);
         if (old->kind != new->kind)
             differences_add(comparer->differences, ASPECT_KIND, "kind", value_kind_name(old->kind),
                             value_kind_name(new->kind));
         differences_add_types(comparer->differences, a->n_results > 1 ? new->name : NULL, types,
-                              ranges, symbol_map_type(comparer->symbols, new->type));
+                              ranges, symbol_map_type(comparer->symbols, types[1]));
         if (old->storage || new->storage || (value_is_weight(old) && value_is_weight(new)))
             compare_values(comparer, old->name, types,
                            (const Storage *[]){old->storage, new->storage},

@@ -41,7 +41,7 @@ static NodeState record_node(const Node *node) {
     }
     for (int i = 0; i < node->n_results; i++) {
         const Value *value = node->results[i];
-        state.results[i] = (ResultState){value->name, value->type, value->storage};
+        state.results[i] = (ResultState){value->name, type_shown(value->type), value->storage};
     }
     return state;
 }

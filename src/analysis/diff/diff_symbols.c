@@ -45,7 +45,8 @@ static void pair_in_graph(SymbolMap *map, const Match *match, const Graph *graph
     FOR_EACH_NODE(node, graph) {
         const Node *other = match_partner(match, node, SIDE_BEFORE);
         for (int i = 0; other && i < MIN(node->n_results, other->n_results); i++)
-            pair_types(map, node->results[i]->type, other->results[i]->type);
+            pair_types(map, type_shown(node->results[i]->type),
+                       type_shown(other->results[i]->type));
         for (int i = 0; i < node->n_bodies; i++)
             pair_in_graph(map, match, node->bodies[i]);
     }

@@ -65,7 +65,7 @@ static Keys keys_of(const Keys *keys, const Node *node, guint position) {
     for (int i = 0; i < node->n_results; i++) {
         const Value *value = node->results[i];
         if (value_is_weight(value) || value->storage)
-            own = mix(own, hash_values(value->type, value->storage));
+            own = mix(own, hash_values(type_shown(value->type), value->storage));
         else if (value->kind == VALUE_INPUT)
             own = mix(own, position);
     }

@@ -27,6 +27,8 @@ static bool sizes_contradict(const Ranges *ranges, Sym a, Sym b) {
 }
 
 static bool contradicts(const Type *stored, const Type *inferred, const Ranges *ranges) {
+    stored = type_shown(stored);
+    inferred = type_shown(inferred);
     if (stored == inferred || !type_is_tensor(stored) || !type_is_tensor(inferred) ||
         stored->bounded)
         return false;
@@ -58,13 +60,13 @@ static bool check_node(CheckContext *context, Node *node) {
         "Export the model again. `dimscope tensors --infer` shows the shapes that "
         "follow from its inputs.";
     g_autoptr(Inference) inference = infer_node(node);
-    if (inference->status == INFER_INVALID)
+    if (inference->status == INFER_INVALID || inference->doubt)
         finding_set_fix(check_report(context, SEVERITY_WARNING, node, node_result(node),
                                      "The stored shapes do not fit %s, which %s.", node->op,
-                                     inference->problem),
+                                     inference->doubt ? inference->doubt : inference->problem),
                         NULL, fix);
-    if (inference->status != INFER_OK)
-        return inference->status != INFER_INVALID;
+    if (inference->status != INFER_OK || inference->doubt)
+        return inference->status != INFER_INVALID && !inference->doubt;
     bool agrees = true;
     for (guint i = 0; i < MIN(inference->types->len, (guint)node->n_results); i++) {
         Value *result = node->results[i];
@@ -72,7 +74,7 @@ static bool check_node(CheckContext *context, Node *node) {
             !contradicts(result->type, inference->types->pdata[i], graph_ranges(node->graph)))
             continue;
         agrees = false;
-        g_autofree char *stored = type_to_string(result->type);
+        g_autofree char *stored = type_to_string(type_shown(result->type));
         g_autofree char *inferred = type_to_string(inference->types->pdata[i]);
         finding_set_fix(check_report(context, SEVERITY_WARNING, node, result,
                                      "%s is stored as %s, but %s gives %s on these operands.",

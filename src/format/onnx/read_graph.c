@@ -67,10 +67,17 @@ static void read_weight(GraphReader *reader, Span span, Storage *storage) {
         record_of(value)->initializer = span;
 }
 
-/* Sizes that may vary show that callers are meant to replace the initializer. */
-static bool is_only_a_default(const GraphReader *reader, const Type *declared) {
-    return !reader->graph->parent && reader->file->ir_version >= IR_FREE_INITIALIZERS &&
-           type_is_tensor(declared) && declared->rank != RANK_UNKNOWN && !type_is_static(declared);
+/* Callers may replace an initializer that is also an input. Where its sizes may vary, it is an
+ * input like any other; else it is a weight on whose values no pass relies. */
+static void make_default(Value *value, const Type *declared) {
+    if (type_is_tensor(declared) && declared->rank != RANK_UNKNOWN && !type_is_static(declared)) {
+        record_of(value)->fallback = g_steal_pointer(&value->storage);
+        value->kind = VALUE_INPUT;
+        value->type = declared;
+    } else {
+        value->type = type_as_default(value->type);
+        value->storage->pinned = true;
+    }
 }
 
 static void read_input(GraphReader *reader, Span span) {
@@ -78,13 +85,10 @@ static void read_input(GraphReader *reader, Span span) {
         reader->record->is_function ? type_unknown() : stated_type(reader->wire, span);
     const char *name = port_name(reader, span);
     Value *value = graph_find_value(reader->graph, name);
-    /* An input that has an initializer is a weight: callers need not feed it. */
     if (!value || !value_is_weight(value) || record_of(value)->input.end) {
         value = add_placeholder(reader, VALUE_INPUT, name, type, NULL);
-    } else if (is_only_a_default(reader, type)) {
-        record_of(value)->fallback = g_steal_pointer(&value->storage);
-        value->kind = VALUE_INPUT;
-        value->type = type;
+    } else if (!reader->graph->parent && reader->file->ir_version >= IR_FREE_INITIALIZERS) {
+        make_default(value, type);
     }
     if (value && !reader->record->is_function)
         record_of(value)->input = span;

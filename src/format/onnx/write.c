@@ -4,6 +4,7 @@
 #include "format/onnx/types.h"
 #include "format/onnx/writer.h"
 #include "ir/journal.h"
+#include "ops/onnx/checker.h"
 
 /* Protobuf's own libraries read no more. */
 #define MAX_MESSAGE_SIZE ((uint64_t)INT32_MAX)
@@ -48,15 +49,33 @@ static void fill_model(Message *message, uint32_t number, void *data) {
                                 onnx_write_graph(writer, model_program(model, i)->graph));
 }
 
+/* A node is disputed if it has a disputed operand or body. */
+static void find_disputes(GHashTable *disputed, const Graph *graph) {
+    FOR_EACH_NODE(node, graph) {
+        guint before = g_hash_table_size(disputed);
+        for (int i = 0; i < node->n_bodies; i++)
+            find_disputes(disputed, node->bodies[i]);
+        bool is_disputed = g_hash_table_size(disputed) > before || onnx_checker_disagrees(node);
+        FOR_EACH_OPERAND(use, node)
+            is_disputed |= g_hash_table_contains(disputed, use->value->producer);
+        if (is_disputed)
+            g_hash_table_add(disputed, node);
+    }
+}
+
 static Message *write_model(OnnxFile *file, DataWriter *data) {
     g_autoptr(GHashTable) aliases = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) domains = g_ptr_array_new();
+    g_autoptr(GHashTable) disputed = g_hash_table_new(NULL, NULL);
     bool pristine = history_position(file->model) == 0 && !journal_is_open(file->model);
+    if (!pristine)
+        find_disputes(disputed, model_program(file->model, 0)->graph);
     uint32_t replaced = FIELD_BIT(MODEL_GRAPH) | FIELD_BIT(MODEL_OPSET_IMPORT) |
                         FIELD_BIT(MODEL_FUNCTION) | (pristine ? 0 : FIELD_BIT(MODEL_METADATA));
     return message_patch(file->wire, (Span){0, source_size(file->model->source)}, replaced,
-                         fill_model, &(Writer){file, data, pristine, aliases, names, domains});
+                         fill_model,
+                         &(Writer){file, data, pristine, aliases, names, domains, disputed});
 }
 
 bool onnx_save(Model *model, const char *path, GError **error) {

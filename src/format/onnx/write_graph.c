@@ -34,16 +34,46 @@ static void fill_info(Message *message, uint32_t number, void *data) {
     }
 }
 
+static const Type *shape_shown(const Type *type) {
+    Type draft = *type_shown(type);
+    draft.n_content = 0;
+    return type_intern(&draft);
+}
+
 static bool typing_stands(Typing typing, const Value *value) {
-    return typing.type == value->type && (value->derived || !typing.derived);
+    return typing.type && shape_shown(typing.type) == shape_shown(value->type) &&
+           (value->derived || !typing.derived);
+}
+
+/* Runtimes plan memory and fold shapes by what a file declares, so a guess is never added to it. */
+static const Type *type_to_declare(const GraphDraft *draft, const Value *value, const Type *old) {
+    const Type *proved = value->type, *shown = type_shown(proved);
+    if (value->kind != VALUE_RESULT && !draft->graph->parent)
+        return shown;
+    if (!type_is_tensor(shown))
+        return proved->kind == shown->kind ? proved : shown;
+    bool is_disputed = g_hash_table_contains(draft->writer->disputed, value->producer);
+    Type declared = *shown;
+    /* The checker wants a shape for each output of the model. */
+    if (shown->rank < 0 && old->dtype == shown->dtype)
+        declared.rank = old->rank;
+    for (int i = 0; i < declared.rank; i++) {
+        bool was_declared = old->rank == shown->rank && old->sizes[i] == shown->sizes[i];
+        if (!was_declared && (is_disputed || (i < shown->rank && type_size_is_assumed(proved, i))))
+            declared.sizes[i] = NULL;
+    }
+    return type_intern(&declared);
 }
 
 static void add_info(const GraphDraft *draft, Message *message, uint32_t number, Span original,
                      Typing typing, const Value *value, const char *name) {
     uint32_t replaced = FIELD_BIT(INFO_NAME);
-    if (!original.end || !typing_stands(typing, value))
+    InfoDraft info = {draft->wire, original, name};
+    if (!original.end || !typing_stands(typing, value)) {
         replaced |= FIELD_BIT(INFO_TYPE);
-    InfoDraft info = {draft->wire, original, name, value->type};
+        Span old = wire_find(draft->wire, original, INFO_TYPE).payload;
+        info.type = type_to_declare(draft, value, onnx_read_type(draft->wire, old));
+    }
     message_add_message(message, number,
                         message_patch(draft->wire, original, replaced, fill_info, &info));
 }
@@ -78,7 +108,7 @@ static const Storage *fallback_of(const Value *input) {
     const Storage *fallback = record_of(input).fallback;
     if (!fallback || record_of(input).typing.type == input->type)
         return fallback;
-    const Type *stored = onnx_stored_type(fallback), *type = input->type;
+    const Type *stored = onnx_stored_type(fallback), *type = type_shown(input->type);
     bool fits = stored->dtype == type->dtype && stored->rank == type->rank;
     for (int i = 0; fits && i < type->rank; i++)
         fits = !sym_as_int(type->sizes[i], NULL) || type->sizes[i] == stored->sizes[i];
@@ -95,7 +125,8 @@ static void add_initializers(const GraphDraft *draft, Message *message, uint32_t
             message_add_message(
                 message, number,
                 onnx_write_tensor(writer->file, writer->data, onnx_saved_name(writer, value),
-                                  fallback ? onnx_stored_type(fallback) : value->type, storage));
+                                  fallback ? onnx_stored_type(fallback) : type_shown(value->type),
+                                  storage));
     }
 }
 
@@ -126,6 +157,9 @@ static void add_inputs(const GraphDraft *draft, Message *message, uint32_t numbe
         Stated item = {record_of(value).input, value};
         bool is_weight = value_is_weight(item.value);
         if (is_weight && !item.span.end && (!is_old || record_of(item.value).initializer.end))
+            continue;
+        /* It was frozen. */
+        if (is_weight && !is_old && !draft->graph->parent && !value->type->is_default)
             continue;
         has_weights |= is_weight || record_of(item.value).fallback;
         g_array_append_val(stated, item);

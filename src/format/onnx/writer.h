@@ -11,6 +11,7 @@ typedef struct {
     GHashTable *aliases;    /* the names of those values that are saved under another */
     GHashTable *made_names; /* of values and nodes; also those of the model's outputs */
     GPtrArray *new_domains; /* that the current program uses and does not import */
+    GHashTable *disputed;   /* the nodes for whose results ONNX's checker may derive other sizes */
 } Writer;
 
 /* A GraphProto, or the FunctionProto that the graph was read from. */

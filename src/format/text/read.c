@@ -282,21 +282,27 @@ static bool read_line(Reader *reader, const char *line, size_t length) {
            (!scan_peek(scanner) || scan_expected(scanner, "the end of the line"));
 }
 
-/* Infers the types that the text leaves out. Those that it states stay as written, gaps and all. */
+/* Infers the types that the text leaves out, and what is proved of those that it only declares.
+ * Those that it states are shown as written. */
 static bool fill_types(Model *model, GError **error) {
     guint limit = model_value_limit(model);
     g_autofree const Type **stated = g_new0(const Type *, limit);
-    bool any_left_out = false;
+    bool has_work = false;
     for (guint id = 0; id < limit; id++) {
         const Value *value = model_value(model, id);
-        any_left_out = any_left_out || (value && value->derived);
+        has_work |= value && (value->derived || value->producer->graph->dialect->only_declares);
         stated[id] = value && !value->derived ? value->type : NULL;
     }
-    if (any_left_out && !propagate_all(model, PROPAGATE_FILL, error))
+    if (has_work && !propagate_all(model, PROPAGATE_FILL, error))
         return false;
-    for (guint id = 0; id < limit; id++)
-        if (stated[id] && model_value(model, id)->type != stated[id])
-            edit_set_type(model_value(model, id), stated[id], false);
+    for (guint id = 0; id < limit; id++) {
+        Value *value = model_value(model, id);
+        if (!stated[id] || value->type == stated[id])
+            continue;
+        bool is_declared = value->producer->graph->dialect->only_declares;
+        edit_set_type(
+            value, is_declared ? infer_beside(value, value->type, stated[id]) : stated[id], false);
+    }
     return true;
 }
 

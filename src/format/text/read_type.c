@@ -11,6 +11,7 @@ static bool read_sym_item(Scanner *scanner, void *data) {
     SymList *list = data;
     if (list->count == list->capacity)
         return fail(scanner->error, "this list holds at most %d items", list->capacity);
+    scan_accept(scanner, "~"); /* what is assumed is found out anew */
     return scan_sym(scanner, &list->items[list->count++]);
 }
 
@@ -77,6 +78,8 @@ static bool read_brace_item(Scanner *scanner, void *data) {
         return read_order(scanner, type);
     if (scan_accept_pair(scanner, "content", '='))
         return read_content(scanner, draft);
+    if (scan_accept_pair(scanner, "default", '='))
+        return type->is_default = scan_expect(scanner, "true");
     if (scan_accept_pair(scanner, "device", '=')) {
         type->device = scan_label(scanner);
         return type->device != NULL;
@@ -141,7 +144,8 @@ static const Type *read_tensor(Scanner *scanner, Dtype dtype) {
         return NULL;
     }
     fill_layout(&draft, scanner->scope->program);
-    return type_intern(&draft.type);
+    const Type *type = type_intern(&draft.type);
+    return type->is_default ? type_as_default(type) : type;
 }
 
 static const Type *read_scalar(Scanner *scanner, TypeKind kind) {

@@ -89,6 +89,15 @@ static void write_syms(GString *out, int count, const Sym *syms) {
     }
 }
 
+static void write_marked(GString *out, const Type *type, int count, const Sym *syms,
+                         bool (*is_assumed)(const Type *, int)) {
+    for (int i = 0; i < count; i++) {
+        g_string_append(out, i ? ", " : "");
+        g_string_append(out, is_assumed(type, i) ? "~" : "");
+        write_sym(out, syms[i]);
+    }
+}
+
 static void begin_brace_item(GString *out, size_t start, const char *label) {
     g_string_append(out, out->len == start ? "{" : ", ");
     g_string_append(out, label);
@@ -118,9 +127,12 @@ static void write_braces(GString *out, const Type *type, const Program *program)
         begin_brace_item(out, start, "device=");
         write_string(out, type->device);
     }
-    if (type->n_content > 0) {
+    if (type->is_default)
+        begin_brace_item(out, start, "default=true");
+    const Type *shown = type_shown(type);
+    if (shown->n_content > 0) {
         begin_brace_item(out, start, "content=[");
-        write_syms(out, type->n_content, type->content);
+        write_marked(out, type, shown->n_content, shown->content, type_content_is_assumed);
         g_string_append_c(out, ']');
     }
     if (out->len > start)
@@ -128,13 +140,15 @@ static void write_braces(GString *out, const Type *type, const Program *program)
 }
 
 void write_shape(GString *out, const Type *type) {
-    g_string_append(out, dtype_short_name(type->dtype));
-    g_string_append(out, type->rank == RANK_UNKNOWN ? "[..." : "[");
-    write_syms(out, type->rank, type->sizes);
+    const Type *shown = type_shown(type);
+    g_string_append(out, dtype_short_name(shown->dtype));
+    g_string_append(out, shown->rank == RANK_UNKNOWN ? "[..." : "[");
+    write_marked(out, type, shown->rank, shown->sizes, type_size_is_assumed);
     g_string_append_c(out, ']');
 }
 
 void write_type(GString *out, const Type *type, const Program *program) {
+    type = type->kind == type_shown(type)->kind ? type : type_shown(type);
     if (type->kind == TYPE_TENSOR) {
         write_shape(out, type);
         write_braces(out, type, program);
@@ -143,7 +157,7 @@ void write_type(GString *out, const Type *type, const Program *program) {
     g_string_append(out, type_kind_name(type->kind));
     if (type->kind == TYPE_SEQUENCE || type->kind == TYPE_OPTIONAL) {
         g_string_append_c(out, '<');
-        write_type(out, type->element ? type->element : type_unknown(), program);
+        write_type(out, type->element ? type_shown_element(type) : type_unknown(), program);
         g_string_append_c(out, '>');
     } else if (type->kind == TYPE_OPAQUE && type->label) {
         g_string_append_c(out, '(');
@@ -196,7 +210,7 @@ char *write_values(const Type *type, const Storage *storage, const Model *model)
     if (!storage || storage->unreadable || !syntax_inline_layout(type, &layout) ||
         layout.count > limit)
         return NULL;
-    g_autoptr(GBytes) bytes = tensor_pack(type, storage, NULL);
+    g_autoptr(GBytes) bytes = tensor_pack(type_shown(type), storage, NULL);
     if (!bytes)
         return NULL;
     g_autoptr(GString) out = g_string_new("[");
@@ -210,7 +224,7 @@ char *write_values(const Type *type, const Storage *storage, const Model *model)
 }
 
 const Type *write_type_beside_values(const Type *type, const Program *program) {
-    if (!type->n_content || !syntax_implies_content(type, program))
+    if (!type->n_content || type->is_default || !syntax_implies_content(type, program))
         return type;
     Type draft = *type;
     draft.n_content = 0;

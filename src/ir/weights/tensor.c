@@ -49,6 +49,9 @@ static bool locate(const Type *type, const Storage *storage, Extent *extent, GEr
     *extent = (Extent){.bits = (uint64_t)dtype_bits(type->dtype)};
     if (!storage)
         return fail(error, "it has no stored values");
+    if (type->is_default)
+        return fail(error, "its values are only a default, which callers may replace; the pass "
+                           "freeze-defaults makes them constant");
     if (storage->unreadable)
         return fail(error, "its values cannot be read: %s", storage->unreadable);
     if (!type_is_static(type) || extent->bits == 0)

@@ -98,10 +98,14 @@ static Value *reshape(Node *before, Value *value, int rank, const Sym *sizes, GE
         n_open += !sym_as_int(sizes[i], &numbers[i]);
         has_zero |= sym_is(sizes[i], 0);
     }
+    /* Sizes that are computed may come out as 0 too. */
+    bool is_computed = n_open > !has_zero;
+    for (int i = 0; is_computed && i < rank; i++)
+        has_zero |= !range_implies(value_ranges(value), sizes[i], 0,
+                                   i < value->type->rank ? value->type->sizes[i] : NULL);
     Arg target;
-    if (n_open > !has_zero
-            ? !shape(before, rank, sizes, &target, error)
-            : !build_list(before, "onnx.Reshape", "shape", rank, numbers, &target, error))
+    if (is_computed ? !shape(before, rank, sizes, &target, error)
+                    : !build_list(before, "onnx.Reshape", "shape", rank, numbers, &target, error))
         return NULL;
     /* Without allowzero, which opset 14 brought, a 0 would copy the operand's size. */
     return BUILD(before, error, "Reshape", {"data", arg_value(value)}, {"shape", target},

@@ -90,7 +90,10 @@ static Sym divide(Site *site, Sym a, Sym b) {
     if (whole || site_sign(site, b) <= 0)
         return whole;
     int sign = site_sign(site, a);
-    return sign > 0 ? sym_floor_div(a, b) : sign < 0 ? sym_ceil_div(a, b) : NULL;
+    if (sign != 0)
+        return sign > 0 ? sym_floor_div(a, b) : sym_ceil_div(a, b);
+    return sym_sub(sym_floor_div(sym_max(a, sym_int(0)), b),
+                   sym_floor_div(sym_max(sym_neg(a), sym_int(0)), b));
 }
 
 Sym content_cast(Site *site, Dtype to, Sym a) {

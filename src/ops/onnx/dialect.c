@@ -106,4 +106,5 @@ const Dialect onnx_dialect = {"onnx",
                               &operators,
                               .bodies_capture = true,
                               .only_tensors = true,
+                              .only_declares = true,
                               .default_opset = 18};

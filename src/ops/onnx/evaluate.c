@@ -1,8 +1,7 @@
 /* Infers a body or a function for one use, in a Frame, which leaves its own types alone. */
 #include "ops/onnx/rules/rules.h"
 
-/* Loops go over their bodies several times and functions call functions, so work can multiply. */
-enum { MAX_VISITS = 100000, MAX_DEPTH = 32 };
+enum { MAX_DEPTH = 32 };
 
 /* `caller` hears of assumptions and problems; it is NULL for a body, which reports its own. */
 static void evaluate_node(const Site *site, Frame *frame, const Node *node, Inference *caller) {
@@ -11,8 +10,12 @@ static void evaluate_node(const Site *site, Frame *frame, const Node *node, Infe
     Inference inference = {.node = node,
                            .ranges = site->ranges,
                            .types = types,
-                           .assumptions = caller ? caller->assumptions : unheard};
+                           .assumptions = caller ? caller->assumptions : unheard,
+                           .assuming = site->inference->assuming,
+                           .first_assumed = site->inference->first_assumed};
     onnx_infer_in(&inference, frame);
+    site->inference->diverges |= inference.diverges;
+    site->inference->first_assumed = inference.first_assumed;
     if (inference.status == INFER_INVALID && caller)
         infer_invalid(caller, "calls %s, which %s", node_name(node), inference.problem);
     g_free(inference.problem);
@@ -23,14 +26,11 @@ static void evaluate_node(const Site *site, Frame *frame, const Node *node, Infe
 }
 
 static GPtrArray *evaluate(Site *site, const Graph *graph, const GPtrArray *inputs, bool is_call) {
-    int budget = MAX_VISITS;
     Frame *around = site->frame;
     g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
-    Frame frame = around ? (Frame){.outer = around,
-                                   .call = around->call,
-                                   .depth = around->depth + 1,
-                                   .budget = around->budget}
-                         : (Frame){.budget = &budget};
+    Frame frame = around
+                      ? (Frame){.outer = around, .call = around->call, .depth = around->depth + 1}
+                      : (Frame){0};
     frame.types = types;
     if (is_call) {
         /* A function sees nothing of its caller's values. */
@@ -40,7 +40,7 @@ static GPtrArray *evaluate(Site *site, const Graph *graph, const GPtrArray *inpu
     GPtrArray *outputs = g_ptr_array_new();
     guint position = 0;
     FOR_EACH_NODE(node, graph) {
-        if (--*frame.budget < 0 || frame.depth > MAX_DEPTH)
+        if (!infer_spend(site->inference) || frame.depth > MAX_DEPTH)
             return outputs;
         if (node->kind == NODE_OPERATOR)
             evaluate_node(site, &frame, node, is_call ? site->inference : NULL);
@@ -49,7 +49,7 @@ static GPtrArray *evaluate(Site *site, const Graph *graph, const GPtrArray *inpu
             g_hash_table_insert(types, node_result(node), inputs->pdata[position++]);
     }
     FOR_EACH_OPERAND(use, graph->output)
-        g_ptr_array_add(outputs, (Type *)frame_type(&frame, use->value));
+        g_ptr_array_add(outputs, (Type *)frame_type(site->inference, &frame, use->value));
     return outputs;
 }
 

@@ -2,6 +2,9 @@
 
 #include "ops/onnx/content.h"
 
+/* A size that is longer than this says nothing to anyone, and is slow to reason about. */
+enum { MAX_SIZE_WEIGHT = 160 };
+
 Site site_open(Inference *inference, const Node *node, Frame *frame) {
     const char *dot = strrchr(node->op, '.');
     return (Site){.inference = inference,
@@ -18,13 +21,16 @@ void site_close(Site *site) {
     g_ptr_array_unref(site->inputs);
 }
 
-const Type *frame_type(const Frame *frame, const Value *value) {
+const Type *frame_type(Inference *inference, const Frame *frame, const Value *value) {
     for (; frame && value; frame = frame->outer) {
         const Type *type = g_hash_table_lookup(frame->types, value);
         if (type)
             return type;
     }
-    return value ? value->type : type_unknown();
+    if (!value)
+        return type_unknown();
+    /* Of a default, only the values are assumed. */
+    return value->type->is_default ? type_shown(value->type) : infer_see(inference, value->type);
 }
 
 bool site_is(const Site *site, const char *op) {
@@ -36,7 +42,7 @@ Value *site_value(const Site *site, guint position) {
 }
 
 const Type *site_input(const Site *site, guint position) {
-    return frame_type(site->frame, site_value(site, position));
+    return frame_type(site->inference, site->frame, site_value(site, position));
 }
 
 static bool is_reference(const Arg *arg) {
@@ -80,8 +86,10 @@ int site_axis(Site *site, int64_t fallback, int rank) {
 }
 
 static bool value_content(const Site *site, const Value *value, Content *content) {
-    const Type *type = frame_type(site->frame, value);
-    if (value && value_is_weight(value))
+    const Type *type = frame_type(site->inference, site->frame, value);
+    bool is_followed = content_is_followed(type) && content_blank(type, content);
+    if (value && value_is_weight(value) && is_followed &&
+        (!value->type->is_default || infer_may_assume(site->inference, ASSUMED_DEFAULT, NULL)))
         return content_of_literal(type, value->storage, content);
     if (!content_blank(type, content))
         return false;
@@ -141,6 +149,11 @@ int site_axes(Site *site, const char *name, int rank, int *out) {
     return count;
 }
 
+bool site_assumes(const Site *site, Sym condition) {
+    return range_always(site->ranges, condition) ||
+           infer_may_assume(site->inference, ASSUMED_CONDITION, condition);
+}
+
 int site_sign(Site *site, Sym number) {
     if (!number || number->is_real)
         return 0;
@@ -154,27 +167,51 @@ int site_sign(Site *site, Sym number) {
     bool rises = range.max / LOPSIDED > -(range.min + 1);
     if (!rises && range.min / LOPSIDED >= -range.max)
         return 0;
-    infer_require(site->inference, rises ? sym_not(is_negative) : is_negative,
-                  "a size or index whose sign does not change");
+    Sym usual = rises ? sym_not(is_negative) : is_negative;
+    if (!site_assumes(site, usual))
+        return 0;
+    infer_require(site->inference, usual, "a size or index whose sign does not change");
     return rises ? 1 : -1;
 }
 
 Sym site_data_size(const Site *site, int result, int axis) {
     if (site->frame || result >= site->node->n_results)
         return NULL;
-    const Type *type = site->node->results[result]->type;
+    const Type *type = type_shown(site->node->results[result]->type);
     Sym size = axis < type->rank ? type->sizes[axis] : NULL;
-    return size && size->kind == SYM_SYMBOL ? size : NULL;
+    bool is_named = size && size->kind == SYM_SYMBOL;
+    return is_named && infer_may_assume(site->inference, ASSUMED_DECLARED, NULL) ? size : NULL;
 }
 
 /* A slice of one element from a dim that may be empty has the size min(1, n). */
-Sym site_broadcast_sizes(Site *site, Sym a, Sym b) {
+static Sym usual_broadcast(Site *site, Sym a, Sym b) {
     if (sym_is_dynamic(a) && range_of(site->ranges, a).max <= 1 && !sym_is(b, 1))
         return b;
     if (sym_is_dynamic(b) && range_of(site->ranges, b).max <= 1 && !sym_is(a, 1))
         return a;
     bool is_simpler = a && b && b->weight < a->weight;
     return infer_broadcast_sizes(site->inference, is_simpler ? b : a, is_simpler ? a : b);
+}
+
+/* Where the operator runs, the two are equal or one is 1. */
+static Sym exact_broadcast(const Ranges *ranges, Sym a, Sym b) {
+    if (a && b && (b->weight != a->weight ? b->weight < a->weight : sym_compare(b, a) < 0))
+        return exact_broadcast(ranges, b, a);
+    if (a == b || range_implies(ranges, a, 1, b))
+        return a;
+    if (range_implies(ranges, b, 1, a))
+        return b;
+    return sym_unless(a, 1, b);
+}
+
+Sym site_broadcast_sizes(Site *site, Sym a, Sym b) {
+    Sym usual = usual_broadcast(site, a, b), exact = exact_broadcast(site->ranges, a, b);
+    if (usual == exact || (exact && (exact == a || exact == b)))
+        return exact;
+    Sym condition = sym_or(sym_eq(a, b), sym_ne(usual, sym_int(1)));
+    if (!condition)
+        condition = sym_ne(usual, sym_int(1));
+    return infer_may_assume(site->inference, ASSUMED_CONDITION, condition) ? usual : exact;
 }
 
 void site_broadcast(Site *site, Type *shape, const Type *other) {
@@ -239,7 +276,9 @@ void site_give_content(Site *site, Type shape, const Content *content) {
         shape.dtype = site_implied_dtype(site, site->inference->types->len);
     for (int i = 0; i < shape.rank; i++) {
         Sym size = shape.sizes[i];
-        shape.sizes[i] = size && !size->is_real ? range_simplify(site->ranges, size) : NULL;
+        shape.sizes[i] = size && !size->is_real && size->weight <= MAX_SIZE_WEIGHT
+                             ? range_simplify(site->ranges, size)
+                             : NULL;
         if (sym_as_int(shape.sizes[i], NULL) && shape.sizes[i]->number < 0) {
             infer_invalid(site->inference, "would give dim %d a negative size", i);
             shape.sizes[i] = NULL;

@@ -27,7 +27,6 @@ struct Frame {
     const Site *call;  /* that a function's attribute references lead to */
     GHashTable *types; /* by Value */
     int depth;
-    int *budget; /* the nodes that may still be visited */
 };
 
 /* `inference` may be NULL for a site that is only read. */
@@ -35,7 +34,7 @@ Site site_open(Inference *inference, const Node *node, Frame *frame);
 void site_close(Site *site);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Site, site_close)
 
-const Type *frame_type(const Frame *frame, const Value *value);
+const Type *frame_type(Inference *inference, const Frame *frame, const Value *value);
 
 bool site_is(const Site *site, const char *op);
 /* NULL, and the unknown type, for an input that is left out. */
@@ -70,9 +69,12 @@ int site_ints(const Site *site, const char *name, int64_t *out);
 /* The same for distinct axes, which are wrapped; `out` takes MAX_RANK. */
 int site_axes(Site *site, const char *name, int rank, int *out);
 
+/* Whether a rule may go by this condition: it is proved, or this run is for what is shown. A rule
+ * asks before any answer that would be wrong for some input on which the operator runs. */
+bool site_assumes(const Site *site, Sym condition);
 /* 1 if a number is not negative and -1 if it is, which may rest on an assumption; else 0. */
 int site_sign(Site *site, Sym number);
-/* A size of a result that depends on data: the symbol that the file gave it, or NULL. */
+/* A size of a result that depends on data: the symbol that the file gave it, if assuming. */
 Sym site_data_size(const Site *site, int result, int axis);
 Sym site_broadcast_sizes(Site *site, Sym a, Sym b);
 /* Broadcasts `shape` with `other`. */

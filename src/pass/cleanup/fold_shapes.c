@@ -8,5 +8,6 @@ static bool run(PassContext *context, Graph *graph, G_GNUC_UNUSED GError **error
 const Pass fold_shapes_pass = {
     .name = "fold-shapes",
     .summary = "Replace size arithmetic whose value is known with that value",
+    .is_cleanup = true,
     .run = run,
 };

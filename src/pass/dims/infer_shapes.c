@@ -26,7 +26,7 @@ static bool run(PassContext *context, Graph *graph, G_GNUC_UNUSED GError **error
     PASS_FOR_EACH_NODE(node, context, graph) {
         pass_rewrite(context, node, store_types, NULL);
         for (int i = 0; i < node->n_results; i++) {
-            const Type *type = node->results[i]->type;
+            const Type *type = type_shown(node->results[i]->type);
             bool is_open =
                 type->kind == TYPE_UNKNOWN || (type_is_tensor(type) && !type_has_shape(type));
             if (is_open && n_unknown++ == 0)

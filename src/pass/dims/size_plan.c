@@ -503,10 +503,10 @@ GArray *size_plan(Program *program, const GPtrArray *symbols, GPtrArray *suspect
     g_autoptr(Unknowns) unknowns = unknowns_new(program, symbols);
     g_autoptr(GArray) resizes = g_array_new(FALSE, FALSE, sizeof(Resize));
     Walk walk = {unknowns, program->ranges, symbols, resizes};
-    guint mark = journal_begin(program->model);
+    guint mark = assuming_begin(program->model);
     bool planned = walk_graph(&walk, program->graph, error);
     if (planned)
         finish(&walk, suspects);
-    journal_rollback(program->model, mark);
+    assuming_end(program->model, mark);
     return planned ? g_steal_pointer(&resizes) : NULL;
 }

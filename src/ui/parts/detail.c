@@ -114,7 +114,7 @@ static void add_sym_cell(Line *line, Sym sym, int width) {
 
 /* In memory order, outermost first, where there is one. */
 static void add_dims(GPtrArray *lines, const Ui *ui, const Value *value) {
-    const Type *type = value->type;
+    const Type *type = type_shown(value->type);
     int order[MAX_RANK];
     bool ordered = type_dim_order(type, value_ranges(value), order);
     bool strided = type_has_strides(type);
@@ -201,7 +201,7 @@ static void add_type(GPtrArray *lines, const Ui *ui, const Value *value) {
     row_add_shape_and_content(line, type);
     line_add(line, STYLE_FAINT, value->derived ? "  derived  " : "  stored  ");
     row_add_layout(line, value);
-    if (type_is_tensor(type) && type->rank > 0)
+    if (type_shown(type)->rank > 0)
         add_dims(lines, ui, value);
 }
 

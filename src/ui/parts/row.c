@@ -8,21 +8,25 @@
 
 enum { WIDEST_COLUMN = 56, WIDEST_CONTENT = 22, MARKS = 2, GAP = 2, AXES = 5, MOST_SYMBOLS = 64 };
 
+static void add_size(Line *line, Sym size, bool is_assumed, Style usual) {
+    g_autofree char *text = sym_to_string(size);
+    line_add(line, STYLE_NOTE, is_assumed ? "~" : "");
+    line_add(line, sym_is_dynamic(size) ? STYLE_DYNAMIC : usual, text);
+}
+
 void row_add_shape(Line *line, const Type *type) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (!type_is_tensor(type)) {
-        type_append(text, type);
-        line_add(line, type_is_dynamic(type) ? STYLE_DYNAMIC : STYLE_FAINT, text->str);
+    const Type *shown = type_shown(type);
+    if (!type_is_tensor(shown)) {
+        g_autofree char *text = type_to_string(type);
+        line_add(line, type_is_dynamic(shown) ? STYLE_DYNAMIC : STYLE_FAINT, text);
         return;
     }
-    if (type->bounded)
+    if (shown->bounded)
         line_add(line, STYLE_DYNAMIC, "<=");
-    line_add(line, STYLE_PLAIN, type->rank == RANK_UNKNOWN ? "[..." : "[");
-    for (int i = 0; i < type->rank; i++) {
-        g_string_truncate(text, 0);
-        sym_append(text, type->sizes[i]);
+    line_add(line, STYLE_PLAIN, shown->rank == RANK_UNKNOWN ? "[..." : "[");
+    for (int i = 0; i < shown->rank; i++) {
         line_add(line, STYLE_PLAIN, i ? ", " : "");
-        line_add(line, sym_is_dynamic(type->sizes[i]) ? STYLE_DYNAMIC : STYLE_PLAIN, text->str);
+        add_size(line, shown->sizes[i], type_size_is_assumed(type, i), STYLE_PLAIN);
     }
     line_add(line, STYLE_PLAIN, "]");
 }
@@ -60,20 +64,18 @@ void row_add_layout(Line *line, const Value *value) {
 }
 
 static void add_content(Line *line, const Type *type) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    line_add(line, STYLE_FAINT, type->rank > 0 ? " = [" : " = ");
-    for (int i = 0; i < type->n_content; i++) {
-        g_string_truncate(text, 0);
-        sym_append(text, type->content[i]);
+    const Type *shown = type_shown(type);
+    line_add(line, STYLE_FAINT, shown->rank > 0 ? " = [" : " = ");
+    for (int i = 0; i < shown->n_content; i++) {
         line_add(line, STYLE_FAINT, i ? ", " : "");
-        line_add(line, sym_is_dynamic(type->content[i]) ? STYLE_DYNAMIC : STYLE_FAINT, text->str);
+        add_size(line, shown->content[i], type_content_is_assumed(type, i), STYLE_FAINT);
     }
-    line_add(line, STYLE_FAINT, type->rank > 0 ? "]" : "");
+    line_add(line, STYLE_FAINT, shown->rank > 0 ? "]" : "");
 }
 
 void row_add_shape_and_content(Line *line, const Type *type) {
     row_add_shape(line, type);
-    if (type->n_content > 0 && type->rank <= 1)
+    if (type_shown(type)->n_content > 0 && type->rank <= 1)
         add_content(line, type);
 }
 

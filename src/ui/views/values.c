@@ -126,7 +126,7 @@ static void title(View *view, Line *line) {
 static bool refresh(View *view) {
     const Values *values = view->state;
     const Value *value = values->value;
-    return value->producer->live && value->type == values->type &&
+    return value->producer->live && type_shown(value->type) == values->type &&
            value->storage == values->storage;
 }
 
@@ -166,7 +166,7 @@ static bool run_values(Ui *ui, const Invocation *call, GError **error) {
         g_prefix_error(error, "%s: ", value->name);
         return false;
     }
-    const Type *type = value->type;
+    const Type *type = type_shown(value->type);
     g_autoptr(Line) last_index = line_new();
     if (statistics.count)
         add_index(last_index, type, statistics.count - 1);

@@ -11,7 +11,7 @@ static GPtrArray *branch_outputs(Site *site, const Graph *branch) {
     if (site->frame)
         return onnx_evaluate_body(site, branch, types);
     FOR_EACH_OPERAND(use, branch->output)
-        g_ptr_array_add(types, (Type *)use->value->type);
+        g_ptr_array_add(types, (Type *)frame_type(site->inference, NULL, use->value));
     return g_steal_pointer(&types);
 }
 
@@ -22,6 +22,7 @@ void onnx_infer_if(Site *site) {
     if (yes->output->n_args != no->output->n_args)
         infer_invalid(site->inference, "has branches with different numbers of outputs");
     Sym condition = site_scalar(site, "cond");
+    condition = sym_as_int(condition, NULL) ? condition : NULL;
     g_autoptr(GPtrArray) first = branch_outputs(site, sym_is(condition, 0) ? no : yes);
     g_autoptr(GPtrArray) second = condition ? g_ptr_array_ref(first) : branch_outputs(site, no);
     for (guint i = 0; i < first->len; i++) {
@@ -42,9 +43,18 @@ static const Type *first_condition(const Site *site) {
     return type_intern(&type);
 }
 
+/* The count may be declared as a scalar or as a vector of one, and is given as declared. */
+static const Type *turn_type(const Graph *body) {
+    FOR_EACH_PLACEHOLDER(input, body)
+        if (!value_is_weight(input))
+            return type_tensor(DTYPE_INT64, type_shown(input->type)->rank == 1,
+                               (Sym[]){sym_int(1)});
+    return type_unknown();
+}
+
 /* Widens what the loop carries until one more turn changes nothing. Returns the body's outputs. */
 static GPtrArray *settle_loop(Site *site, const Graph *body, GPtrArray *inputs) {
-    g_ptr_array_add(inputs, (Type *)type_tensor(DTYPE_INT64, 0, NULL));
+    g_ptr_array_add(inputs, (Type *)turn_type(body));
     g_ptr_array_add(inputs, (Type *)first_condition(site));
     for (guint i = 2; i < site->inputs->len; i++)
         g_ptr_array_add(inputs, (Type *)site_input(site, i));
@@ -139,31 +149,31 @@ void onnx_infer_scan(Site *site) {
     }
 }
 
-static void find_body_inputs(const Node *owner, const Graph *body, GPtrArray *given) {
-    g_autoptr(GPtrArray) assumptions = g_ptr_array_new();
-    Inference unheard = {
-        .node = owner, .ranges = graph_ranges(owner->graph), .assumptions = assumptions};
-    g_auto(Site) site = site_open(&unheard, owner, NULL);
+static Inference *find_body_inputs(const Node *owner, const Graph *body, bool assuming) {
+    Inference *inference = inference_new(owner, assuming);
+    g_auto(Site) site = site_open(inference, owner, NULL);
+    GPtrArray *given = inference->types;
     guint n_states = 0;
     Sym steps = NULL;
     if (g_str_equal(owner->op, "onnx.Loop")) {
         g_ptr_array_unref(settle_loop(&site, body, given));
-        /* The count and the condition may be declared as scalars or as vectors of one. */
-        given->pdata[0] = given->pdata[1] = NULL;
+        given->pdata[1] = (Type *)type_tensor(DTYPE_BOOL, RANK_UNKNOWN, NULL);
     } else if (g_str_equal(owner->op, "onnx.Scan") && !site_has_open_reference(&site)) {
         scan_inputs(&site, given, &n_states, &steps);
     } else if (g_str_equal(owner->op, "onnx.SequenceMap")) {
         onnx_map_inputs(&site, given);
     }
-    g_free(unheard.problem);
+    return inference;
 }
 
 void onnx_infer_body_inputs(const Node *owner, const Graph *body, GPtrArray *types) {
-    g_autoptr(GPtrArray) given = g_ptr_array_new();
-    find_body_inputs(owner, body, given);
-    guint position = 0;
-    FOR_EACH_PLACEHOLDER(input, body) {
-        const Type *type = value_is_weight(input) ? NULL : nth(given, position++);
-        g_ptr_array_add(types, type == type_unknown() ? NULL : (Type *)type);
+    g_autoptr(Inference) given = find_body_inputs(owner, body, false);
+    if (given->diverges) {
+        g_autoptr(Inference) shown = find_body_inputs(owner, body, true);
+        inference_put_behind(given, shown);
     }
+    guint position = 0;
+    FOR_EACH_PLACEHOLDER(input, body)
+        g_ptr_array_add(types,
+                        value_is_weight(input) ? NULL : (Type *)nth(given->types, position++));
 }

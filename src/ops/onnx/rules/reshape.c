@@ -27,6 +27,20 @@ static void balance(Site *site, const Type *x, Type *shape, const bool *copied, 
     }
 }
 
+/* A size that is computed may come out as 0, which copies a dim, or as -1. */
+static Sym stated_size(Site *site, Sym size, int dim, bool has_open) {
+    const Type *x = site_input(site, 0);
+    if (!sym_is_dynamic(size))
+        return size;
+    if (!has_open && !site_assumes(site, sym_le(sym_int(0), size)))
+        return NULL;
+    Sym copy = dim < x->rank ? x->sizes[dim] : NULL;
+    if (site_int(site, "allowzero", 0) || (x->rank >= 0 && dim >= x->rank) ||
+        range_implies(site->ranges, size, 0, copy) || site_assumes(site, sym_lt(sym_int(0), size)))
+        return size;
+    return sym_unless(size, 0, copy);
+}
+
 void onnx_infer_reshape(Site *site) {
     const Type *x = site_input(site, 0);
     Content sizes;
@@ -35,6 +49,9 @@ void onnx_infer_reshape(Site *site) {
     Type shape = shape_of_rank(sizes.count);
     bool copied[MAX_RANK] = {false}, zero_copies = !site_int(site, "allowzero", 0);
     int open = -1;
+    bool has_open = false;
+    for (int i = 0; i < sizes.count; i++)
+        has_open |= sym_is(sizes.items[i], -1);
     for (int i = 0; i < sizes.count; i++) {
         Sym size = sizes.items[i];
         copied[i] = zero_copies && sym_is(size, 0);
@@ -46,7 +63,7 @@ void onnx_infer_reshape(Site *site) {
         else if (sym_is(size, -1) && open < 0)
             open = i;
         else
-            shape.sizes[i] = size;
+            shape.sizes[i] = stated_size(site, size, i, has_open);
     }
     balance(site, x, &shape, copied, open);
     give_reshaped(site, shape);

@@ -1,4 +1,5 @@
 /* Convolutions, pooling and transforms, which slide a window over their operand. */
+#include "ops/onnx/checker.h"
 #include "ops/onnx/rules/rules.h"
 
 /* Along one spatial dim. */
@@ -70,6 +71,27 @@ static Sym count_positions(Site *site, const Windows *windows, int dim, Sym size
     }
     infer_require(site->inference, sym_le(sym_int(0), steps), "an operand as large as its kernel");
     return sym_add(steps, one);
+}
+
+/* Before opset 22 the checker counts a last window that starts in the padding. */
+bool onnx_checker_disagrees(const Node *node) {
+    int64_t rounds_up = 0;
+    if (node->graph->program->opset >= 22 || !arg_as_int(node_arg(node, "ceil_mode"), &rounds_up) ||
+        !rounds_up)
+        return false;
+    g_autoptr(Inference) inference = inference_new(node, true);
+    g_auto(Site) site = site_open(inference, node, NULL);
+    Windows windows;
+    int rank = site_input(&site, 0)->rank;
+    if (rank < 3 || !read_windows(&site, rank - 2, "kernel_shape", NULL, &windows))
+        return true;
+    for (int i = 0; i < windows.count; i++) {
+        Window window = windows.dims[i];
+        if (windows.pads_to_same ||
+            !range_always(site.ranges, sym_le(sym_add(window.high, window.stride), window.extent)))
+            return true;
+    }
+    return false;
 }
 
 /* Some of com.microsoft's operators work on NHWC, and are inferred as if on NCHW. */
