@@ -270,10 +270,12 @@ libdimscope_a_SOURCES = \
 	src/pass/dims/freeze_defaults.c \
 	src/pass/dims/infer_shapes.c \
 	src/pass/dims/known_sizes.c src/pass/dims/known_sizes.h \
+	src/pass/dims/planner.h \
 	src/pass/dims/reshape_flow.c src/pass/dims/reshape_flow.h \
 	src/pass/dims/samples.c src/pass/dims/samples.h \
 	src/pass/dims/set_dim.c \
 	src/pass/dims/size_plan.c src/pass/dims/size_plan.h \
+	src/pass/dims/stated_sizes.c \
 	src/pass/dims/symbols.c src/pass/dims/symbols.h \
 	src/pass/dims/unknowns.c src/pass/dims/unknowns.h \
 	src/pass/layout/canonicalize_strides.c \

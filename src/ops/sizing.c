@@ -22,10 +22,6 @@ bool sizing_set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
     return table_of(node)->set(node, wanted, had, error);
 }
 
-Value *sizing_enumeration(const Node *node, int axis) {
-    return table_of(node)->enumeration ? table_of(node)->enumeration(node, axis) : NULL;
-}
-
 Value *sizing_expand(Node *before, Value *value, const Sym *sizes, GError **error) {
     Arg shape;
     return build_shape(before, value->type->rank, sizes, &shape, error)

@@ -31,10 +31,6 @@ Sizing sizing_of(const Node *node);
  * are, NULL where that is in doubt. What they no longer use is left in the graph. */
 bool sizing_set(Node *node, const Sym *wanted, const Sym *had, GError **error);
 
-/* The 0, 1, 2... of a stated length with which the node indexes this axis of its first operand,
- * as in `x[arange(4), last]`; else NULL. */
-Value *sizing_enumeration(const Node *node, int axis);
-
 /* Broadcasts the dims of size 1 to these sizes. */
 Value *sizing_expand(Node *before, Value *value, const Sym *sizes, GError **error);
 
@@ -53,7 +49,6 @@ typedef struct {
     Sizing (*classify)(const Node *node);
     bool (*set)(Node *node, const Sym *wanted, const Sym *had, GError **error);
     Value *(*expand)(Node *before, Value *value, Arg shape, GError **error);
-    Value *(*enumeration)(const Node *node, int axis); /* may be NULL */
 } SizingTable;
 
 extern const SizingTable aten_sizing, onnx_sizing;

@@ -273,27 +273,4 @@ static Value *expand(Node *before, Value *value, Arg shape, GError **error) {
                   {"self", arg_value(value)}, {"size", shape});
 }
 
-static Value *enumeration(const Node *node, int axis) {
-    enum { MAX_BETWEEN = 16 };
-    bool indexes = is_call(node, "aten.index") || is_call(node, "aten.index_put");
-    const Arg *indices = indexes ? node_arg(node, "indices") : NULL;
-    if (!indices || indices->kind != ARG_LIST || axis >= indices->list.count)
-        return NULL;
-    /* A mask takes up several axes. */
-    for (int i = 0; i < axis; i++) {
-        const Value *earlier = arg_as_value(&indices->list.items[i]);
-        if (earlier && earlier->type->dtype == DTYPE_BOOL)
-            return NULL;
-    }
-    Value *index = arg_as_value(&indices->list.items[axis]);
-    for (int i = 0; index && i < MAX_BETWEEN; i++) {
-        const Node *maker = index->producer;
-        if (is_call(maker, "aten.arange"))
-            return classify(maker).kind == SIZING_FILL && index->type->rank == 1 ? index : NULL;
-        bool passes_on = role_reshape(maker) || role_noop(maker) || is_call(maker, "aten.expand");
-        index = passes_on ? operand_of(maker) : NULL;
-    }
-    return NULL;
-}
-
-const SizingTable aten_sizing = {classify, set, expand, enumeration};
+const SizingTable aten_sizing = {classify, set, expand};

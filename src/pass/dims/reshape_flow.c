@@ -14,7 +14,7 @@ typedef struct {
 } Flow;
 
 static bool add_factors(Flow *flow, Sym size) {
-    const GPtrArray *parts = unknowns_factors(flow->unknowns, size);
+    Sym parts = unknowns_factors(flow->unknowns, size);
     Factor factor = {unknowns_in(flow->unknowns, size) ? size : NULL};
     if (!range_example(flow->ranges, size, &factor.example) || factor.example < 1)
         return false;
@@ -25,8 +25,9 @@ static bool add_factors(Flow *flow, Sym size) {
     }
     /* A product that no reshape made comes from joining or repeating: the count is outermost. */
     bool added = !is_product || size->number == 1 || add_factors(flow, sym_int(size->number));
-    for (int i = 0; added && i < (parts ? (int)parts->len : size->n_args); i++)
-        added = add_factors(flow, parts ? parts->pdata[i] : size->args[i]);
+    parts = parts ? parts : size;
+    for (int i = 0; added && i < parts->n_args; i++)
+        added = add_factors(flow, parts->args[i]);
     return added;
 }
 
@@ -108,16 +109,16 @@ static Sym size_of(const Flow *flow, GPtrArray *taken, Sym old) {
             followed = sym_mul(followed, taken->pdata[i]);
     if (sym_is(followed, 1))
         return old;
-    if (!sym_is_dynamic(old))
-        return unknowns_merge(flow->unknowns, taken);
-    Sym rest = sym_exact_div(old, unknowns_resolve(flow->unknowns, followed, RESOLVE_ORIGINAL));
-    for (guint i = 0; rest && i < taken->len; i++) {
+    Sym original = unknowns_resolve(flow->unknowns, followed, RESOLVE_ORIGINAL);
+    Sym rest = sym_is_dynamic(old) ? sym_exact_div(old, original) : sym_int(1);
+    for (guint i = 0; sym_is_dynamic(old) && rest && i < taken->len; i++) {
         if (!unknowns_in(flow->unknowns, taken->pdata[i])) {
             taken->pdata[i] = (gpointer)rest;
             rest = sym_int(1);
         }
     }
-    return rest ? sym_mul(rest, unknowns_merge(flow->unknowns, taken)) : NULL;
+    return sym_mul(rest,
+                   unknowns_merge(flow->unknowns, (int)taken->len, (const Sym *)taken->pdata));
 }
 
 bool reshape_flow(Unknowns *unknowns, const Ranges *ranges, const Type *operand, const Type *result,

@@ -3,8 +3,8 @@
 typedef struct {
     Sym example;
     bool is_dynamic;
-    Sym settled;        /* of an open size, or NULL */
-    GPtrArray *factors; /* of a merged one */
+    Sym settled; /* of an open size, or NULL */
+    Sym factors; /* of a merged one: a call that has them as its arguments */
 } Unknown;
 
 struct Unknowns {
@@ -12,12 +12,6 @@ struct Unknowns {
     GHashTable *by_symbol;
     GHashTable *merges; /* by their factors, as one expression */
 };
-
-static void unknown_free(void *data) {
-    Unknown *unknown = data;
-    g_clear_pointer(&unknown->factors, g_ptr_array_unref);
-    g_free(unknown);
-}
 
 static void add(Unknowns *unknowns, Sym symbol, Unknown unknown) {
     g_hash_table_insert(unknowns->by_symbol, (gpointer)symbol, g_memdup2(&unknown, sizeof unknown));
@@ -29,7 +23,7 @@ static Unknown *find(const Unknowns *unknowns, Sym size) {
 
 Unknowns *unknowns_new(Program *program, const GPtrArray *dynamic_symbols) {
     Unknowns *unknowns = g_new(Unknowns, 1);
-    *unknowns = (Unknowns){program, g_hash_table_new_full(NULL, NULL, NULL, unknown_free),
+    *unknowns = (Unknowns){program, g_hash_table_new_full(NULL, NULL, NULL, g_free),
                            g_hash_table_new(NULL, NULL)};
     for (guint i = 0; i < dynamic_symbols->len; i++) {
         Sym symbol = dynamic_symbols->pdata[i];
@@ -44,7 +38,7 @@ void unknowns_free(Unknowns *unknowns) {
     g_free(unknowns);
 }
 
-static Sym add_stand_in(Unknowns *unknowns, int64_t example, GPtrArray *factors) {
+static Sym add_stand_in(Unknowns *unknowns, int64_t example, Sym factors) {
     g_autofree char *name = g_strdup_printf("?%u", g_hash_table_size(unknowns->by_symbol));
     Sym symbol = sym_symbol(name);
     add(unknowns, symbol, (Unknown){sym_int(example), .factors = factors});
@@ -53,27 +47,24 @@ static Sym add_stand_in(Unknowns *unknowns, int64_t example, GPtrArray *factors)
     return symbol;
 }
 
-Sym unknowns_open(Unknowns *unknowns, int64_t number) {
-    return number > 0 ? add_stand_in(unknowns, number, NULL) : sym_int(number);
+Sym unknowns_open(Unknowns *unknowns, Sym size) {
+    int64_t number;
+    return sym_as_int(size, &number) && number > 0 ? add_stand_in(unknowns, number, NULL) : size;
 }
 
-Sym unknowns_merge(Unknowns *unknowns, const GPtrArray *factors) {
-    const Sym *items = (const Sym *)factors->pdata;
-    Sym product = sym_product((int)factors->len, items);
+Sym unknowns_merge(Unknowns *unknowns, int count, const Sym *factors) {
+    Sym product = sym_product(count, factors), key = sym_call("Merged", count, factors);
     int64_t example;
-    if (factors->len < 2 || !unknowns_in(unknowns, product) ||
+    if (count < 2 || !key || !unknowns_in(unknowns, product) ||
         !range_example(unknowns->program->ranges, product, &example))
         return product;
-    Sym key = sym_call("Merged", (int)factors->len, items);
-    if (!g_hash_table_contains(unknowns->merges, key)) {
-        Sym merged =
-            add_stand_in(unknowns, example, g_ptr_array_copy((GPtrArray *)factors, NULL, NULL));
-        g_hash_table_insert(unknowns->merges, (gpointer)key, (gpointer)merged);
-    }
-    return key ? g_hash_table_lookup(unknowns->merges, key) : product;
+    if (!g_hash_table_contains(unknowns->merges, key))
+        g_hash_table_insert(unknowns->merges, (gpointer)key,
+                            (gpointer)add_stand_in(unknowns, example, key));
+    return g_hash_table_lookup(unknowns->merges, key);
 }
 
-const GPtrArray *unknowns_factors(const Unknowns *unknowns, Sym size) {
+Sym unknowns_factors(const Unknowns *unknowns, Sym size) {
     const Unknown *unknown = find(unknowns, size);
     return unknown ? unknown->factors : NULL;
 }
@@ -85,9 +76,9 @@ unsigned unknowns_in(const Unknowns *unknowns, Sym size) {
                    ? HOLDS_DYNAMIC
                    : HOLDS_OPEN | (sym_is(unknown->example, 1) ? HOLDS_OPEN_ONE : 0);
     unsigned holding = 0;
-    int count = unknown ? (int)unknown->factors->len : size ? size->n_args : 0;
-    for (int i = 0; i < count; i++)
-        holding |= unknowns_in(unknowns, unknown ? unknown->factors->pdata[i] : size->args[i]);
+    size = unknown ? unknown->factors : size;
+    for (int i = 0; size && i < size->n_args; i++)
+        holding |= unknowns_in(unknowns, size->args[i]);
     return holding;
 }
 
@@ -99,11 +90,6 @@ unsigned unknowns_in_type(const Unknowns *unknowns, const Type *type) {
         holding |= unknowns_in(unknowns, type->content[i]);
     return holding | (type->element ? unknowns_in_type(unknowns, type->element) : 0);
 }
-
-typedef struct {
-    Unknowns *unknowns;
-    Resolution resolution;
-} Resolver;
 
 static Sym resolve_part(Sym part, void *data) {
     Resolver *resolver = data;
@@ -122,13 +108,13 @@ static Sym resolve_part(Sym part, void *data) {
             resolver->resolution >= (sym_is(unknown->example, 1) ? RESOLVE_ONES : RESOLVE_NUMBERS);
         return gives_way ? unknown->example : part;
     }
-    g_autoptr(GPtrArray) factors = g_ptr_array_new();
-    for (guint i = 0; i < unknown->factors->len; i++)
-        g_ptr_array_add(factors,
-                        (gpointer)sym_rewrite(unknown->factors->pdata[i], resolve_part, resolver));
+    int count = unknown->factors->n_args;
+    g_autofree Sym *factors = g_new(Sym, count);
+    for (int i = 0; i < count; i++)
+        factors[i] = sym_rewrite(unknown->factors->args[i], resolve_part, resolver);
     return resolver->resolution >= RESOLVE_FINAL
-               ? sym_product((int)factors->len, (const Sym *)factors->pdata)
-               : unknowns_merge(resolver->unknowns, factors);
+               ? sym_product(count, factors)
+               : unknowns_merge(resolver->unknowns, count, factors);
 }
 
 Sym unknowns_resolve(Unknowns *unknowns, Sym size, Resolution resolution) {
@@ -140,10 +126,10 @@ const Type *unknowns_resolve_type(Unknowns *unknowns, const Type *type, Resoluti
 }
 
 static Sym multiply_out(Sym part, void *unknowns) {
-    const GPtrArray *factors = unknowns_factors(unknowns, part);
-    return factors ? sym_rewrite(sym_product((int)factors->len, (const Sym *)factors->pdata),
-                                 multiply_out, unknowns)
-                   : part;
+    Sym factors = unknowns_factors(unknowns, part);
+    return factors
+               ? sym_rewrite(sym_product(factors->n_args, factors->args), multiply_out, unknowns)
+               : part;
 }
 
 static bool is_open(const Unknowns *unknowns, Sym size) {
@@ -166,25 +152,22 @@ bool unknowns_split(Unknowns *unknowns, Sym size, int64_t number, Sym *outer, Sy
     Unknown *whole = is_open(unknowns, size) ? find(unknowns, size) : NULL;
     if (!whole || whole->settled || whole->example->number % number != 0)
         return false;
-    g_autoptr(GPtrArray) parts = g_ptr_array_new();
-    *outer = unknowns_open(unknowns, number);
-    *inner = unknowns_open(unknowns, whole->example->number / number);
-    g_ptr_array_add(parts, (gpointer)*outer);
-    g_ptr_array_add(parts, (gpointer)*inner);
-    whole->settled = unknowns_merge(unknowns, parts);
+    *outer = unknowns_open(unknowns, sym_int(number));
+    *inner = unknowns_open(unknowns, sym_int(whole->example->number / number));
+    whole->settled = unknowns_merge(unknowns, 2, (Sym[]){*outer, *inner});
     return true;
 }
 
 /* Two merged sizes whose factors pair off, by their examples, are equal factor by factor. */
-static bool equate_factors(Unknowns *unknowns, const GPtrArray *a, const GPtrArray *b) {
-    if (!a || !b || a->len != b->len)
+static bool equate_factors(Unknowns *unknowns, Sym a, Sym b) {
+    if (!a || !b || a->n_args != b->n_args)
         return false;
-    for (guint i = 0; i < a->len; i++)
-        if (unknowns_resolve(unknowns, a->pdata[i], RESOLVE_ORIGINAL) !=
-            unknowns_resolve(unknowns, b->pdata[i], RESOLVE_ORIGINAL))
+    for (int i = 0; i < a->n_args; i++)
+        if (unknowns_resolve(unknowns, a->args[i], RESOLVE_ORIGINAL) !=
+            unknowns_resolve(unknowns, b->args[i], RESOLVE_ORIGINAL))
             return false;
-    for (guint i = 0; i < a->len; i++)
-        unknowns_equate(unknowns, a->pdata[i], b->pdata[i]);
+    for (int i = 0; i < a->n_args; i++)
+        unknowns_equate(unknowns, a->args[i], b->args[i]);
     return true;
 }
 

@@ -15,11 +15,12 @@ Unknowns *unknowns_new(Program *program, const GPtrArray *dynamic_symbols);
 void unknowns_free(Unknowns *unknowns);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unknowns, unknowns_free)
 
-Sym unknowns_open(Unknowns *unknowns, int64_t number);
+/* A new open size, if `size` is a number above 0; else `size`. */
+Sym unknowns_open(Unknowns *unknowns, Sym size);
 /* The product of these factors, outermost first. */
-Sym unknowns_merge(Unknowns *unknowns, const GPtrArray *factors);
-/* NULL unless `size` is a merged size. */
-const GPtrArray *unknowns_factors(const Unknowns *unknowns, Sym size);
+Sym unknowns_merge(Unknowns *unknowns, int count, const Sym *factors);
+/* For a merged size, a call whose arguments are its factors; else NULL. */
+Sym unknowns_factors(const Unknowns *unknowns, Sym size);
 
 typedef enum { HOLDS_DYNAMIC = 1, HOLDS_OPEN = 2, HOLDS_OPEN_ONE = 4 } Holding;
 /* What a size holds, inside merged ones too. An open size of 1 counts as both of the last. */
@@ -33,6 +34,10 @@ typedef enum {
     RESOLVE_FINAL,    /* and multiplies merged sizes out */
     RESOLVE_ORIGINAL, /* and puts the dynamic symbols at their example sizes */
 } Resolution;
+typedef struct {
+    Unknowns *unknowns;
+    Resolution resolution;
+} Resolver;
 Sym unknowns_resolve(Unknowns *unknowns, Sym size, Resolution resolution);
 const Type *unknowns_resolve_type(Unknowns *unknowns, const Type *type, Resolution resolution);
 
