@@ -19,30 +19,30 @@ typedef struct {
     GHashTable *needed; /* nodes */
     GHashTable *read;   /* alias groups that a needed node reads */
     bool effects_matter;
-} Walk;
+} Needs;
 
-static gpointer group_key(const Walk *walk, const Value *value) {
-    return GUINT_TO_POINTER(aliases_group(walk->aliases, value));
+static gpointer group_key(const Needs *needs, const Value *value) {
+    return GUINT_TO_POINTER(aliases_group(needs->aliases, value));
 }
 
-static bool write_is_seen(const Walk *walk, const Node *node) {
+static bool write_is_seen(const Needs *needs, const Node *node) {
     FOR_EACH_OPERAND(use, node) {
         if (!role_writes(node, use->value))
             continue;
-        if (g_hash_table_contains(walk->read, group_key(walk, use->value)) ||
-            (walk->effects_matter && aliases_are_external(walk->aliases, use->value)))
+        if (g_hash_table_contains(needs->read, group_key(needs, use->value)) ||
+            (needs->effects_matter && aliases_are_external(needs->aliases, use->value)))
             return true;
     }
     return false;
 }
 
-static bool is_needed(const Walk *walk, const Node *node) {
-    if (node->kind == NODE_OUTPUT || g_hash_table_contains(walk->needed, node))
+static bool is_needed(const Needs *needs, const Node *node) {
+    if (node->kind == NODE_OUTPUT || g_hash_table_contains(needs->needed, node))
         return true;
     unsigned effects = role_effects(node);
-    if (walk->effects_matter && effects && (effects != EFFECT_WRITE || node->n_bodies > 0))
+    if (needs->effects_matter && effects && (effects != EFFECT_WRITE || node->n_bodies > 0))
         return true;
-    return effects && walk->aliases && write_is_seen(walk, node);
+    return effects && needs->aliases && write_is_seen(needs, node);
 }
 
 static bool has_writes(const Graph *graph) {
@@ -58,11 +58,11 @@ static GPtrArray *find_unneeded(Graph *graph, bool effects_matter) {
     g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) read = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
-    Walk walk = {graph, aliases, needed, read, effects_matter};
+    Needs needs = {graph, aliases, needed, read, effects_matter};
     GPtrArray *dead = g_ptr_array_new();
     for (Node *node = graph->output; node && node->kind != NODE_PLACEHOLDER;
          node = node->previous) {
-        if (!is_needed(&walk, node)) {
+        if (!is_needed(&needs, node)) {
             g_ptr_array_add(dead, node);
             continue;
         }
@@ -73,7 +73,7 @@ static GPtrArray *find_unneeded(Graph *graph, bool effects_matter) {
             const Value *operand = operands->pdata[i];
             g_hash_table_add(needed, operand->producer);
             if (aliases && aliases_last_write(aliases, operand))
-                g_hash_table_add(read, group_key(&walk, operand));
+                g_hash_table_add(read, group_key(&needs, operand));
         }
     }
     return dead;

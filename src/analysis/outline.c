@@ -42,45 +42,46 @@ typedef struct {
     ModuleRun *open[OUTLINE_MAX_DEPTH + 1]; /* by depth, from 1 */
     int depth;
     GHashTable *last_seen; /* the latest node that counted each weight */
-} Walk;
+} Nesting;
 
-static void count_weight(Walk *walk, Node *node, Value *value) {
+static void count_weight(Nesting *nesting, Node *node, Value *value) {
     if (!value_is_weight(value))
         return;
     uint64_t bytes;
     void *owner = statistics_weight_bytes(value, &bytes);
-    const Node *seen = g_hash_table_lookup(walk->last_seen, owner);
-    for (int depth = 1; depth <= walk->depth; depth++)
-        if (!seen || seen->order < walk->open[depth]->first->order)
-            walk->open[depth]->weight_bytes += bytes;
-    g_hash_table_insert(walk->last_seen, owner, node);
+    const Node *seen = g_hash_table_lookup(nesting->last_seen, owner);
+    for (int depth = 1; depth <= nesting->depth; depth++)
+        if (!seen || seen->order < nesting->open[depth]->first->order)
+            nesting->open[depth]->weight_bytes += bytes;
+    g_hash_table_insert(nesting->last_seen, owner, node);
 }
 
 Outline *outline_new(const Graph *graph) {
     Outline *outline = g_new(Outline, 1);
     *outline = (Outline){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL)};
-    Walk walk = {.last_seen = g_hash_table_new(NULL, NULL)};
+    Nesting nesting = {.last_seen = g_hash_table_new(NULL, NULL)};
     FOR_EACH_NODE(node, graph) {
         int continuing = outline_shared_depth(node, node->next);
-        while (walk.depth < continuing) {
+        while (nesting.depth < continuing) {
             ModuleRun *run = g_new0(ModuleRun, 1);
             run->first = node;
-            walk.open[++walk.depth] = run;
+            nesting.open[++nesting.depth] = run;
             g_ptr_array_add(outline->runs, run);
-            g_hash_table_insert(outline->by_end, key(node, walk.depth), run);
+            g_hash_table_insert(outline->by_end, key(node, nesting.depth), run);
         }
-        for (int depth = 1; depth <= walk.depth; depth++)
-            walk.open[depth]->n_nodes++;
+        for (int depth = 1; depth <= nesting.depth; depth++)
+            nesting.open[depth]->n_nodes++;
         if (node->kind == NODE_PLACEHOLDER && node->n_results)
-            count_weight(&walk, node, node->results[0]);
+            count_weight(&nesting, node, node->results[0]);
         FOR_EACH_OPERAND(use, node)
-            count_weight(&walk, node, use->value);
-        for (; walk.depth > continuing; walk.depth--) {
-            walk.open[walk.depth]->last = node;
-            g_hash_table_insert(outline->by_end, key(node, walk.depth), walk.open[walk.depth]);
+            count_weight(&nesting, node, use->value);
+        for (; nesting.depth > continuing; nesting.depth--) {
+            nesting.open[nesting.depth]->last = node;
+            g_hash_table_insert(outline->by_end, key(node, nesting.depth),
+                                nesting.open[nesting.depth]);
         }
     }
-    g_hash_table_unref(walk.last_seen);
+    g_hash_table_unref(nesting.last_seen);
     return outline;
 }
 

@@ -101,16 +101,17 @@ static void draw_badge(Grid *grid, guint index, int y, const char *arrow, guint 
                (Cell){.kind = CELL_BADGE, .box = index}, text);
 }
 
-static void draw_box(Grid *grid, const Slot *slot) {
-    guint index = slot->net;
+static void draw_box(Grid *grid, const Berth *berth) {
+    guint index = berth->net;
     const Box *box = scene_box(grid->scene, index);
-    for (guint i = 0; i < slot->runs->len; i++) {
-        const Run *run = &g_array_index(slot->runs, Run, i);
-        write_text(grid, slot->x + 2 + run->column, slot->y + 1 + run->row,
+    for (guint i = 0; i < berth->runs->len; i++) {
+        const Run *run = &g_array_index(berth->runs, Run, i);
+        write_text(grid, berth->x + 2 + run->column, berth->y + 1 + run->row,
                    (Cell){.kind = CELL_TEXT, .part = run->kind, .box = index}, run->text);
     }
-    draw_badge(grid, index, slot->y, grid->ascii ? "<" : "↑", box->hidden_above);
-    draw_badge(grid, index, slot->y + slot->height - 1, grid->ascii ? ">" : "↓", box->hidden_below);
+    draw_badge(grid, index, berth->y, grid->ascii ? "<" : "↑", box->hidden_above);
+    draw_badge(grid, index, berth->y + berth->height - 1, grid->ascii ? ">" : "↓",
+               box->hidden_below);
     draw_border(grid, index);
 }
 
@@ -158,10 +159,10 @@ Grid *grid_new(Sketch *sketch) {
     for (size_t i = 0; i < n_cells; i++)
         grid->cells[i] = (Cell){" "};
     for (guint i = 0; i < n_boxes; i++) {
-        const Slot *slot = sketch_slot(sketch, i);
-        grid->places[i] = (Rect){slot->x, slot->y, slot->width, slot->height};
-        grid->exits[i] = slot->targets->len > 0 ? slot->exit : -1;
-        draw_box(grid, slot);
+        const Berth *berth = sketch_berth(sketch, i);
+        grid->places[i] = (Rect){berth->x, berth->y, berth->width, berth->height};
+        grid->exits[i] = berth->targets->len > 0 ? berth->exit : -1;
+        draw_box(grid, berth);
     }
     for (int vertical = 1; vertical >= 0; vertical--)
         for (guint i = 0; i < wires->len; i++)

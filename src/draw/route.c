@@ -4,29 +4,29 @@
 enum { MAX_LANE_SHIFT = 6 };
 
 typedef struct {
-    const Slot *source;
-    Slot *target;
+    const Berth *source;
+    Berth *target;
     int x;
 } Entry;
 
 /* Where a net runs sideways between two ranks. */
 typedef struct {
-    const Slot *source;
+    const Berth *source;
     int left, right, track;
 } Span;
 
-static Slot *slot_in(const Sketch *sketch, const GArray *indices, guint index) {
-    return sketch_slot(sketch, g_array_index(indices, guint, index));
+static Berth *berth_in(const Sketch *sketch, const GArray *indices, guint index) {
+    return sketch_berth(sketch, g_array_index(indices, guint, index));
 }
 
-static int right_of(const Slot *slot) {
-    return slot->x + slot->width;
+static int right_of(const Berth *berth) {
+    return berth->x + berth->width;
 }
 
 static int rank_width(const GPtrArray *rank) {
     int width = -1;
     for (guint i = 0; i < rank->len; i++)
-        width += ((const Slot *)rank->pdata[i])->width + 1;
+        width += ((const Berth *)rank->pdata[i])->width + 1;
     return width;
 }
 
@@ -34,9 +34,9 @@ static int rank_width(const GPtrArray *rank) {
  * line, and spares the user panning. */
 static void squeeze(const Sketch *sketch) {
     int left = G_MAXINT, right = G_MININT, limit = sketch->style.width - 1;
-    for (guint i = 0; i < sketch->slots->len; i++) {
-        left = MIN(left, sketch_slot(sketch, i)->x);
-        right = MAX(right, right_of(sketch_slot(sketch, i)));
+    for (guint i = 0; i < sketch->berths->len; i++) {
+        left = MIN(left, sketch_berth(sketch, i)->x);
+        right = MAX(right, right_of(sketch_berth(sketch, i)));
     }
     for (guint i = 0; i < sketch->ranks->len; i++)
         limit = MAX(limit, rank_width(sketch->ranks->pdata[i]));
@@ -44,21 +44,21 @@ static void squeeze(const Sketch *sketch) {
         const GPtrArray *rank = sketch->ranks->pdata[i];
         int edge = limit;
         for (guint j = rank->len; j-- > 0;) {
-            Slot *slot = rank->pdata[j];
-            int middle = slot->x + slot->width / 2 - left;
+            Berth *berth = rank->pdata[j];
+            int middle = berth->x + berth->width / 2 - left;
             if (right - left > limit)
                 middle = middle * limit / (right - left);
-            slot->x = MIN(middle - slot->width / 2, edge - slot->width);
-            edge = slot->x - 1;
+            berth->x = MIN(middle - berth->width / 2, edge - berth->width);
+            edge = berth->x - 1;
         }
     }
 }
 
 /* Whether a net other than `own` leaves the rank above in this column. */
-static bool is_taken(const GPtrArray *above, const Slot *own, int x) {
+static bool is_taken(const GPtrArray *above, const Berth *own, int x) {
     for (guint i = 0; above && i < above->len; i++) {
-        const Slot *slot = above->pdata[i];
-        if (slot != own && slot->targets->len > 0 && slot->exit == x)
+        const Berth *berth = above->pdata[i];
+        if (berth != own && berth->targets->len > 0 && berth->exit == x)
             return true;
     }
     return false;
@@ -67,32 +67,32 @@ static bool is_taken(const GPtrArray *above, const Slot *own, int x) {
 static void place_rank(const Sketch *sketch, const GPtrArray *rank, const GPtrArray *above) {
     int free_from = 0;
     for (guint i = 0; i < rank->len; i++) {
-        Slot *slot = rank->pdata[i];
-        slot->x = MAX(slot->x, free_from);
-        if (!slot->runs) {
-            const Slot *source = slot_in(sketch, slot->sources, 0);
-            int room = i + 1 < rank->len ? ((const Slot *)rank->pdata[i + 1])->x - 2 : G_MAXINT;
-            if (source->exit >= free_from && source->exit <= MAX(room, slot->x) &&
-                (!source->runs || ABS(source->exit - slot->x) <= MAX_LANE_SHIFT))
-                slot->x = source->exit;
-            while (is_taken(above, source, slot->x))
-                slot->x++;
+        Berth *berth = rank->pdata[i];
+        berth->x = MAX(berth->x, free_from);
+        if (!berth->runs) {
+            const Berth *source = berth_in(sketch, berth->sources, 0);
+            int room = i + 1 < rank->len ? ((const Berth *)rank->pdata[i + 1])->x - 2 : G_MAXINT;
+            if (source->exit >= free_from && source->exit <= MAX(room, berth->x) &&
+                (!source->runs || ABS(source->exit - berth->x) <= MAX_LANE_SHIFT))
+                berth->x = source->exit;
+            while (is_taken(above, source, berth->x))
+                berth->x++;
         }
-        free_from = right_of(slot) + 1;
+        free_from = right_of(berth) + 1;
     }
 }
 
 /* The middle, or the nearest column from which an only edge runs straight down. */
-static int choose_exit(const Sketch *sketch, const Slot *slot) {
-    if (!slot->runs)
-        return slot->x;
-    int low = slot->x + 2;
-    int high =
-        right_of(slot) - 3 - sketch_badge_width(scene_box(sketch->scene, slot->net)->hidden_below);
-    int middle = MIN(slot->x + slot->width / 2, high);
-    if (slot->targets->len != 1)
+static int choose_exit(const Sketch *sketch, const Berth *berth) {
+    if (!berth->runs)
+        return berth->x;
+    int low = berth->x + 2;
+    int high = right_of(berth) - 3 -
+               sketch_badge_width(scene_box(sketch->scene, berth->net)->hidden_below);
+    int middle = MIN(berth->x + berth->width / 2, high);
+    if (berth->targets->len != 1)
         return middle;
-    const Slot *target = slot_in(sketch, slot->targets, 0);
+    const Berth *target = berth_in(sketch, berth->targets, 0);
     int badge = sketch_badge_width(scene_box(sketch->scene, target->net)->hidden_above);
     int from = MAX(low, target->runs ? target->x + 2 : target->x);
     int to = MIN(high, target->runs ? right_of(target) - 3 - badge : target->x);
@@ -100,27 +100,27 @@ static int choose_exit(const Sketch *sketch, const Slot *slot) {
 }
 
 static int compare_exits(const void *a, const void *b, void *sketch) {
-    return sketch_slot(sketch, *(const guint *)a)->exit -
-           sketch_slot(sketch, *(const guint *)b)->exit;
+    return sketch_berth(sketch, *(const guint *)a)->exit -
+           sketch_berth(sketch, *(const guint *)b)->exit;
 }
 
 /* Exits are two columns apart at least, so of two columns side by side one is free. */
-static void choose_entries(Sketch *sketch, Slot *slot, const GPtrArray *above, GArray *entries) {
-    g_array_sort_with_data(slot->sources, compare_exits, sketch);
-    int low = slot->x + 2;
-    int high =
-        right_of(slot) - 3 - sketch_badge_width(scene_box(sketch->scene, slot->net)->hidden_above);
-    for (guint i = 0; i < slot->sources->len; i++) {
-        const Slot *source = slot_in(sketch, slot->sources, i);
-        int last = high - 3 * (int)(slot->sources->len - 1 - i);
-        int x = slot->x;
-        if (slot->runs && slot->sources->len == 1 && (source->exit < low || source->exit > last))
-            x = MIN(slot->x + slot->width / 2, last - 1);
-        else if (slot->runs)
+static void choose_entries(Sketch *sketch, Berth *berth, const GPtrArray *above, GArray *entries) {
+    g_array_sort_with_data(berth->sources, compare_exits, sketch);
+    int low = berth->x + 2;
+    int high = right_of(berth) - 3 -
+               sketch_badge_width(scene_box(sketch->scene, berth->net)->hidden_above);
+    for (guint i = 0; i < berth->sources->len; i++) {
+        const Berth *source = berth_in(sketch, berth->sources, i);
+        int last = high - 3 * (int)(berth->sources->len - 1 - i);
+        int x = berth->x;
+        if (berth->runs && berth->sources->len == 1 && (source->exit < low || source->exit > last))
+            x = MIN(berth->x + berth->width / 2, last - 1);
+        else if (berth->runs)
             x = MAX(low, source->exit <= last ? source->exit : last - 1);
-        while (slot->runs && is_taken(above, source, x))
+        while (berth->runs && is_taken(above, source, x))
             x++;
-        Entry entry = {source, slot, x};
+        Entry entry = {source, berth, x};
         g_array_append_val(entries, entry);
         low = x + 2;
     }
@@ -139,7 +139,7 @@ static int compare_spans(const void *a, const void *b) {
 static GArray *assign_tracks(const GPtrArray *above, const GArray *entries, int *n_tracks) {
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(Span));
     for (guint i = 0; i < above->len; i++) {
-        const Slot *source = above->pdata[i];
+        const Berth *source = above->pdata[i];
         Span span = {source, source->exit, source->exit, 0};
         for (guint j = 0; j < entries->len; j++) {
             const Entry *entry = &g_array_index(entries, Entry, j);
@@ -174,7 +174,7 @@ static void add_wire(GArray *wires, Wire wire) {
 
 static void add_wires(GArray *wires, const Span *span, const GArray *entries, int first_track,
                       int below) {
-    const Slot *source = span->source;
+    const Berth *source = span->source;
     int start = source->runs ? source->y + source->height - 1 : source->y;
     int turn = span->left == span->right ? start : first_track + span->track;
     if (span->left < span->right) {
@@ -213,11 +213,11 @@ GArray *route_sketch(Sketch *sketch, int *width, int *height) {
         place_rank(sketch, rank, above);
         int top = above ? route_channel(sketch, rank, above, *height, wires) : 0;
         for (guint j = 0; j < rank->len; j++) {
-            Slot *slot = rank->pdata[j];
-            slot->y = top;
-            slot->exit = choose_exit(sketch, slot);
-            *width = MAX(*width, right_of(slot));
-            *height = MAX(*height, top + MAX(slot->height, 1));
+            Berth *berth = rank->pdata[j];
+            berth->y = top;
+            berth->exit = choose_exit(sketch, berth);
+            *width = MAX(*width, right_of(berth));
+            *height = MAX(*height, top + MAX(berth->height, 1));
         }
     }
     return wires;

@@ -14,5 +14,5 @@ typedef struct {
     bool enters_box; /* its last cell is in a box's top border */
 } Wire;
 
-/* Returns an array of Wire, and sets every slot's place. */
+/* Returns an array of Wire, and sets every berth's place. */
 GArray *route_sketch(Sketch *sketch, int *width, int *height);

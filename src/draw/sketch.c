@@ -11,8 +11,8 @@ enum {
     DEADLINE_MS = 10000,
 };
 
-Slot *sketch_slot(const Sketch *sketch, guint index) {
-    return &g_array_index(sketch->slots, Slot, index);
+Berth *sketch_berth(const Sketch *sketch, guint index) {
+    return &g_array_index(sketch->berths, Berth, index);
 }
 
 int sketch_badge_width(guint hidden) {
@@ -20,56 +20,56 @@ int sketch_badge_width(guint hidden) {
     return hidden ? 2 + g_snprintf(digits, sizeof digits, "%u", hidden) : 0;
 }
 
-static guint add_slot(Sketch *sketch, guint net, int rank) {
-    Slot slot = {.net = net,
-                 .rank = rank,
-                 .width = 1,
-                 .sources = g_array_new(FALSE, FALSE, sizeof(guint)),
-                 .targets = g_array_new(FALSE, FALSE, sizeof(guint))};
-    g_array_append_val(sketch->slots, slot);
-    return sketch->slots->len - 1;
+static guint add_berth(Sketch *sketch, guint net, int rank) {
+    Berth berth = {.net = net,
+                   .rank = rank,
+                   .width = 1,
+                   .sources = g_array_new(FALSE, FALSE, sizeof(guint)),
+                   .targets = g_array_new(FALSE, FALSE, sizeof(guint))};
+    g_array_append_val(sketch->berths, berth);
+    return sketch->berths->len - 1;
 }
 
 static void connect(Sketch *sketch, guint from, guint to) {
-    g_array_append_val(sketch_slot(sketch, from)->targets, to);
-    g_array_append_val(sketch_slot(sketch, to)->sources, from);
+    g_array_append_val(sketch_berth(sketch, from)->targets, to);
+    g_array_append_val(sketch_berth(sketch, to)->sources, from);
 }
 
-static Slot *target_of(const Sketch *sketch, const Slot *slot, guint index) {
-    return sketch_slot(sketch, g_array_index(slot->targets, guint, index));
+static Berth *target_of(const Sketch *sketch, const Berth *berth, guint index) {
+    return sketch_berth(sketch, g_array_index(berth->targets, guint, index));
 }
 
-/* Each box goes below its sources, and then as far down as shortens its edges. For this, the slots
+/* Each box goes below its sources, and then as far down as shortens its edges. For this, the berths
  * are joined as the scene's boxes are. */
 static void rank_boxes(Sketch *sketch) {
-    guint count = sketch->slots->len;
+    guint count = sketch->berths->len;
     g_autofree guint *waiting = g_new(guint, count + 1);
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     for (guint i = 0; i < count; i++)
-        if ((waiting[i] = sketch_slot(sketch, i)->sources->len) == 0)
-            g_ptr_array_add(sorted, sketch_slot(sketch, i));
+        if ((waiting[i] = sketch_berth(sketch, i)->sources->len) == 0)
+            g_ptr_array_add(sorted, sketch_berth(sketch, i));
     for (guint i = 0; i < sorted->len; i++) {
-        const Slot *slot = sorted->pdata[i];
-        for (guint j = 0; j < slot->targets->len; j++) {
-            Slot *target = target_of(sketch, slot, j);
-            target->rank = MAX(target->rank, slot->rank + 1);
+        const Berth *berth = sorted->pdata[i];
+        for (guint j = 0; j < berth->targets->len; j++) {
+            Berth *target = target_of(sketch, berth, j);
+            target->rank = MAX(target->rank, berth->rank + 1);
             if (--waiting[target->net] == 0)
                 g_ptr_array_add(sorted, target);
         }
     }
     for (guint i = sorted->len; i-- > 0;) {
-        Slot *slot = sorted->pdata[i];
+        Berth *berth = sorted->pdata[i];
         int lowest = G_MAXINT;
-        for (guint j = 0; j < slot->targets->len; j++)
-            lowest = MIN(lowest, target_of(sketch, slot, j)->rank - 1);
-        if (slot->targets->len > 0 && slot->sources->len <= 1)
-            slot->rank = lowest;
+        for (guint j = 0; j < berth->targets->len; j++)
+            lowest = MIN(lowest, target_of(sketch, berth, j)->rank - 1);
+        if (berth->targets->len > 0 && berth->sources->len <= 1)
+            berth->rank = lowest;
     }
 }
 
 /* The boxes to move down are those that add the fewest lanes by it. */
 static int compare_readiness_to_sink(const void *a, const void *b) {
-    const Slot *x = *(Slot *const *)a, *y = *(Slot *const *)b;
+    const Berth *x = *(Berth *const *)a, *y = *(Berth *const *)b;
     return ((int)y->targets->len - (int)y->sources->len) -
            ((int)x->targets->len - (int)x->sources->len);
 }
@@ -80,34 +80,34 @@ static void split_wide_ranks(Sketch *sketch) {
     g_autoptr(GPtrArray) row = g_ptr_array_new();
     for (int rank = 0; rank == 0 || row->len > 0; rank++) {
         g_ptr_array_set_size(row, 0);
-        for (guint i = 0; i < sketch->slots->len; i++)
-            if (sketch_slot(sketch, i)->rank == rank)
-                g_ptr_array_add(row, sketch_slot(sketch, i));
+        for (guint i = 0; i < sketch->berths->len; i++)
+            if (sketch_berth(sketch, i)->rank == rank)
+                g_ptr_array_add(row, sketch_berth(sketch, i));
         if (row->len <= room || row->len > 2 * room)
             continue;
-        for (guint i = 0; i < sketch->slots->len; i++)
-            sketch_slot(sketch, i)->rank += sketch_slot(sketch, i)->rank > rank;
+        for (guint i = 0; i < sketch->berths->len; i++)
+            sketch_berth(sketch, i)->rank += sketch_berth(sketch, i)->rank > rank;
         g_ptr_array_sort(row, compare_readiness_to_sink);
         for (guint i = 0; i < row->len - room; i++)
-            ((Slot *)row->pdata[i])->rank++;
+            ((Berth *)row->pdata[i])->rank++;
     }
 }
 
 static void join_through_lanes(Sketch *sketch) {
-    guint n_boxes = sketch->slots->len;
+    guint n_boxes = sketch->berths->len;
     for (guint i = 0; i < n_boxes; i++)
-        g_array_set_size(sketch_slot(sketch, i)->sources, 0);
+        g_array_set_size(sketch_berth(sketch, i)->sources, 0);
     for (guint box = 0; box < n_boxes; box++) {
-        g_autoptr(GArray) targets = sketch_slot(sketch, box)->targets;
-        sketch_slot(sketch, box)->targets = g_array_new(FALSE, FALSE, sizeof(guint));
+        g_autoptr(GArray) targets = sketch_berth(sketch, box)->targets;
+        sketch_berth(sketch, box)->targets = g_array_new(FALSE, FALSE, sizeof(guint));
         g_autoptr(GArray) trunk = g_array_new(FALSE, FALSE, sizeof(guint));
         g_array_append_val(trunk, box);
-        int top = sketch_slot(sketch, box)->rank;
+        int top = sketch_berth(sketch, box)->rank;
         for (guint i = 0; i < targets->len; i++) {
             guint target = g_array_index(targets, guint, i);
-            guint length = (guint)(sketch_slot(sketch, target)->rank - top);
+            guint length = (guint)(sketch_berth(sketch, target)->rank - top);
             while (trunk->len < length) {
-                guint lane = add_slot(sketch, box, top + (int)trunk->len);
+                guint lane = add_berth(sketch, box, top + (int)trunk->len);
                 connect(sketch, g_array_index(trunk, guint, trunk->len - 1), lane);
                 g_array_append_val(trunk, lane);
             }
@@ -116,18 +116,18 @@ static void join_through_lanes(Sketch *sketch) {
     }
 }
 
-static void size_box(const Sketch *sketch, Slot *slot, int limit) {
-    const Box *box = scene_box(sketch->scene, slot->net);
-    g_clear_pointer(&slot->runs, g_array_unref);
+static void size_box(const Sketch *sketch, Berth *berth, int limit) {
+    const Box *box = scene_box(sketch->scene, berth->net);
+    g_clear_pointer(&berth->runs, g_array_unref);
 
     /* route.c needs three columns for each edge that comes in. */
-    int entries = 3 * (int)slot->sources->len - 1 + sketch_badge_width(box->hidden_above);
+    int entries = 3 * (int)berth->sources->len - 1 + sketch_badge_width(box->hidden_above);
     int beside_text = sketch->style.tight ? sketch_badge_width(box->hidden_below) : 0;
     limit = MAX(MAX(limit - beside_text, MIN_TIGHT_TEXT_WIDTH), entries);
-    slot->runs = wrap_box(box, sketch->style, limit, &slot->width, &slot->height);
-    slot->width += beside_text;
-    slot->width = MAX(MAX(slot->width, entries), 1 + sketch_badge_width(box->hidden_below)) + 4;
-    slot->height += sketch->style.tight ? 1 : 2;
+    berth->runs = wrap_box(box, sketch->style, limit, &berth->width, &berth->height);
+    berth->width += beside_text;
+    berth->width = MAX(MAX(berth->width, entries), 1 + sketch_badge_width(box->hidden_below)) + 4;
+    berth->height += sketch->style.tight ? 1 : 2;
 }
 
 /* Narrows the boxes of a rank until they fit side by side. */
@@ -135,10 +135,10 @@ static void size_rank(const Sketch *sketch, const GPtrArray *rank) {
     for (int limit = MAX_TEXT_WIDTH; limit >= MIN_TEXT_WIDTH; limit -= 2) {
         int total = -1;
         for (guint i = 0; i < rank->len; i++) {
-            Slot *slot = rank->pdata[i];
-            if (slot == sketch_slot(sketch, slot->net))
-                size_box(sketch, slot, limit);
-            total += slot->runs ? slot->width + 1 : 3;
+            Berth *berth = rank->pdata[i];
+            if (berth == sketch_berth(sketch, berth->net))
+                size_box(sketch, berth, limit);
+            total += berth->runs ? berth->width + 1 : 3;
         }
         if (total <= sketch->style.width)
             return;
@@ -147,20 +147,20 @@ static void size_rank(const Sketch *sketch, const GPtrArray *rank) {
 
 Sketch *sketch_new(const Scene *scene, GridStyle style) {
     Sketch *sketch = g_new(Sketch, 1);
-    *sketch = (Sketch){scene, style, g_array_new(FALSE, FALSE, sizeof(Slot)),
+    *sketch = (Sketch){scene, style, g_array_new(FALSE, FALSE, sizeof(Berth)),
                        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
     for (guint i = 0; i < scene->boxes->len; i++)
-        add_slot(sketch, i, 0);
+        add_berth(sketch, i, 0);
     for (guint i = 0; i < scene->edges->len; i++)
         connect(sketch, scene_edge(scene, i)->from, scene_edge(scene, i)->to);
     rank_boxes(sketch);
     split_wide_ranks(sketch);
     join_through_lanes(sketch);
-    for (guint i = 0; i < sketch->slots->len; i++) {
-        Slot *slot = sketch_slot(sketch, i);
-        while (sketch->ranks->len <= (guint)slot->rank)
+    for (guint i = 0; i < sketch->berths->len; i++) {
+        Berth *berth = sketch_berth(sketch, i);
+        while (sketch->ranks->len <= (guint)berth->rank)
             g_ptr_array_add(sketch->ranks, g_ptr_array_new());
-        g_ptr_array_add(sketch->ranks->pdata[slot->rank], slot);
+        g_ptr_array_add(sketch->ranks->pdata[berth->rank], berth);
     }
     for (guint i = 0; i < sketch->ranks->len; i++)
         size_rank(sketch, sketch->ranks->pdata[i]);
@@ -170,13 +170,13 @@ Sketch *sketch_new(const Scene *scene, GridStyle style) {
 void sketch_free(Sketch *sketch) {
     if (!sketch)
         return;
-    for (guint i = 0; i < sketch->slots->len; i++) {
-        Slot *slot = sketch_slot(sketch, i);
-        g_clear_pointer(&slot->runs, g_array_unref);
-        g_array_unref(slot->sources);
-        g_array_unref(slot->targets);
+    for (guint i = 0; i < sketch->berths->len; i++) {
+        Berth *berth = sketch_berth(sketch, i);
+        g_clear_pointer(&berth->runs, g_array_unref);
+        g_array_unref(berth->sources);
+        g_array_unref(berth->targets);
     }
-    g_array_unref(sketch->slots);
+    g_array_unref(sketch->berths);
     g_ptr_array_unref(sketch->ranks);
     g_free(sketch);
 }
@@ -187,9 +187,9 @@ CellSize sketch_size(const Sketch *sketch) {
         const GPtrArray *rank = sketch->ranks->pdata[i];
         int width = -1, height = 0;
         for (guint j = 0; j < rank->len; j++) {
-            const Slot *slot = rank->pdata[j];
-            width += slot->width + 1;
-            height = MAX(height, slot->height);
+            const Berth *berth = rank->pdata[j];
+            width += berth->width + 1;
+            height = MAX(height, berth->height);
         }
         size.columns = MAX(size.columns, width);
         size.rows += height + (i > 0 && (rank->len > 1 || !sketch->style.compact));
@@ -207,17 +207,17 @@ static Agraph_t *graph_of_sizes(const Sketch *sketch, Agnode_t **nodes) {
     Agsym_t *width = agattr(graph, AGNODE, "width", "1");
     Agsym_t *weight = agattr(graph, AGEDGE, "weight", "2");
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    for (guint i = 0; i < sketch->slots->len; i++) {
+    for (guint i = 0; i < sketch->berths->len; i++) {
         g_snprintf(text, sizeof text, "n%u", i);
         nodes[i] = agnode(graph, text, 1);
-        double inches = sketch_slot(sketch, i)->width * POINTS_PER_CELL / 72.0;
+        double inches = sketch_berth(sketch, i)->width * POINTS_PER_CELL / 72.0;
         agxset(nodes[i], width, g_ascii_dtostr(text, sizeof text, inches));
     }
-    for (guint i = 0; i < sketch->slots->len; i++) {
-        const Slot *slot = sketch_slot(sketch, i);
-        for (guint j = 0; j < slot->targets->len; j++) {
-            guint target = g_array_index(slot->targets, guint, j);
-            int n_lanes = !slot->runs + !sketch_slot(sketch, target)->runs;
+    for (guint i = 0; i < sketch->berths->len; i++) {
+        const Berth *berth = sketch_berth(sketch, i);
+        for (guint j = 0; j < berth->targets->len; j++) {
+            guint target = g_array_index(berth->targets, guint, j);
+            int n_lanes = !berth->runs + !sketch_berth(sketch, target)->runs;
             Agedge_t *edge = agedge(graph, nodes[i], nodes[target], NULL, 1);
             /* Lanes run straight, and pull less on boxes than boxes do. */
             if (n_lanes)
@@ -227,14 +227,14 @@ static Agraph_t *graph_of_sizes(const Sketch *sketch, Agnode_t **nodes) {
     return graph;
 }
 
-/* Writes the column of each slot's middle. The process ends next, which frees the graph. */
+/* Writes the column of each berth's middle. The process ends next, which frees the graph. */
 static bool lay_out(const void *data, FILE *out) {
     const Sketch *sketch = data;
     GVC_t *context = gvContext();
-    g_autofree Agnode_t **nodes = g_new(Agnode_t *, sketch->slots->len + 1);
+    g_autofree Agnode_t **nodes = g_new(Agnode_t *, sketch->berths->len + 1);
     if (gvLayout(context, graph_of_sizes(sketch, nodes), "dot") != 0)
         return false;
-    for (guint i = 0; i < sketch->slots->len; i++) {
+    for (guint i = 0; i < sketch->berths->len; i++) {
         int middle = (int)(ND_coord(nodes[i]).x / POINTS_PER_CELL);
         if (fwrite(&middle, sizeof middle, 1, out) != 1)
             return false;
@@ -247,18 +247,18 @@ Job *sketch_start_layout(const Sketch *sketch, GError **error) {
 }
 
 static int compare_columns(const void *a, const void *b) {
-    return (*(Slot *const *)a)->x - (*(Slot *const *)b)->x;
+    return (*(Berth *const *)a)->x - (*(Berth *const *)b)->x;
 }
 
 bool sketch_finish_layout(Sketch *sketch, Job *job, GError **error) {
     g_autoptr(GBytes) result = job_finish(job, error);
     if (!result)
         return false;
-    if (g_bytes_get_size(result) != sizeof(int) * sketch->slots->len)
+    if (g_bytes_get_size(result) != sizeof(int) * sketch->berths->len)
         return fail(error, "Graphviz left this drawing unfinished: draw a smaller part");
     const int *middles = g_bytes_get_data(result, NULL);
-    for (guint i = 0; i < sketch->slots->len; i++)
-        sketch_slot(sketch, i)->x = middles[i] - sketch_slot(sketch, i)->width / 2;
+    for (guint i = 0; i < sketch->berths->len; i++)
+        sketch_berth(sketch, i)->x = middles[i] - sketch_berth(sketch, i)->width / 2;
     for (guint i = 0; i < sketch->ranks->len; i++)
         g_ptr_array_sort(sketch->ranks->pdata[i], compare_columns);
     return true;
@@ -272,13 +272,13 @@ static const char *title_of(const Sketch *sketch, guint box) {
 static int agreement(const Sketch *sketch, const Sketch *other) {
     g_autoptr(GHashTable) twins = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < other->scene->boxes->len; i++)
-        g_hash_table_insert(twins, (void *)title_of(other, i), sketch_slot(other, i));
+        g_hash_table_insert(twins, (void *)title_of(other, i), sketch_berth(other, i));
     int sum = 0;
     for (guint i = 0; i < sketch->scene->boxes->len; i++)
         for (guint j = 0; j < i; j++) {
-            const Slot *a = sketch_slot(sketch, i), *b = sketch_slot(sketch, j);
-            const Slot *twin_a = g_hash_table_lookup(twins, title_of(sketch, i));
-            const Slot *twin_b = g_hash_table_lookup(twins, title_of(sketch, j));
+            const Berth *a = sketch_berth(sketch, i), *b = sketch_berth(sketch, j);
+            const Berth *twin_a = g_hash_table_lookup(twins, title_of(sketch, i));
+            const Berth *twin_b = g_hash_table_lookup(twins, title_of(sketch, j));
             if (twin_a && twin_b && twin_a != twin_b && a->rank == b->rank &&
                 twin_a->rank == twin_b->rank)
                 sum += (a->x < b->x) == (twin_a->x < twin_b->x) ? 1 : -1;
@@ -289,8 +289,8 @@ static int agreement(const Sketch *sketch, const Sketch *other) {
 void sketch_align(Sketch *sketch, const Sketch *other) {
     if (agreement(sketch, other) >= 0)
         return;
-    for (guint i = 0; i < sketch->slots->len; i++)
-        sketch_slot(sketch, i)->x = -sketch_slot(sketch, i)->x - sketch_slot(sketch, i)->width;
+    for (guint i = 0; i < sketch->berths->len; i++)
+        sketch_berth(sketch, i)->x = -sketch_berth(sketch, i)->x - sketch_berth(sketch, i)->width;
     for (guint i = 0; i < sketch->ranks->len; i++)
         g_ptr_array_sort(sketch->ranks->pdata[i], compare_columns);
 }

@@ -20,29 +20,29 @@ typedef struct {
     char *text;
 } Run;
 
-/* A box, or a lane. Slot i is box i; the lanes follow. */
+/* A box, or a lane. Berth i is box i; the lanes follow. */
 typedef struct {
     guint net; /* the box itself, or the one whose edges the lane carries */
     int rank;
     int x, y, width, height;
     int exit;        /* the column where its net leaves it */
     GArray *runs;    /* NULL for a lane */
-    GArray *sources; /* slots of the rank above, as guint */
+    GArray *sources; /* berths of the rank above, as guint */
     GArray *targets; /* and of the rank below */
-} Slot;
+} Berth;
 
 typedef struct {
     const Scene *scene;
     GridStyle style;
-    GArray *slots;
-    GPtrArray *ranks; /* of GPtrArray of Slot */
+    GArray *berths;
+    GPtrArray *ranks; /* of GPtrArray of Berth */
 } Sketch;
 
 /* The scene must outlast it. */
 Sketch *sketch_new(const Scene *scene, GridStyle style);
 void sketch_free(Sketch *sketch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sketch, sketch_free)
-Slot *sketch_slot(const Sketch *sketch, guint index);
+Berth *sketch_berth(const Sketch *sketch, guint index);
 
 typedef struct {
     int columns, rows;
@@ -52,7 +52,7 @@ typedef struct {
 CellSize sketch_size(const Sketch *sketch);
 
 Job *sketch_start_layout(const Sketch *sketch, GError **error);
-/* Waits for that job. Then each rank is in order from left to right, and each slot has an `x`. */
+/* Waits for that job. Then each rank is in order from left to right, and each berth has an `x`. */
 bool sketch_finish_layout(Sketch *sketch, Job *job, GError **error);
 
 /* Mirrors a laid-out sketch if that puts the boxes it shares with `other` in the same order. */
