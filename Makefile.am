@@ -521,6 +521,7 @@ libfuzz_a_SOURCES = \
 	tests/fuzz/sym.c \
 	tests/fuzz/targets.c
 libsupport_a_SOURCES = \
+	tests/unit/support/as_text.c tests/unit/support/as_text.h \
 	tests/unit/support/rewrites.c tests/unit/support/rewrites.h \
 	tests/unit/support/support.c tests/unit/support/support.h \
 	tests/unit/support/table.c tests/unit/support/table.h

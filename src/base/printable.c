@@ -1,6 +1,7 @@
 #include "base/printable.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 static bool is_inert(gunichar letter) {
     GUnicodeType type = g_unichar_type(letter);
@@ -50,4 +51,8 @@ char *printable_bytes(uint64_t bytes) {
 
 const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
+}
+
+int compare_strings(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
 }

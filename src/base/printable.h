@@ -16,3 +16,6 @@ int printable_width(const char *text);
 char *printable_bytes(uint64_t bytes);
 /* The ending of a noun that there are `count` of. */
 const char *plural(uint64_t count);
+
+/* For sorting an array of strings by their bytes. */
+int compare_strings(const void *a, const void *b);

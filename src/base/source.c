@@ -76,3 +76,9 @@ bool source_read(Source *source, uint64_t offset, uint64_t length, void *out, GE
     /* Afterwards, so that a write during the read shows too. */
     return source_check_unchanged(source, error);
 }
+
+char *source_read_all(Source *source, GError **error) {
+    g_autofree char *bytes = g_malloc0(source_size(source) + 1);
+    return source_read(source, 0, source_size(source), bytes, error) ? g_steal_pointer(&bytes)
+                                                                     : NULL;
+}

@@ -19,5 +19,7 @@ int source_descriptor(const Source *source);
 
 /* Reads exactly `length` bytes. Fails with ERROR_FILE_CHANGED if the file was written to. */
 bool source_read(Source *source, uint64_t offset, uint64_t length, void *out, GError **error);
+/* All of it, with a NUL after. The caller has looked at the size, and frees it. */
+char *source_read_all(Source *source, GError **error);
 /* The same check alone, for code that reads the descriptor itself. */
 bool source_check_unchanged(const Source *source, GError **error);

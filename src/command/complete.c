@@ -2,6 +2,7 @@
 #include "command/command.h"
 
 #include "analysis/filter.h"
+#include "base/printable.h"
 #include "check/check.h"
 #include "command/words.h"
 #include "ops/schema.h"
@@ -167,10 +168,6 @@ static void offer_for(Search *search, char **words, guint count) {
         offer_choices(search, command->usage);
 }
 
-static int compare_texts(gconstpointer a, gconstpointer b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *command_complete(const Session *session, const char *line, size_t *start) {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *prefix = NULL;
@@ -191,6 +188,6 @@ GPtrArray *command_complete(const Session *session, const char *line, size_t *st
     g_hash_table_iter_init(&iterator, found);
     for (gpointer text; g_hash_table_iter_next(&iterator, &text, NULL);)
         g_ptr_array_add(candidates, g_strdup(text));
-    g_ptr_array_sort(candidates, compare_texts);
+    g_ptr_array_sort(candidates, compare_strings);
     return candidates;
 }

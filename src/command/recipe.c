@@ -34,9 +34,9 @@ static char **read_lines(const char *path, GError **error) {
     g_autoptr(Source) source = source_open(path, error);
     if (!source)
         return NULL;
-    uint64_t size = MIN(source_size(source), MAX_RECIPE_BYTES);
-    g_autofree char *text = g_malloc0(size + 1);
-    if (!source_read(source, 0, size, text, error))
+    bool too_large = source_size(source) > MAX_RECIPE_BYTES;
+    g_autofree char *text = too_large ? g_strdup("") : source_read_all(source, error);
+    if (!text)
         return NULL;
     if (strlen(text) != source_size(source)) {
         fail(error, "%s: it is not UTF-8 text, so it is no recipe; :recipe FILE saves one", path);

@@ -98,6 +98,13 @@ const Type *type_with_order(const Type *type, const int *order, const Ranges *ra
     return type_intern(&draft);
 }
 
+const Type *type_without_strides(const Type *type) {
+    Type draft = *type;
+    memset((void *)draft.strides, 0, sizeof draft.strides);
+    draft.offset = NULL;
+    return type_intern(&draft);
+}
+
 const Type *type_proved(const Type *type) {
     if (!type->shown && !type->is_default)
         return type;

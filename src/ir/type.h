@@ -70,6 +70,7 @@ const Type *type_scalar(TypeKind kind, Sym scalar);
 const Type *type_tensor(Dtype dtype, int rank, const Sym *sizes);
 /* The same tensor, dense in this dim order (NULL for contiguous), at offset 0. */
 const Type *type_with_order(const Type *type, const int *order, const Ranges *ranges);
+const Type *type_without_strides(const Type *type);
 
 /* The type to show to people: with what is assumed, and with nothing behind it. Never a ground
  * for a rewrite. */

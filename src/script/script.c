@@ -2,6 +2,7 @@
 #include "script/script.h"
 
 #include "base/file.h"
+#include "base/printable.h"
 #include "command/command.h"
 #include "command/keymap.h"
 #include "pass/registry.h"
@@ -74,10 +75,6 @@ static const Pass *load_pass_file(const char *path, GError **error) {
     return NULL;
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool load_folder(const char *folder, GPtrArray *problems, GError **strict) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GDir) dir = g_dir_open(folder, 0, &error);
@@ -88,7 +85,7 @@ static bool load_folder(const char *folder, GPtrArray *problems, GError **strict
     for (const char *name = g_dir_read_name(dir); name; name = g_dir_read_name(dir))
         if (*name != '.' && file_has_ending(name, ".lua"))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, compare_strings);
     for (guint i = 0; i < paths->len; i++)
         if (!load_file("plugin", paths->pdata[i], problems, strict))
             return false;

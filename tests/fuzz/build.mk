@@ -7,7 +7,7 @@ FLAGS := -std=c11 -O1 -gline-tables-only -D_GNU_SOURCE -Isrc -I$(BUILD)/src $(SA
 LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lprotobuf-nanopb -lm
 
 SOURCES := $(shell find src -name '*.c' ! -path 'src/ui/*' ! -path 'src/cli/*' ! -name main.c) \
-	$(wildcard tests/fuzz/*.c tests/fuzz/engine/*.c)
+	$(wildcard tests/fuzz/*.c tests/fuzz/engine/*.c) tests/unit/support/as_text.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 TABLES := $(patsubst %,$(BUILD)/%.inc,$(basename $(shell find src -name '*.tsv' -o -name '*.py')))
 

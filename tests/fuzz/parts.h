@@ -1,6 +1,7 @@
 /* What the targets share. */
 #pragma once
 
+#include "../unit/support/as_text.h"
 #include "fuzz.h"
 
 #define REQUIRE(condition, ...)                                                                    \

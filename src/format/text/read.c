@@ -352,15 +352,6 @@ bool text_read(Model *model, GError **error) {
     uint64_t size = source_size(model->source);
     if (size > MAX_TEXT_BYTES)
         return fail(error, "1:1: a text graph holds at most 1 GiB");
-    g_autofree char *text = g_malloc0(size + 1);
-    return source_read(model->source, 0, size, text, error) && read_lines(model, text, size, error);
-}
-
-Model *text_parse(const char *text, GError **error) {
-    g_autoptr(Model) model = model_new("text.dsg", "text");
-    g_autofree char *copy = g_strdup(text);
-    if (!read_lines(model, copy, strlen(copy), error))
-        return NULL;
-    model->loading = false;
-    return g_steal_pointer(&model);
+    g_autofree char *text = source_read_all(model->source, error);
+    return text && read_lines(model, text, size, error);
 }

@@ -11,9 +11,6 @@ bool text_read(Model *model, GError **error);
 /* Adds a note to the model if the values of some weights are left out. */
 bool text_write(Model *model, FILE *out, GError **error);
 
-/* A whole model from a string, verified and ready to edit. */
-Model *text_parse(const char *text, GError **error);
-char *text_print(const Model *model);
 /* One node's line for people: without bodies, a newline, its source, weights' values or the
  * strides of a contiguous tensor. */
 void text_append_node(GString *out, const Node *node);

@@ -7,7 +7,7 @@
 
 typedef struct {
     NodeWriter nodes;
-    FILE *file; /* NULL to keep it all in `nodes.out` */
+    FILE *file;
     uint64_t n_written;
     GError **error;
 } Writer;
@@ -22,9 +22,8 @@ static bool flush(Writer *writer) {
 
 static bool end_node(Writer *writer, const Model *model) {
     g_string_append_c(writer->nodes.out, '\n');
-    return !writer->file ||
-           (flush(writer) && progress_report("writing", writer->n_written++,
-                                             model_node_limit(model), writer->error));
+    return flush(writer) &&
+           progress_report("writing", writer->n_written++, model_node_limit(model), writer->error);
 }
 
 static void indent(GString *out, const Graph *graph) {
@@ -153,10 +152,4 @@ bool text_write(Model *model, FILE *out, GError **error) {
                    "each",
                    count, count == 1 ? "weight" : "weights", MAX_PRINTED_VALUES);
     return true;
-}
-
-char *text_print(const Model *model) {
-    Writer writer = {.nodes.out = g_string_new(NULL)};
-    write_model(&writer, model);
-    return g_string_free(writer.nodes.out, FALSE);
 }

@@ -52,8 +52,7 @@ static char *read_file(const char *path, gsize *length, GError **error) {
              *length == 0 ? "empty" : "larger than 4 MiB");
         return NULL;
     }
-    g_autofree char *bytes = g_malloc0(*length + 1);
-    return source_read(source, 0, *length, bytes, error) ? g_steal_pointer(&bytes) : NULL;
+    return source_read_all(source, error);
 }
 
 Shader *shader_read(PassContext *context, const char *path, GError **error) {

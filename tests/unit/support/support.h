@@ -11,7 +11,7 @@
 /* cmocka's macro would hide the function in base/error.h. */
 #undef fail
 
-#include "ir/model.h"
+#include "as_text.h"
 #include "pass/runner.h"
 
 /* Each of these fails the test, with the error's message, rather than return NULL. */

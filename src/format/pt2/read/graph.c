@@ -79,13 +79,6 @@ static void read_nodes(Reader *reader, Graph *graph) {
     }
 }
 
-static const Type *without_strides(const Type *type) {
-    Type draft = *type;
-    memset((void *)draft.strides, 0, sizeof draft.strides);
-    draft.offset = NULL;
-    return type_intern(&draft);
-}
-
 static const Type *read_entry(Reader *reader, Section section, bool *requires_grad) {
     if (section == SECTION_TENSORS)
         return pt2_read_tensor_meta(reader, requires_grad);
@@ -113,7 +106,7 @@ static void read_table(Reader *reader, Graph *graph, Section section) {
         const Type *type = read_entry(reader, section, &record->requires_grad);
         record->meta.end = pull_end(pull);
         if (producer && producer->unknown_strides)
-            type = without_strides(type);
+            type = type_without_strides(type);
         value->type = record->type = type;
     }
 }
