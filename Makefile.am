@@ -53,7 +53,6 @@ libdimscope_a_SOURCES = \
 	src/ir/type_limits.c src/ir/type_limits.h \
 	src/ir/type_print.c \
 	src/ir/verify.c src/ir/verify.h \
-	src/ir/weights/gather.c src/ir/weights/gather.h \
 	src/ir/weights/storage.c src/ir/weights/storage.h \
 	src/ir/weights/tensor.c src/ir/weights/tensor.h \
 	src/ops/axis_map.c src/ops/axis_map.h \
@@ -172,7 +171,6 @@ libdimscope_a_SOURCES = \
 	src/target/executorch/lowering_state.h \
 	src/target/executorch/prediction.c \
 	src/target/executorch/release.c src/target/executorch/release.h \
-	src/format/foreign.c src/format/foreign.h \
 	src/format/format.c src/format/format.h \
 	src/format/output.c src/format/output.h \
 	src/format/flatbuffers/flat.c src/format/flatbuffers/flat.h \
@@ -224,7 +222,6 @@ libdimscope_a_SOURCES = \
 	src/format/pt2/write/node.c \
 	src/format/pt2/write/ranges.c \
 	src/format/pt2/write/signature.c \
-	src/format/pt2/write/splice.c \
 	src/format/pt2/write/type.c \
 	src/format/pt2/write/weights.c \
 	src/format/pt2/write/write.c \
@@ -319,7 +316,6 @@ libdimscope_a_SOURCES = \
 	src/draw/grid.c src/draw/grid.h \
 	src/draw/job.c src/draw/job.h \
 	src/draw/label.c src/draw/label.h \
-	src/draw/overview.c src/draw/overview.h \
 	src/draw/route.c src/draw/route.h \
 	src/draw/scene.c src/draw/scene.h \
 	src/draw/scope.c src/draw/scope.h \
@@ -331,7 +327,6 @@ libdimscope_a_SOURCES = \
 	src/command/hand_edit.c src/command/hand_edit.h \
 	src/command/keymap.c src/command/keymap.h \
 	src/command/recipe.c src/command/recipe.h \
-	src/command/recovery.c \
 	src/command/session.c src/command/session.h \
 	src/command/session_files.h \
 	src/command/step_diff.c src/command/step_diff.h \
@@ -342,14 +337,12 @@ libdimscope_a_SOURCES = \
 	src/command/families/families.c src/command/families/families.h \
 	src/command/families/graph_commands.c \
 	src/command/families/session_commands.c \
-	src/script/bindings.c src/script/bindings.h \
+	src/script/bindings.h \
 	src/script/convert.h \
 	src/script/convert_arg.c \
 	src/script/convert_type.c \
 	src/script/extension.c src/script/extension.h \
 	src/script/handle.c src/script/handle.h \
-	src/script/operators.c src/script/operators.h \
-	src/script/output.h \
 	src/script/runtime.c src/script/runtime.h \
 	src/script/script.c src/script/script.h \
 	src/script/sharing.c src/script/sharing.h \
@@ -412,7 +405,6 @@ libdimscope_a_SOURCES = \
 	src/cli/info.c \
 	src/cli/json.c src/cli/json.h \
 	src/cli/passes.c \
-	src/cli/print.c \
 	src/cli/rules.c \
 	src/cli/run.c \
 	src/cli/strides.c \

@@ -1,4 +1,4 @@
-/* `dimscope FILE`: the screen, or where there is none the graph as text. */
+/* `dimscope FILE`: the screen, or where there is none the graph as text, as `print` gives it. */
 #include "cli/cli.h"
 #include "command/command.h"
 #include "format/text/text.h"
@@ -44,4 +44,19 @@ const Subcommand view_subcommand = {
     .takes_target = true,
     .uses_scripts = true,
     .run = run,
+};
+
+static ExitStatus print(char **operands, G_GNUC_UNUSED bool json, GError **error) {
+    g_autoptr(Model) model = cli_open(operands[0], error);
+    return model && text_write(model, stdout, error) ? EXIT_FINE : EXIT_TROUBLE;
+}
+
+const Subcommand print_subcommand = {
+    .name = "print",
+    .operands = "FILE",
+    .n_operands = 1,
+    .summary = "Print the graph as text that dimscope opens again",
+    .examples = "dimscope print model.pt2 | less\n"
+                "dimscope print model.onnx > report.dsg",
+    .run = print,
 };

@@ -115,3 +115,7 @@ int scene_find(const Scene *scene, const Node *node);
 bool scene_inlines(const Value *value);
 /* Appends a node's operands, and what its bodies capture. */
 void scene_collect_inputs(const Node *node, GPtrArray *values);
+
+/* Folds so that a whole graph shows in a few boxes: sets the depth, and fills `bundles` with each
+ * long run of operators between the closed modules, such as the arithmetic on shapes and masks. */
+void overview_fold(Folding *folding, const Graph *graph);

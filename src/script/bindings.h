@@ -3,8 +3,6 @@
 
 #include <lua.h>
 
-void bindings_open(lua_State *lua);
-
 void bind_graph(lua_State *lua);
 void bind_node(lua_State *lua);
 void bind_args(lua_State *lua);

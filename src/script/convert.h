@@ -1,4 +1,4 @@
-/* Sizes, types, tensors and arguments, between Lua's form and the IR's. */
+/* Sizes, types, tensors, arguments and operators, between Lua's form and the IR's. */
 #pragma once
 
 #include "ops/schema.h"
@@ -34,3 +34,14 @@ void check_usable(lua_State *lua, const Node *node, const Value *value);
 /* A table of arguments by position and by name, converted by `schema` unless that is NULL. They
  * last as long as the userdata that this pushes. */
 NamedArg *check_arg_table(lua_State *lua, int index, const Schema *schema, Node *place, int *count);
+
+/* The program's own form of `op`, interned: an ATen name means the Edge one in an Edge program. */
+const char *operator_in(const Program *program, const char *op);
+/* Whether the node calls the operator, or one of the list of operators, at `index`. A name without
+ * a dot is held against node_short_op. */
+bool operator_matches(lua_State *lua, int index, const Node *node);
+
+/* "operator", "placeholder" or "output". */
+const char *node_kind_name(const Node *node);
+/* Whether the graph's caller gets this argument of its output node. */
+bool output_is_users(const NamedArg *output);

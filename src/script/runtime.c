@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "script/bindings.h"
 
+#include "script/handle.h"
 #include <lualib.h>
 #include <stdlib.h>
 
@@ -292,7 +293,20 @@ void runtime_open(const char *library) {
     add_class(lua, box_class, "__gc", empty_box);
     add_class(lua, declined_class, "__tostring", push_reason);
     script_add_functions(lua, functions);
-    bindings_open(lua);
+    handles_open(lua);
+    bind_graph(lua);
+    bind_node(lua);
+    bind_args(lua);
+    bind_value(lua);
+    bind_sym(lua);
+    bind_tensor(lua);
+    bind_roles(lua);
+    bind_edit(lua);
+    bind_build(lua);
+    bind_output(lua);
+    bind_pass(lua);
+    bind_rule(lua);
+    bind_command(lua);
 }
 
 void runtime_close(void) {

@@ -59,3 +59,9 @@ void script_add_functions(lua_State *lua, const luaL_Reg *functions);
 const char *script_text_field(lua_State *lua, int index, const char *name);
 /* Raises if the table has a key that is not among `names`, which end with NULL. */
 void script_check_fields(lua_State *lua, int index, const char *const *names);
+
+/* What scripts print waits for whoever called them, so it never reaches the terminal by itself. */
+/* The lines printed since the last call, not yet printable. The caller frees them. */
+GStrv output_take(void);
+/* Adds the last of those lines to an error, where there is no other place to show them. */
+void output_attach(GError **error);

@@ -7,7 +7,7 @@
 #include "command/keymap.h"
 #include "pass/registry.h"
 #include "script/extension.h"
-#include "script/output.h"
+#include "script/runtime.h"
 
 static struct {
     char *data_dir;

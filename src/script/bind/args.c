@@ -1,7 +1,6 @@
 /* `node.args`, which reads and assigns a node's arguments by name or position. */
 #include "script/bindings.h"
 #include "script/convert.h"
-#include "script/operators.h"
 #include "script/sharing.h"
 #include "script/trail.h"
 

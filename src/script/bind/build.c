@@ -3,7 +3,6 @@
 #include "ops/create.h"
 #include "script/bindings.h"
 #include "script/convert.h"
-#include "script/operators.h"
 #include "script/sharing.h"
 #include "script/trail.h"
 

@@ -7,7 +7,7 @@
 #include "script/bindings.h"
 #include "script/extension.h"
 #include "script/handle.h"
-#include "script/output.h"
+#include "script/runtime.h"
 
 enum { MAX_QUEUE_DEPTH = 16 };
 

@@ -4,7 +4,6 @@
 #include "ir/weights/tensor.h"
 #include "script/bindings.h"
 #include "script/convert.h"
-#include "script/operators.h"
 #include "script/sharing.h"
 #include "script/trail.h"
 

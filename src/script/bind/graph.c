@@ -3,7 +3,6 @@
 #include "format/text/syntax.h"
 #include "script/bindings.h"
 #include "script/convert.h"
-#include "script/operators.h"
 #include "script/trail.h"
 #include "target/target.h"
 

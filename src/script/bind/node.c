@@ -1,8 +1,8 @@
 /* What a script can ask of a node. */
 #include "format/text/text.h"
 #include "script/bindings.h"
+#include "script/convert.h"
 #include "script/handle.h"
-#include "script/operators.h"
 #include "script/trail.h"
 
 static int get_name(lua_State *lua) {

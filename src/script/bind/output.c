@@ -1,4 +1,3 @@
-#include "script/output.h"
 #include "script/bindings.h"
 #include "script/runtime.h"
 

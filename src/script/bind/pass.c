@@ -4,7 +4,7 @@
 #include "script/bindings.h"
 #include "script/extension.h"
 #include "script/handle.h"
-#include "script/output.h"
+#include "script/runtime.h"
 #include "script/sharing.h"
 #include "script/trail.h"
 

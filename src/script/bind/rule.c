@@ -2,7 +2,7 @@
 #include "script/bindings.h"
 #include "script/extension.h"
 #include "script/handle.h"
-#include "script/output.h"
+#include "script/runtime.h"
 #include "script/sharing.h"
 
 static Severity check_severity(lua_State *lua) {

@@ -1,6 +1,6 @@
 #include "ui/views/drawing/drawing_view.h"
 
-#include "draw/overview.h"
+#include "draw/scene.h"
 #include "format/text/text.h"
 #include "ui/views/drawing/canvas.h"
 
