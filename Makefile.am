@@ -66,7 +66,6 @@ libdimscope_a_SOURCES = \
 	src/ops/quantization.c src/ops/quantization.h \
 	src/ops/record.h \
 	src/ops/reinfer.c src/ops/reinfer.h \
-	src/ops/retyped.c src/ops/retyped.h \
 	src/ops/roles.c src/ops/roles.h \
 	src/ops/runtime.c src/ops/runtime.h \
 	src/ops/schema.c src/ops/schema.h \

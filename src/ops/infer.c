@@ -67,6 +67,26 @@ void inference_free(Inference *inference) {
     g_free(inference);
 }
 
+void loans_lend(Loans *loans, Value *value, const Type *type) {
+    *loans = *loans ? *loans : g_ptr_array_new();
+    g_ptr_array_add(*loans, value);
+    g_ptr_array_add(*loans, (gpointer)value->type);
+    value->type = type;
+}
+
+void loans_end(Loans loans) {
+    for (guint i = loans->len; i > 0; i -= 2)
+        ((Value *)loans->pdata[i - 2])->type = loans->pdata[i - 1];
+    g_ptr_array_unref(loans);
+}
+
+Inference *infer_retyped(const Node *node, Retyper retype, const void *data) {
+    g_auto(Loans) loans = NULL;
+    FOR_EACH_OPERAND(use, node)
+        loans_lend(&loans, use->value, retype(use, data));
+    return infer_node(node);
+}
+
 GPtrArray *infer_body_inputs(const Node *owner, const Graph *body) {
     GPtrArray *types = g_ptr_array_new();
     if (operators_of(owner)->infer_body_inputs)

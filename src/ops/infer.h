@@ -31,6 +31,16 @@ Inference *infer_node(const Node *node);
 void inference_free(Inference *inference);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inference, inference_free)
 
+/* The one way to infer with other types: they are lent to the values, which needs no transaction,
+ * and taken back when the loans go out of scope. Make no edit meanwhile. */
+typedef GPtrArray *Loans;
+void loans_lend(Loans *loans, Value *value, const Type *type);
+void loans_end(Loans loans);
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Loans, loans_end, NULL)
+/* As infer_node, with these types lent to the operands. */
+typedef const Type *(*Retyper)(const Use *operand, const void *data);
+Inference *infer_retyped(const Node *node, Retyper retype, const void *data);
+
 /* The types that `owner` gives to the placeholders of one of its bodies, in order; an entry is
  * NULL where the body's own type stands. The caller unrefs the array. */
 GPtrArray *infer_body_inputs(const Node *owner, const Graph *body);

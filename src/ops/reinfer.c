@@ -3,8 +3,8 @@
 #include "ops/build.h"
 #include "ops/infer.h"
 
-static const Type *former_type(const Disturbance *disturbance, const Use *use) {
-    const Type *former = g_hash_table_lookup(disturbance->former_types, use);
+static const Type *former_type(const Use *use, const void *disturbance) {
+    const Type *former = g_hash_table_lookup(((const Disturbance *)disturbance)->former_types, use);
     return former ? former : use->value->type;
 }
 
@@ -33,14 +33,14 @@ static bool shapes_differ(const Ranges *ranges, const Type *a, const Type *b) {
 
 static const Use *find_reshaped_operand(const Node *node, const Disturbance *disturbance) {
     FOR_EACH_OPERAND(use, node)
-        if (shapes_differ(graph_ranges(node->graph), former_type(disturbance, use),
+        if (shapes_differ(graph_ranges(node->graph), former_type(use, disturbance),
                           use->value->type))
             return use;
     return NULL;
 }
 
 static bool is_restrided(const Disturbance *disturbance, const Use *use) {
-    const Type *former = former_type(disturbance, use), *now = use->value->type;
+    const Type *former = former_type(use, disturbance), *now = use->value->type;
     const Ranges *ranges = value_ranges(use->value);
     return former != now && type_has_strides(former) && type_same_shape(former, now, ranges) &&
            !type_same_layout(former, now, ranges);
@@ -68,7 +68,7 @@ static bool restore_strides(Node *node, const Disturbance *disturbance, GError *
         if (role_is_known(node) && role_writes(node, use->value))
             fail(&cause, "it writes to %s, so a copy will not do", use->value->name);
         else if (disturbance->may_repair)
-            copy = build_restride(node, use->value, former_type(disturbance, use), &cause);
+            copy = build_restride(node, use->value, former_type(use, disturbance), &cause);
         if (!copy)
             return refuse_repair(node, "may depend on strides that would change", cause, error);
         edit_set_use(use, copy);
@@ -149,17 +149,9 @@ static guint count_doubtful(const Inference *inference, Sym *first) {
     return count;
 }
 
-/* The same for the operands as they were. Their types are only lent for the moment. */
+/* The same for the operands as they were. */
 static guint count_formerly_doubtful(const Node *node, const Disturbance *disturbance) {
-    g_autoptr(GPtrArray) lent = g_ptr_array_new();
-    FOR_EACH_OPERAND(use, node) {
-        g_ptr_array_add(lent, use->value);
-        g_ptr_array_add(lent, (gpointer)use->value->type);
-        use->value->type = former_type(disturbance, use);
-    }
-    g_autoptr(Inference) inference = infer_node(node);
-    for (guint i = lent->len; i > 0; i -= 2)
-        ((Value *)lent->pdata[i - 2])->type = lent->pdata[i - 1];
+    g_autoptr(Inference) inference = infer_retyped(node, former_type, disturbance);
     Sym unused;
     return inference->status == INFER_INVALID || inference->doubt
                ? 0
@@ -190,7 +182,7 @@ static bool loses_strides(const Inference *inference) {
 }
 
 static bool refuse_new_shape(const Use *use, const Disturbance *disturbance, GError **error) {
-    g_autofree char *was = type_to_string(former_type(disturbance, use));
+    g_autofree char *was = type_to_string(former_type(use, disturbance));
     g_autofree char *now = type_to_string(use->value->type);
     return fail(error,
                 "%s (%s) has no inference rule, and its operand %s would change from %s to %s",

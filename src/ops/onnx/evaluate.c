@@ -1,10 +1,11 @@
-/* Infers a body or a function for one use, in a Frame, which leaves its own types alone. */
+/* Infers a body or a function for one use, in a Frame, and leaves its own types as they were. */
 #include "ops/onnx/rules/rules.h"
 
 enum { MAX_DEPTH = 32 };
 
 /* `caller` hears of assumptions and problems; it is NULL for a body, which reports its own. */
-static void evaluate_node(const Site *site, Frame *frame, const Node *node, Inference *caller) {
+static void evaluate_node(const Site *site, Frame *frame, Loans *loans, const Node *node,
+                          Inference *caller) {
     g_autoptr(GPtrArray) types = g_ptr_array_new();
     g_autoptr(GPtrArray) unheard = g_ptr_array_new();
     Inference inference = {.node = node,
@@ -20,36 +21,27 @@ static void evaluate_node(const Site *site, Frame *frame, const Node *node, Infe
         infer_invalid(caller, "calls %s, which %s", node_name(node), inference.problem);
     g_free(inference.problem);
     for (int i = 0; inference.status != INFER_NO_RULE && i < node->n_results; i++)
-        g_hash_table_insert(frame->types, node->results[i],
-                            inference.status == INFER_OK ? types->pdata[i]
-                                                         : (Type *)type_unknown());
+        loans_lend(loans, node->results[i],
+                   inference.status == INFER_OK ? types->pdata[i] : type_unknown());
 }
 
 static GPtrArray *evaluate(Site *site, const Graph *graph, const GPtrArray *inputs, bool is_call) {
-    Frame *around = site->frame;
-    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
-    Frame frame = around
-                      ? (Frame){.outer = around, .call = around->call, .depth = around->depth + 1}
-                      : (Frame){0};
-    frame.types = types;
-    if (is_call) {
-        /* A function sees nothing of its caller's values. */
-        frame.outer = NULL;
-        frame.call = site;
-    }
+    const Frame *around = site->frame;
+    Frame frame = {is_call ? site : around ? around->call : NULL, around ? around->depth + 1 : 0};
+    g_auto(Loans) loans = NULL;
     GPtrArray *outputs = g_ptr_array_new();
     guint position = 0;
     FOR_EACH_NODE(node, graph) {
         if (!infer_spend(site->inference) || frame.depth > MAX_DEPTH)
             return outputs;
         if (node->kind == NODE_OPERATOR)
-            evaluate_node(site, &frame, node, is_call ? site->inference : NULL);
+            evaluate_node(site, &frame, &loans, node, is_call ? site->inference : NULL);
         else if (node->kind == NODE_PLACEHOLDER && !value_is_weight(node_result(node)) &&
                  position < inputs->len)
-            g_hash_table_insert(types, node_result(node), inputs->pdata[position++]);
+            loans_lend(&loans, node_result(node), inputs->pdata[position++]);
     }
     FOR_EACH_OPERAND(use, graph->output)
-        g_ptr_array_add(outputs, (Type *)frame_type(site->inference, &frame, use->value));
+        g_ptr_array_add(outputs, (Type *)site_type(site, use->value));
     return outputs;
 }
 

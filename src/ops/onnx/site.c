@@ -21,16 +21,12 @@ void site_close(Site *site) {
     g_ptr_array_unref(site->inputs);
 }
 
-const Type *frame_type(Inference *inference, const Frame *frame, const Value *value) {
-    for (; frame && value; frame = frame->outer) {
-        const Type *type = g_hash_table_lookup(frame->types, value);
-        if (type)
-            return type;
-    }
+const Type *site_type(const Site *site, const Value *value) {
     if (!value)
         return type_unknown();
     /* Of a default, only the values are assumed. */
-    return value->type->is_default ? type_shown(value->type) : infer_see(inference, value->type);
+    return value->type->is_default ? type_shown(value->type)
+                                   : infer_see(site->inference, value->type);
 }
 
 bool site_is(const Site *site, const char *op) {
@@ -42,7 +38,7 @@ Value *site_value(const Site *site, guint position) {
 }
 
 const Type *site_input(const Site *site, guint position) {
-    return frame_type(site->inference, site->frame, site_value(site, position));
+    return site_type(site, site_value(site, position));
 }
 
 static bool is_reference(const Arg *arg) {
@@ -86,7 +82,7 @@ int site_axis(Site *site, int64_t fallback, int rank) {
 }
 
 static bool value_content(const Site *site, const Value *value, Content *content) {
-    const Type *type = frame_type(site->inference, site->frame, value);
+    const Type *type = site_type(site, value);
     bool is_followed = content_is_followed(type) && content_blank(type, content);
     if (value && value_is_weight(value) && is_followed &&
         (!value->type->is_default || infer_may_assume(site->inference, ASSUMED_DEFAULT, NULL)))

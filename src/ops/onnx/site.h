@@ -18,14 +18,12 @@ typedef struct {
     const char *op; /* without its domain */
     int opset;
     GPtrArray *inputs;
-    Frame *frame; /* NULL when operands have their own types */
+    Frame *frame; /* NULL outside one */
 } Site;
 
-/* A body or function, inferred for one use without changing it. */
+/* A body or function, inferred for one use on types that are lent to its values. */
 struct Frame {
-    Frame *outer;      /* of the graph around a body */
-    const Site *call;  /* that a function's attribute references lead to */
-    GHashTable *types; /* by Value */
+    const Site *call; /* that a function's attribute references lead to */
     int depth;
 };
 
@@ -34,7 +32,8 @@ Site site_open(Inference *inference, const Node *node, Frame *frame);
 void site_close(Site *site);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Site, site_close)
 
-const Type *frame_type(Inference *inference, const Frame *frame, const Value *value);
+/* What this run sees of a value, which may be NULL. */
+const Type *site_type(const Site *site, const Value *value);
 
 bool site_is(const Site *site, const char *op);
 /* NULL, and the unknown type, for an input that is left out. */

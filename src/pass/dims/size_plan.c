@@ -8,7 +8,6 @@
 #include "base/progress.h"
 #include "ops/axis_map.h"
 #include "ops/record.h"
-#include "ops/retyped.h"
 #include "pass/dims/planner.h"
 
 bool plan_varies(const Planner *planner, Sym size) {
@@ -81,9 +80,9 @@ static void take_results(Planner *planner, Node *node, const Inference *inferenc
                           true);
 }
 
-static const Type *resolved_operand(const Value *operand, void *resolver) {
-    return unknowns_resolve_type(((Resolver *)resolver)->unknowns, operand->type,
-                                 ((Resolver *)resolver)->resolution);
+static const Type *resolved_operand(const Use *use, const void *data) {
+    const Resolver *resolver = data;
+    return unknowns_resolve_type(resolver->unknowns, use->value->type, resolver->resolution);
 }
 
 /* Keeps as many sizes open as the operator can take. The first try is for an open size of 1 beside

@@ -1,6 +1,6 @@
 /* Foresees, node by node, the orders that ExecuTorch's exporter will record. */
 #include "analysis/layout/strides.h"
-#include "ops/retyped.h"
+#include "ops/infer.h"
 #include "ops/roles.h"
 #include "ops/schema.h"
 #include "target/executorch/lowering_state.h"
@@ -172,7 +172,8 @@ static bool visit_bodies(Lowering *lowering, Node *node) {
     return followed;
 }
 
-static const Type *traced_type(const Value *value, void *lowering) {
+static const Type *traced_type(const Use *use, const void *lowering) {
+    const Value *value = use->value;
     const Type *traced = lowering_get(lowering, value).traced;
 
     if (traced || !type_has_shape(value->type))
@@ -182,8 +183,7 @@ static const Type *traced_type(const Value *value, void *lowering) {
 
 static bool reads_as_in_pytorch(Lowering *lowering, const Node *node) {
     FOR_EACH_OPERAND(use, node)
-        if (!strides_agree(use->value->type, traced_type(use->value, lowering),
-                           graph_ranges(node->graph)))
+        if (!strides_agree(use->value->type, traced_type(use, lowering), graph_ranges(node->graph)))
             return false;
     return true;
 }
@@ -225,7 +225,7 @@ static void follow_parts(Lowering *lowering, const Node *node) {
     if (!result)
         return;
     FOR_EACH_OPERAND(use, node) {
-        const Type *type = traced_type(use->value, lowering);
+        const Type *type = traced_type(use, lowering);
 
         if (type_is_empty(type, value_ranges(result)) != TRUTH_ALWAYS &&
             !(type_dim_order(type, value_ranges(result), order) &&

@@ -11,7 +11,7 @@ static GPtrArray *branch_outputs(Site *site, const Graph *branch) {
     if (site->frame)
         return onnx_evaluate_body(site, branch, types);
     FOR_EACH_OPERAND(use, branch->output)
-        g_ptr_array_add(types, (Type *)frame_type(site->inference, NULL, use->value));
+        g_ptr_array_add(types, (Type *)site_type(site, use->value));
     return g_steal_pointer(&types);
 }
 
