@@ -1,4 +1,4 @@
-"""make bench: each speed target beside its baseline from the same run, in CPU time.
+"""make bench: each speed target beside its baseline from the same run, in CPU time or instructions.
 
 docs/performance.md gives the method. Exits with 1 if a target is missed.
 """
@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import pathlib
 import pty
+import re
 import select
 import shutil
 import struct
@@ -42,8 +43,7 @@ VISIT = """return { name = "visit", summary = "Count", run = function(graph)
   local counts = {}
   for node in graph:find_nodes() do counts[node.op] = (counts[node.op] or 0) + 1 end
 end }"""
-# Below this, caches and the clock decide a ratio, and not the work.
-SHORTEST_SECONDS = 0.002
+RESTING_SECONDS = 0.002
 
 
 class Cost(typing.NamedTuple):
@@ -78,6 +78,24 @@ class Bench:
             return Cost(*map(float, words))
 
         return self.best(once)
+
+    def instructions(self, path, *task):
+        """Unlike time, they do not jump when a graph outgrows the processor's cache."""
+        callgrind = (
+            "valgrind",
+            "--tool=callgrind",
+            "--instr-atstart=no",
+            f"--callgrind-out-file={self.folder / 'counts'}",
+        )
+        done = subprocess.run(
+            [*callgrind, self.options.measure, ROOT, path, *task],
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        count = int(re.search(r"Collected : (\d+)", done.stderr)[1])
+        assert count, "nothing was counted: build measure again, now that valgrind is installed"
+        return count / 1e6
 
     def command(self, *words):
         def once():
@@ -162,37 +180,42 @@ def tasks(bench, path):
     }
 
 
-def scale(bench, small, large, opening_counts):
-    opened = bench.measure(large, "open")
-    small_tasks = tasks(bench, small) | {"opening": (("open",), None)}
-    for name, (task, limit) in (tasks(bench, large) | {"opening": (("open",), None)}).items():
-        cost, tenth = bench.measure(large, *task), bench.measure(small, *small_tasks[name][0])
-        if limit and opening_counts:
-            bench.report(name, cost.seconds, "opening", opened.seconds, limit)
-        baseline = max(tenth.seconds, SHORTEST_SECONDS)
-        bench.report(f"{name}: growth", cost.seconds, "a tenth the nodes", baseline, 13)
-        memory = cost.mebibytes, "a tenth the nodes", tenth.mebibytes
-        bench.report(f"{name}: growth", *memory, 13, "MiB")
+def growth(bench, make):
+    """`make` gives the model with so many nodes."""
+    paths = make(bench.options.counted), make(bench.options.counted // 10)
+    large, small = (tasks(bench, path) | {"opening": (("open",), None)} for path in paths)
+    for name in large:
+        runs = (paths[0], *large[name][0]), (paths[1], *small[name][0])
+        work, tenth = (bench.instructions(*run) for run in runs)
+        bench.report(f"{name}: growth", work, "a tenth the nodes", tenth, 13, "M")
+        peak, tenth = (bench.measure(*run).mebibytes for run in runs)
+        bench.report(f"{name}: growth", peak, "a tenth the nodes", tenth, 13, "MiB")
 
 
 def work(bench):
     """Passes, inference, check and diff"""
-    nodes = bench.options.nodes
-    scale(bench, bench.transformer(nodes // 10), bench.transformer(nodes), True)
+    path = bench.transformer(bench.options.nodes)
+    opened = bench.measure(path, "open")
+    for name, (task, limit) in tasks(bench, path).items():
+        bench.report(name, bench.measure(path, *task).seconds, "opening", opened.seconds, limit)
+
+
+def blocks(bench):
+    """Growth, in millions of instructions (M), on transformer blocks"""
+    growth(bench, bench.transformer)
 
 
 def scale_text(bench, maker):
-    sizes = bench.options.nodes // 10, bench.options.nodes
-    scale(bench, *(bench.make(maker, f"{maker.__name__}{n}.dsg", n) for n in sizes), False)
+    growth(bench, lambda nodes: bench.make(maker, f"{maker.__name__}{nodes}.dsg", nodes))
 
 
 def chain(bench):
-    """One long chain"""
+    """Growth on one long chain"""
     scale_text(bench, inputs.chain)
 
 
 def fan(bench):
-    """One value that every node uses"""
+    """Growth on one value that every node uses"""
     scale_text(bench, inputs.fan)
 
 
@@ -219,7 +242,7 @@ def seconds_a_key(path, presses=300):
     try:
         # At rest it still looks at the file once a second.
         start = -1
-        while seconds_used() - start > SHORTEST_SECONDS:
+        while seconds_used() - start > RESTING_SECONDS:
             start = seconds_used()
             drain(0.5)
             select.select([], [], [], 0.5)
@@ -258,7 +281,9 @@ def repacking(bench):
     bench.report("time", cost.seconds, "ascontiguousarray", bench.python(NUMPY_REPACK), 1)
 
 
-GROUPS = {f.__name__: f for f in (opening, weights, work, chain, fan, interaction, repacking)}
+GROUPS = {
+    f.__name__: f for f in (opening, weights, work, blocks, chain, fan, interaction, repacking)
+}
 
 
 def main():
@@ -266,10 +291,15 @@ def main():
     parser.add_argument("measure", help="the program built from measure.c")
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
     parser.add_argument("--nodes", type=int, default=100_000)
+    parser.add_argument("--counted", type=int, default=10_000, help="the nodes, for growth")
     parser.add_argument("--weights", type=int, default=4500, metavar="MIB")
     parser.add_argument("--repeat", type=int, default=3, help="each figure is the best of these")
     parser.add_argument("--python", default=sys.executable, help="runs the baselines")
     options = parser.parse_args()
+    if {"blocks", "chain", "fan"} & set(options.only) and not shutil.which("valgrind"):
+        parser.error(
+            "growth is counted by valgrind; install it, or choose other groups with --only"
+        )
     with tempfile.TemporaryDirectory(prefix="dimscope-bench-") as folder:
         os.environ["XDG_STATE_HOME"] = os.environ["XDG_CONFIG_HOME"] = folder
         bench = Bench(options, pathlib.Path(folder))

@@ -12,6 +12,14 @@
 #include "script/script.h"
 #include <sys/resource.h>
 
+/* Under callgrind with --instr-atstart=no, only the task's instructions are counted. */
+#if __has_include(<valgrind/callgrind.h>)
+#include <valgrind/callgrind.h>
+#else
+#define CALLGRIND_START_INSTRUMENTATION (void)0
+#define CALLGRIND_STOP_INSTRUMENTATION (void)0
+#endif
+
 enum { N_EDITS = 2000, N_DRAWN = 60, SCREEN_WIDTH = 160, BLOCK = 256 << 10 };
 
 /* Layout happens in a child process, so children count. */
@@ -161,10 +169,17 @@ static double measure(const char *data_folder, const char *path, Task task, cons
     if (argument && g_str_has_suffix(argument, ".lua") &&
         !script_start(&(ScriptSetup){data_folder, .skip_config = true}, problems, error))
         return 0;
+    if (!task)
+        CALLGRIND_START_INSTRUMENTATION;
     double start = cpu_seconds();
     g_autoptr(Model) model = format_open(path, error);
-    double opening = cpu_seconds() - start;
-    return model && task ? task(model, argument, error) : opening;
+    double seconds = cpu_seconds() - start;
+    if (model && task) {
+        CALLGRIND_START_INSTRUMENTATION;
+        seconds = task(model, argument, error);
+    }
+    CALLGRIND_STOP_INSTRUMENTATION;
+    return seconds;
 }
 
 int main(int argc, char **argv) {
