@@ -10,18 +10,18 @@ typedef struct {
      * size in the inputs' own terms says more. */
     GHashTable *real_symbols;
     guint visited, total;
-} Walk;
+} Sweep;
 
-static bool is_made_up(const Walk *walk, Sym size) {
-    if (!walk->real_symbols)
+static bool is_made_up(const Sweep *sweep, Sym size) {
+    if (!sweep->real_symbols)
         return false;
     for (int i = 0; i < size->n_args; i++)
-        if (is_made_up(walk, size->args[i]))
+        if (is_made_up(sweep, size->args[i]))
             return true;
-    return size->kind == SYM_SYMBOL && !g_hash_table_contains(walk->real_symbols, size);
+    return size->kind == SYM_SYMBOL && !g_hash_table_contains(sweep->real_symbols, size);
 }
 
-static const Type *filled(const Walk *walk, const Type *stored, const Type *inferred) {
+static const Type *filled(const Sweep *sweep, const Type *stored, const Type *inferred) {
     if (stored->kind == TYPE_UNKNOWN)
         return inferred;
     if (stored->kind != inferred->kind || (stored->rank >= 0 && stored->rank != inferred->rank))
@@ -33,9 +33,9 @@ static const Type *filled(const Walk *walk, const Type *stored, const Type *infe
     draft.offset = stored->offset ? stored->offset : inferred->offset;
     if (inferred->element)
         draft.element =
-            stored->element ? filled(walk, stored->element, inferred->element) : inferred->element;
+            stored->element ? filled(sweep, stored->element, inferred->element) : inferred->element;
     for (int i = 0; i < draft.rank; i++) {
-        if (inferred->sizes[i] && (!draft.sizes[i] || is_made_up(walk, draft.sizes[i])))
+        if (inferred->sizes[i] && (!draft.sizes[i] || is_made_up(sweep, draft.sizes[i])))
             draft.sizes[i] = inferred->sizes[i];
         draft.strides[i] = draft.strides[i] ? draft.strides[i] : inferred->strides[i];
     }
@@ -45,8 +45,8 @@ static const Type *filled(const Walk *walk, const Type *stored, const Type *infe
 /* ONNX's stored shapes are hints that runtimes do not rely on, and tools that resize a model's
  * inputs leave them behind. An exporter may know more than inference, so only a plain conflict
  * counts. */
-static bool is_stale(const Walk *walk, const Type *stored, const Type *inferred) {
-    if (!walk->real_symbols)
+static bool is_stale(const Sweep *sweep, const Type *stored, const Type *inferred) {
+    if (!sweep->real_symbols)
         return false;
     if (stored->dtype && inferred->dtype && stored->dtype != inferred->dtype)
         return true;
@@ -55,7 +55,7 @@ static bool is_stale(const Walk *walk, const Type *stored, const Type *inferred)
     for (int i = 0; i < stored->rank && stored->rank == inferred->rank; i++) {
         Sym size = inferred->sizes[i];
         if (size && size != stored->sizes[i] && sym_as_int(stored->sizes[i], NULL) &&
-            size->n_args == 0 && !is_made_up(walk, size))
+            size->n_args == 0 && !is_made_up(sweep, size))
             return true;
     }
     return stored->rank != inferred->rank;
@@ -70,39 +70,39 @@ static const Type *with_content_of(const Type *type, const Type *inferred) {
     return type_intern(&draft);
 }
 
-static void take(const Walk *walk, Value *value, const Type *inferred) {
+static void take(const Sweep *sweep, Value *value, const Type *inferred) {
     if (!inferred || value->type->kind == TYPE_NONE || inferred == value->type)
         return;
     const Type *stored = type_shown(value->type), *shown = type_shown(inferred);
-    bool stale = value->kind == VALUE_RESULT && is_stale(walk, stored, shown);
+    bool stale = value->kind == VALUE_RESULT && is_stale(sweep, stored, shown);
     value->producer->graph->model->has_stale_types |= stale;
     const Type *type =
-        stale && walk->mode == PROPAGATE_CORRECT ? shown : filled(walk, stored, shown);
+        stale && sweep->mode == PROPAGATE_CORRECT ? shown : filled(sweep, stored, shown);
     /* No file stores content, so a type that gains only that is still the stored one. */
     bool derived = value->derived || type != stored;
     type = with_content_of(type, shown);
-    edit_set_type(value, walk->real_symbols ? infer_beside(value, inferred, type) : type, derived);
+    edit_set_type(value, sweep->real_symbols ? infer_beside(value, inferred, type) : type, derived);
 }
 
 /* What was derived from a stale shape is stale too. */
-static void forget(const Walk *walk, Value *value) {
+static void forget(const Sweep *sweep, Value *value) {
     bool doubted =
-        walk->mode == PROPAGATE_FORGET || (walk->mode == PROPAGATE_CORRECT && value->derived);
+        sweep->mode == PROPAGATE_FORGET || (sweep->mode == PROPAGATE_CORRECT && value->derived);
     if (doubted && value->type->kind != TYPE_NONE)
         edit_set_type(value, type_unknown(), true);
 }
 
-static bool walk_graph(Walk *walk, Graph *graph, GError **error);
+static bool walk_graph(Sweep *sweep, Graph *graph, GError **error);
 
-static bool walk_body(Walk *walk, const Node *owner, Graph *body, GError **error) {
+static bool walk_body(Sweep *sweep, const Node *owner, Graph *body, GError **error) {
     g_autoptr(GPtrArray) types = infer_body_inputs(owner, body);
     const Node *input = body->first;
     for (guint i = 0; i < types->len && input->kind == NODE_PLACEHOLDER; i++, input = input->next) {
         if (types->pdata[i])
-            forget(walk, node_result(input));
-        take(walk, node_result(input), types->pdata[i]);
+            forget(sweep, node_result(input));
+        take(sweep, node_result(input), types->pdata[i]);
     }
-    return walk_graph(walk, body, error);
+    return walk_graph(sweep, body, error);
 }
 
 static bool is_complete(const Node *node) {
@@ -112,22 +112,22 @@ static bool is_complete(const Node *node) {
     return true;
 }
 
-static bool walk_graph(Walk *walk, Graph *graph, GError **error) {
+static bool walk_graph(Sweep *sweep, Graph *graph, GError **error) {
     FOR_EACH_NODE(node, graph) {
-        if (walk->visited++ % 1024 == 0 &&
-            !progress_report("Inferring shapes", walk->visited, walk->total, error))
+        if (sweep->visited++ % 1024 == 0 &&
+            !progress_report("Inferring shapes", sweep->visited, sweep->total, error))
             return false;
         for (int i = 0; i < node->n_bodies; i++)
-            if (!walk_body(walk, node, node->bodies[i], error))
+            if (!walk_body(sweep, node, node->bodies[i], error))
                 return false;
         for (int i = 0; i < node->n_results && node->kind == NODE_OPERATOR; i++)
-            forget(walk, node->results[i]);
-        if (node->kind != NODE_OPERATOR || (!walk->real_symbols && is_complete(node)))
+            forget(sweep, node->results[i]);
+        if (node->kind != NODE_OPERATOR || (!sweep->real_symbols && is_complete(node)))
             continue;
         g_autoptr(Inference) inference = infer_node(node);
         bool usable = inference->status == INFER_OK || inference->status == INFER_ILLEGAL_VIEW;
         for (guint i = 0; i < (guint)node->n_results; i++)
-            take(walk, node->results[i],
+            take(sweep, node->results[i],
                  usable && i < inference->types->len ? inference->types->pdata[i] : type_unknown());
     }
     return true;
@@ -158,8 +158,8 @@ bool propagate_all(Model *model, PropagateMode mode, GError **error) {
         const Program *program = model_program(model, i);
         g_autoptr(GHashTable) symbols =
             program->graph->dialect->only_declares ? take_inputs(program) : NULL;
-        Walk walk = {mode, symbols, 0, program->graph->n_nodes};
-        if ((symbols || mode != PROPAGATE_PROVE) && !walk_graph(&walk, program->graph, error))
+        Sweep sweep = {mode, symbols, 0, program->graph->n_nodes};
+        if ((symbols || mode != PROPAGATE_PROVE) && !walk_graph(&sweep, program->graph, error))
             return false;
     }
     infer_renew_budget(model);
