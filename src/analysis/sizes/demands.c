@@ -106,18 +106,19 @@ static bool fixes_leading_dim(const Type *from, const Type *to, const Ranges *ra
 }
 
 bool frozen_by(const Node *node, Frozen *frozen) {
-    if (!node->operands || !node->n_results || !type_is_dynamic(node->operands->value->type))
+    if (!node->operands || !node->n_results ||
+        !type_is_dynamic(type_shown(node->operands->value->type)))
         return false;
     Value *operand = role_reshape(node);
     const Ranges *ranges = graph_ranges(node->graph);
     if (!operand || type_is_empty(operand->type, ranges) == TRUTH_ALWAYS)
         return false;
-    const Type *from = operand->type, *to = node_result(node)->type;
+    const Type *from = type_shown(operand->type), *to = type_shown(node_result(node)->type);
     /* What the file says of the result may hide what the arguments do. */
     g_autoptr(Inference) inference = infer_node(node);
     if (!from->bounded && inference->status == INFER_OK && inference->types->len &&
-        type_has_shape(inference->types->pdata[0]))
-        to = inference->types->pdata[0];
+        type_has_shape(type_shown(inference->types->pdata[0])))
+        to = type_shown(inference->types->pdata[0]);
     int dim = find_lost_dim(from, to, ranges);
     *frozen = (Frozen){operand, to, MAX(dim, 0), dim >= 0};
     return from->bounded ? !to->bounded : dim >= 0 || fixes_leading_dim(from, to, ranges);
@@ -127,7 +128,7 @@ Sym frozen_batch(const Graph *graph, const Frozen *frozen) {
     FOR_EACH_PLACEHOLDER(input, graph->program->graph) {
         Sym first = input->type->rank > 0 ? input->type->sizes[0] : NULL;
         if (first && first->kind == SYM_SYMBOL &&
-            sym_contains(frozen->operand->type->sizes[frozen->dim], first))
+            sym_contains(type_shown(frozen->operand->type)->sizes[frozen->dim], first))
             return first;
     }
     return NULL;

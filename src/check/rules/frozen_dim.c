@@ -24,7 +24,7 @@ static void set_fix(Finding *finding, const Graph *graph, const Frozen *frozen,
 }
 
 static Finding *report(CheckContext *context, Node *node, const Frozen *frozen) {
-    const Type *from = frozen->operand->type;
+    const Type *from = type_shown(frozen->operand->type);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *size = sym_to_string(from->sizes[frozen->dim]);
     type_append_shape(text, from);

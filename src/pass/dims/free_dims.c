@@ -5,6 +5,7 @@
 #include "base/printable.h"
 #include "ir/weights/tensor.h"
 #include "ops/build.h"
+#include "ops/infer.h"
 #include "ops/record.h"
 #include "ops/sizing.h"
 #include "pass/dims/size_plan.h"
@@ -225,12 +226,20 @@ bool free_dims_again(PassContext *context, Graph *graph, Sym symbol, int64_t bak
         return false;
     }
     edit_set_range(program, symbol, was_stated ? &old : NULL);
-    return true;
+    return pass_settle(context, NULL, error);
 }
 
 bool free_dims_check_rows(PassContext *context, const Graph *graph, Sym batch, RowDemand demand,
                           GError **error) {
+    /* Another size that may be 1, or an empty batch, leaves shapes in doubt and mixes no rows. */
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    FOR_EACH_PLACEHOLDER(input, graph)
+        type_collect_symbols(input->type, symbols);
+    bool assumes = symbols->len > 1 || range_of(graph_ranges(graph), batch).min < 1;
+    guint mark = assumes ? assuming_begin(graph->model) : 0;
     Rows rows = rows_follow(graph, batch);
+    if (assumes)
+        assuming_end(graph->model, mark);
     if (rows.rounder && !rows.mixer)
         pass_note(context, "%s chooses one scale for all rows, so rounding varies with %s",
                   node_name(rows.rounder), batch->name);
