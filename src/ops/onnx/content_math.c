@@ -4,6 +4,7 @@
  * arithmetic would be exact: until it is divided by something other than a power of two. */
 #include "ops/onnx/content.h"
 
+#include "ops/shapes.h"
 #include <math.h>
 
 #define QUOTIENT "IntTrueDiv"
@@ -110,109 +111,68 @@ Sym content_cast(Site *site, Dtype to, Sym a) {
     return fitted(to, a && a->is_real ? divide(site, fraction.above, fraction.below) : a);
 }
 
-static Sym real_unary(const Site *site, Dtype dtype, double a) {
-    static const struct {
-        const char *op;
-        double (*apply)(double);
-    } functions[] = {
-        {"Floor", floor}, {"Ceil", ceil}, {"Sqrt", sqrt}, {"Abs", fabs}, {"Round", rint}};
-    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
-        if (site_is(site, functions[i].op))
-            return content_real(dtype, functions[i].apply(a));
-    if (site_is(site, "Reciprocal"))
-        return a == 0 ? NULL : content_real(dtype, 1 / a);
-    return site_is(site, "Neg") ? content_real(dtype, -a) : NULL;
-}
-
 Sym content_unary(Site *site, Dtype dtype, Sym a) {
+    Math math = site->record->math;
     double number = 0;
     if (dtype_category(dtype) == CATEGORY_FLOAT && content_number(a, &number))
-        return real_unary(site, dtype, number);
+        return content_real(dtype, math_on_reals(math, number, 0));
     Fraction fraction = as_fraction(a);
     if (!fraction.above)
         return NULL;
-    if (site_is(site, "Not"))
+    if (math == MATH_NOT)
         return decided(site, sym_eq(a, sym_int(0)));
-    if (site_is(site, "Neg"))
+    if (math == MATH_NEG)
         return quotient(sym_neg(fraction.above), fraction.below);
-    if (site_is(site, "Floor"))
+    if (math == MATH_FLOOR)
         return sym_floor_div(fraction.above, fraction.below);
-    if (site_is(site, "Ceil"))
+    if (math == MATH_CEIL)
         return sym_ceil_div(fraction.above, fraction.below);
-    if (a->is_real || !(site_is(site, "Abs") || site_is(site, "Relu")))
+    if (a->is_real || !(math == MATH_ABS || math == MATH_RELU))
         return NULL;
-    return range_max(site->ranges, a, site_is(site, "Abs") ? sym_neg(a) : sym_int(0));
+    return range_max(site->ranges, a, math == MATH_ABS ? sym_neg(a) : sym_int(0));
 }
 
-static Sym real_binary(const char *op, Dtype dtype, double a, double b) {
-    double result = g_str_equal(op, "Add")             ? a + b
-                    : g_str_equal(op, "Sub")           ? a - b
-                    : g_str_equal(op, "Mul")           ? a * b
-                    : g_str_equal(op, "Div") && b != 0 ? a / b
-                    : g_str_equal(op, "Pow")           ? pow(a, b)
-                    : g_str_equal(op, "Min")           ? MIN(a, b)
-                    : g_str_equal(op, "Max")           ? MAX(a, b)
-                                                       : NAN;
-    return content_real(dtype, result);
-}
-
-static Sym fraction_binary(const char *op, Fraction a, Fraction b) {
+static Sym fraction_binary(Math math, Fraction a, Fraction b) {
     if (!is_exact(a) || !is_exact(b))
         return NULL;
     Sym left = sym_mul(a.above, b.below), right = sym_mul(b.above, a.below);
     Sym below = sym_mul(a.below, b.below);
-    if (g_str_equal(op, "Add"))
+    if (math == MATH_ADD)
         return quotient(sym_add(left, right), below);
-    if (g_str_equal(op, "Sub"))
+    if (math == MATH_SUB)
         return quotient(sym_sub(left, right), below);
-    if (g_str_equal(op, "Mul"))
+    if (math == MATH_MUL)
         return quotient(sym_mul(a.above, b.above), below);
-    return g_str_equal(op, "Div") ? quotient(left, right) : NULL;
+    return math == MATH_DIV ? quotient(left, right) : NULL;
 }
 
-static Sym condition(const char *op, Sym a, Sym b) {
-    if (a->is_real || b->is_real)
-        return NULL;
-    return g_str_equal(op, "Equal")            ? sym_eq(a, b)
-           : g_str_equal(op, "Xor")            ? sym_ne(a, b)
-           : g_str_equal(op, "Less")           ? sym_lt(a, b)
-           : g_str_equal(op, "LessOrEqual")    ? sym_le(a, b)
-           : g_str_equal(op, "Greater")        ? sym_lt(b, a)
-           : g_str_equal(op, "GreaterOrEqual") ? sym_le(b, a)
-           : g_str_equal(op, "And")            ? sym_min(a, b)
-           : g_str_equal(op, "Or")             ? sym_max(a, b)
-                                               : NULL;
-}
-
-static Sym integer_binary(Site *site, const char *op, Sym a, Sym b) {
-    if (g_str_equal(op, "Mod") && site_int(site, "fmod", 0))
+static Sym integer_binary(Site *site, Math math, Sym a, Sym b) {
+    if (math == MATH_MOD && site_int(site, "fmod", 0))
         return sym_sub(a, sym_mul(b, divide(site, a, b)));
-    return g_str_equal(op, "Add")                                           ? sym_add(a, b)
-           : g_str_equal(op, "Sub")                                         ? sym_sub(a, b)
-           : g_str_equal(op, "Mul")                                         ? sym_mul(a, b)
-           : g_str_equal(op, "Div")                                         ? divide(site, a, b)
-           : g_str_equal(op, "Mod")                                         ? sym_mod(a, b)
-           : g_str_equal(op, "Min")                                         ? sym_min(a, b)
-           : g_str_equal(op, "Max")                                         ? sym_max(a, b)
-           : g_str_equal(op, "Pow") && b->kind == SYM_INT && b->number >= 0 ? sym_pow(a, b)
-                                                                            : NULL;
+    if (math == MATH_POW && (b->kind != SYM_INT || b->number < 0))
+        return NULL;
+    return math == MATH_DIV ? divide(site, a, b) : math_on_sizes(math, a, b);
 }
 
-Sym content_binary(Site *site, const char *op, Dtype dtype, Sym a, Sym b) {
+Sym content_binary(Site *site, Math math, Dtype dtype, Sym a, Sym b) {
     if (!a || !b)
         return NULL;
     /* Exporters ask of each size whether it is -1, which the range of `n - 1` would allow. */
-    if (g_str_equal(op, "Equal") && sym_is(b, -1) && site_sign(site, a) > 0)
+    if (math == MATH_EQUAL && sym_is(b, -1) && site_sign(site, a) > 0)
         return sym_int(0);
-    Sym truth = condition(op, a, b);
-    if (truth)
-        return decided(site, truth);
+    /* Booleans are 0 and 1 here. */
+    Math plain = math == MATH_AND   ? MATH_MIN
+                 : math == MATH_OR  ? MATH_MAX
+                 : math == MATH_XOR ? MATH_UNEQUAL
+                                    : math;
+    if (math >= MATH_EQUAL && math <= MATH_XOR)
+        return a->is_real || b->is_real ? NULL : decided(site, math_on_sizes(plain, a, b));
     double first = 0, second = 0;
     bool is_float = dtype_category(dtype) == CATEGORY_FLOAT;
     if (is_float && content_number(a, &first) && content_number(b, &second))
-        return real_binary(op, dtype, first, second);
-    if (a->is_real || b->is_real || (is_float && g_str_equal(op, "Div")))
-        return is_float ? fraction_binary(op, as_fraction(a), as_fraction(b)) : NULL;
-    Sym result = range_simplify(site->ranges, integer_binary(site, op, a, b));
+        return content_real(dtype, math_on_reals(math, first, second));
+    if (a->is_real || b->is_real || (is_float && math == MATH_DIV))
+        return is_float ? fraction_binary(math, as_fraction(a), as_fraction(b)) : NULL;
+    Sym result = range_simplify(site->ranges, integer_binary(site, math, a, b));
     return is_float ? result : fitted(dtype, result);
 }

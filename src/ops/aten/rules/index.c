@@ -1,5 +1,4 @@
 /* Operators that read elements by index, or find indices. */
-#include "ops/aten/rules/indexing.h"
 #include "ops/aten/rules/rules.h"
 
 static bool is_mask(Type index) {

@@ -1,6 +1,5 @@
 /* Pooling over 1 to 3 dims. */
 #include "ops/aten/rules/rules.h"
-#include "ops/aten/rules/window.h"
 
 static Type lay_out(Op *op, Type result, Type x) {
     int dims = op->record->spatial;
@@ -23,11 +22,13 @@ static void give_pooled(Op *op, Type result) {
 void aten_infer_pool(Op *op) {
     int dims = op->record->spatial;
     Type x = op_input(op), result = x;
-    Window window = window_read(op, op_window(op, "kernel_size", dims, NULL));
+    Window windows[MAX_RANK] = {0};
+    convolution_windows(op, op_window(op, "kernel_size", dims, NULL), windows);
     if (!op_need_rank(op, x, dims + 1, dims + 2))
         return;
     for (int i = 0, d = x.rank - dims; i < dims; i++, d++)
-        result.sizes[d] = window_positions(op, &window, i, x.sizes[d]);
+        result.sizes[d] =
+            window_positions(op->inference, windows[i], x.sizes[d], op_flag(op, "ceil_mode"));
     give_pooled(op, lay_out(op, result, x));
 }
 

@@ -1,5 +1,4 @@
 /* Operators that return their first operand with some elements replaced. */
-#include "ops/aten/rules/indexing.h"
 #include "ops/aten/rules/rules.h"
 
 static void need_broadcast_to(Op *op, Type values, Type target) {
