@@ -73,7 +73,10 @@ static void place_rest(Equation *equation, int most_uses) {
             place_label(equation, label);
 }
 
-static bool parse_equation(Equation *equation, const char *text) {
+bool equation_parse(Equation *equation, const Arg *arg) {
+    if (!arg || arg->kind != ARG_STRING || equation->n_operands > MAX_TERMS)
+        return false;
+    const char *text = arg->text;
     const char *arrow = strstr(text, "->");
     g_autofree char *left = g_strndup(text, arrow ? (size_t)(arrow - text) : strlen(text));
     Term output = {0};
@@ -89,11 +92,6 @@ static bool parse_equation(Equation *equation, const char *text) {
     equation->n_outputs = equation->n_dims;
     place_rest(equation, G_MAXINT);
     return true;
-}
-
-bool equation_parse(Inference *inference, Equation *equation, const Arg *text) {
-    return (text && text->kind == ARG_STRING && parse_equation(equation, text->text)) ||
-           infer_invalid(inference, "needs an equation that fits its operands");
 }
 
 int equation_dim(const Equation *equation, int operand, int dim) {

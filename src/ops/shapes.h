@@ -35,8 +35,8 @@ typedef struct {
     int place[N_LABELS]; /* one more than the label's dim; 0 if it has none yet */
 } Equation;
 
-/* Given the operands, whose ranks are known, fills in the rest; or makes the call invalid. */
-bool equation_parse(Inference *inference, Equation *equation, const Arg *text);
+/* Given the operands' ranks, fills in the rest. False if the argument does not fit them. */
+bool equation_parse(Equation *equation, const Arg *arg);
 /* The place of an operand's dim. */
 int equation_dim(const Equation *equation, int operand, int dim);
 

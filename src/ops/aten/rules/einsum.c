@@ -84,9 +84,11 @@ void aten_infer_einsum(Op *op) {
         op_give_up(op);
     for (int i = 0; i < equation.n_operands && op_ok(op); i++)
         equation.operands[i] = op_tensor_from(op, &items[i], "tensors");
-    if (!op_ok(op) || !equation_parse(op->inference, &equation, op_arg(op, "equation")))
+    if (!op_ok(op))
         return;
-    if (equation.n_dims > MAX_RANK)
+    if (!equation_parse(&equation, op_arg(op, "equation")))
+        infer_invalid(op->inference, "needs an equation that fits its operands");
+    else if (equation.n_dims > MAX_RANK)
         op_give_up(op);
     else
         op_result(op, evaluate(op, &equation));

@@ -67,8 +67,10 @@ void onnx_infer_einsum(Site *site) {
             return;
         equation.operands[i] = shape_like(site_input(site, (guint)i));
     }
-    if (!equation_parse(site->inference, &equation, site_arg(site, "equation")))
+    if (!equation_parse(&equation, site_arg(site, "equation"))) {
+        infer_invalid(site->inference, "needs an equation that fits its operands");
         return;
+    }
     Sym sizes[N_LABELS];
     for (int i = 0; i < equation.n_dims; i++)
         sizes[i] = sym_int(1);
