@@ -77,7 +77,6 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/dialect.c \
 	src/ops/aten/meta.h \
 	src/ops/aten/meta_new.c \
-	src/ops/aten/meta_reshape.c \
 	src/ops/aten/meta_view.c \
 	src/ops/aten/name.c src/ops/aten/name.h \
 	src/ops/aten/op.c src/ops/aten/op.h \
@@ -96,12 +95,9 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/fft.c \
 	src/ops/aten/rules/index.c \
 	src/ops/aten/rules/join.c \
-	src/ops/aten/rules/loss.c \
 	src/ops/aten/rules/matmul.c \
 	src/ops/aten/rules/norm.c \
-	src/ops/aten/rules/pad.c \
 	src/ops/aten/rules/pointwise.c \
-	src/ops/aten/rules/pool.c \
 	src/ops/aten/rules/quantize.c \
 	src/ops/aten/rules/recurrent.c \
 	src/ops/aten/rules/reduce.c \
@@ -109,13 +105,11 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/reshape.c \
 	src/ops/aten/rules/rules.h \
 	src/ops/aten/rules/scalar.c \
-	src/ops/aten/rules/scatter.c \
 	src/ops/aten/rules/split.c \
 	src/ops/aten/rules/view.c \
 	src/ops/onnx/build.c \
 	src/ops/onnx/checker.h \
 	src/ops/onnx/content.c src/ops/onnx/content.h \
-	src/ops/onnx/content_math.c \
 	src/ops/onnx/dialect.c \
 	src/ops/onnx/evaluate.c \
 	src/ops/onnx/roles.c \

@@ -1,4 +1,4 @@
-/* Convolutions of 1 to 3 dims, plain and transposed, and their unfolded forms. */
+/* Convolutions and pooling over 1 to 3 dims, and their unfolded forms. */
 #include "ops/aten/rules/rules.h"
 
 static Memory preferred_format(const Op *op, Type x, Type weight) {
@@ -25,7 +25,8 @@ static Type lay_out(Op *op, Type result, Type x, Type weight) {
                              : meta_fresh(result);
 }
 
-void convolution_windows(Op *op, Sizes kernel, Window *windows) {
+/* One for each of the kernel's dims. No stride means the kernel's size. */
+static void read_windows(Op *op, Sizes kernel, Window *windows) {
     Sym zero = sym_int(0), one = sym_int(1);
     Sizes strides =
         op_sizes(op, "stride").count > 0 ? op_window(op, "stride", kernel.count, one) : kernel;
@@ -52,7 +53,7 @@ static Type convolve(Op *op, Type x, Type weight) {
     for (int i = 0; i < kernel.count; i++)
         kernel.items[i] = weight.sizes[i + 2];
     Window windows[MAX_RANK];
-    convolution_windows(op, kernel, windows);
+    read_windows(op, kernel, windows);
     Sizes extra = op_window(op, transposed ? "output_padding" : "", kernel.count, sym_int(0));
 
     Type result = x;
@@ -105,7 +106,7 @@ void aten_infer_convolution_backward(Op *op) {
 
 static Sym count_patches(Op *op, Sizes kernel, const Sym *image) {
     Window windows[MAX_RANK] = {0};
-    convolution_windows(op, kernel, windows);
+    read_windows(op, kernel, windows);
     Sym rows = window_positions(op->inference, windows[0], image[0], false);
     return sym_mul(rows, window_positions(op->inference, windows[1], image[1], false));
 }
@@ -133,4 +134,53 @@ void aten_infer_col2im(Op *op) {
     last[0] = sym_floor_div(last[0], patch);
     last[1] = image.items[0];
     op_result(op, meta_fresh(meta_append_dim(op, x, image.items[1])));
+}
+
+static Type lay_out_pooled(Op *op, Type result, Type x) {
+    int dims = op->record->spatial;
+    if (op->variant & ALWAYS_CONTIGUOUS || x.rank != dims + 2)
+        return meta_fresh(result);
+    if (dims > 1)
+        return meta_in_format(op, result, meta_suggest(op, x));
+    /* It runs as 2-D pooling. */
+    Memory format = meta_suggest(op, meta_unsqueeze(op, x, 2));
+    return meta_remove_dim(meta_in_format(op, meta_unsqueeze(op, result, 2), format), 2);
+}
+
+static void give_pooled(Op *op, Type result) {
+    op_result(op, result);
+    result.dtype = DTYPE_INT64;
+    if (op->schema->n_returns == 2)
+        op_result(op, result);
+}
+
+void aten_infer_pool(Op *op) {
+    int dims = op->record->spatial;
+    Type x = op_input(op), result = x;
+    Window windows[MAX_RANK] = {0};
+    read_windows(op, op_window(op, "kernel_size", dims, NULL), windows);
+    if (!op_need_rank(op, x, dims + 1, dims + 2))
+        return;
+    for (int i = 0, d = x.rank - dims; i < dims; i++, d++)
+        result.sizes[d] =
+            window_positions(op->inference, windows[i], x.sizes[d], op_flag(op, "ceil_mode"));
+    give_pooled(op, lay_out_pooled(op, result, x));
+}
+
+void aten_infer_to_output_size(Op *op) {
+    int dims = op->record->spatial;
+    Type x = op_input(op), result = x;
+    Sizes sizes = op_window(op, "output_size", dims, NULL);
+    if (!op_need_rank(op, x, dims + 1, dims + 2))
+        return;
+    for (int i = 0; i < dims; i++)
+        result.sizes[x.rank - dims + i] = sizes.items[i];
+    if (op->variant & MEAN_IF_GLOBAL && sym_is(sym_product(dims, sizes.items), 1))
+        op->variant &= ~ALWAYS_CONTIGUOUS;
+    give_pooled(op, lay_out_pooled(op, result, x));
+}
+
+void aten_infer_pool_backward(Op *op) {
+    Type x = op_tensor(op, "self");
+    op_result(op, meta_in_format(op, x, meta_suggest(op, x)));
 }
