@@ -48,6 +48,7 @@ libdimscope_a_SOURCES = \
 	src/ir/model_memory.c \
 	src/ir/names.c \
 	src/ir/node_list.c \
+	src/ir/quant.c src/ir/quant.h \
 	src/ir/replay.c \
 	src/ir/type.c src/ir/type.h \
 	src/ir/type_limits.c src/ir/type_limits.h \
@@ -69,14 +70,15 @@ libdimscope_a_SOURCES = \
 	src/ops/roles.c src/ops/roles.h \
 	src/ops/runtime.c src/ops/runtime.h \
 	src/ops/schema.c src/ops/schema.h \
-	src/ops/shapes.c src/ops/shapes.h \
 	src/ops/sizing.c src/ops/sizing.h \
 	src/ops/aten/aten.h \
 	src/ops/aten/build.c \
 	src/ops/aten/build_bodies.c \
 	src/ops/aten/dialect.c \
+	src/ops/aten/effects.c \
 	src/ops/aten/meta.h \
 	src/ops/aten/meta_new.c \
+	src/ops/aten/meta_reshape.c \
 	src/ops/aten/meta_view.c \
 	src/ops/aten/name.c src/ops/aten/name.h \
 	src/ops/aten/op.c src/ops/aten/op.h \
@@ -94,10 +96,14 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/factory.c \
 	src/ops/aten/rules/fft.c \
 	src/ops/aten/rules/index.c \
+	src/ops/aten/rules/indexing.h \
 	src/ops/aten/rules/join.c \
+	src/ops/aten/rules/loss.c \
 	src/ops/aten/rules/matmul.c \
 	src/ops/aten/rules/norm.c \
+	src/ops/aten/rules/pad.c \
 	src/ops/aten/rules/pointwise.c \
+	src/ops/aten/rules/pool.c \
 	src/ops/aten/rules/quantize.c \
 	src/ops/aten/rules/recurrent.c \
 	src/ops/aten/rules/reduce.c \
@@ -105,11 +111,14 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/reshape.c \
 	src/ops/aten/rules/rules.h \
 	src/ops/aten/rules/scalar.c \
+	src/ops/aten/rules/scatter.c \
 	src/ops/aten/rules/split.c \
 	src/ops/aten/rules/view.c \
+	src/ops/aten/rules/window.c src/ops/aten/rules/window.h \
 	src/ops/onnx/build.c \
 	src/ops/onnx/checker.h \
 	src/ops/onnx/content.c src/ops/onnx/content.h \
+	src/ops/onnx/content_math.c \
 	src/ops/onnx/dialect.c \
 	src/ops/onnx/evaluate.c \
 	src/ops/onnx/roles.c \
@@ -130,13 +139,17 @@ libdimscope_a_SOURCES = \
 	src/ops/onnx/rules/slice.c \
 	src/ops/onnx/rules/source.c \
 	src/ops/onnx/rules/window.c \
+	src/ops/tosa/dialect.c \
+	src/ops/vulkan/dialect.c \
 	src/ops/xnnpack/dialect.c \
 	src/analysis/aliases.c src/analysis/aliases.h \
+	src/analysis/bytes.c src/analysis/bytes.h \
 	src/analysis/fields.c src/analysis/fields.h \
 	src/analysis/filter.c src/analysis/filter.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
 	src/analysis/memory.c src/analysis/memory.h \
 	src/analysis/outline.c src/analysis/outline.h \
+	src/analysis/partitions.c src/analysis/partitions.h \
 	src/analysis/reach.c src/analysis/reach.h \
 	src/analysis/statistics.c src/analysis/statistics.h \
 	src/analysis/uniform.c src/analysis/uniform.h \
@@ -164,6 +177,13 @@ libdimscope_a_SOURCES = \
 	src/target/executorch/release.c src/target/executorch/release.h \
 	src/format/format.c src/format/format.h \
 	src/format/output.c src/format/output.h \
+	src/format/delegates/body.c src/format/delegates/body.h \
+	src/format/delegates/delegates.h \
+	src/format/delegates/tosa.c \
+	src/format/delegates/vela.c \
+	src/format/delegates/vulkan.c \
+	src/format/delegates/xnnpack.c \
+	src/format/delegates/xnnpack_nibbles.c \
 	src/format/flatbuffers/flat.c src/format/flatbuffers/flat.h \
 	src/format/onnx/can_save.c \
 	src/format/onnx/external.c src/format/onnx/external.h \
@@ -217,6 +237,7 @@ libdimscope_a_SOURCES = \
 	src/format/pt2/write/weights.c \
 	src/format/pt2/write/write.c \
 	src/format/pt2/write/writer.h \
+	src/format/pte/container.c \
 	src/format/pte/data.c \
 	src/format/pte/delegate.c \
 	src/format/pte/instructions.c \
@@ -225,8 +246,6 @@ libdimscope_a_SOURCES = \
 	src/format/pte/schema.h \
 	src/format/pte/types.c \
 	src/format/pte/values.c \
-	src/format/pte/xnnpack.c \
-	src/format/pte/xnnpack_nibbles.c \
 	src/format/text/read.c src/format/text/read.h \
 	src/format/text/read_arg.c \
 	src/format/text/read_node.c \
@@ -292,6 +311,7 @@ libdimscope_a_SOURCES = \
 	src/check/rules/dim_order.c \
 	src/check/rules/frozen_dim.c \
 	src/check/rules/grid_sampler_layout.c \
+	src/check/rules/idle_partition.c \
 	src/check/rules/input_contract.c \
 	src/check/rules/invalid_strides.c \
 	src/check/rules/not_checked.c \
@@ -374,6 +394,7 @@ libdimscope_a_SOURCES = \
 	src/ui/views/history.c \
 	src/ui/views/memory.c \
 	src/ui/views/overview.c \
+	src/ui/views/partitions.c \
 	src/ui/views/picker.c src/ui/views/picker.h \
 	src/ui/views/pipeline.c \
 	src/ui/views/review.c src/ui/views/review.h \
@@ -395,6 +416,7 @@ libdimscope_a_SOURCES = \
 	src/cli/dot.c \
 	src/cli/info.c \
 	src/cli/json.c src/cli/json.h \
+	src/cli/partitions.c \
 	src/cli/passes.c \
 	src/cli/rules.c \
 	src/cli/run.c \
@@ -405,11 +427,14 @@ libdimscope_a_SOURCES = \
 
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \
+	src/ops/aten/extra_schemas.tsv \
 	src/ops/aten/operators.tsv \
 	src/ops/aten/schemas.tsv \
 	src/ops/onnx/operators.tsv \
 	src/ops/onnx/schemas.tsv \
 	src/ops/signatures.tsv \
+	src/ops/tosa/operators.tsv \
+	src/ops/vulkan/operators.tsv \
 	src/ops/xnnpack/operators.tsv \
 	src/target/executorch/1.5/decompositions.tsv \
 	src/target/executorch/1.5/kernels.tsv
@@ -483,7 +508,6 @@ check_PROGRAMS = \
 	tests/unit/test_patterns \
 	tests/unit/test_pt2_json \
 	tests/unit/test_pte_damage \
-	tests/unit/test_records \
 	tests/unit/test_roles \
 	tests/unit/test_runner \
 	tests/unit/test_saving \

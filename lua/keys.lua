@@ -34,6 +34,7 @@ bind("any", {
   { "operators", "O" },
   { "contract", "I" },
   { "graphs", "T" },
+  { "partitions", "B" },
   { "memory", "M" },
   { "history", "U" },
   { "changes", "c" },

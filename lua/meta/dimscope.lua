@@ -82,6 +82,27 @@
 ---@field read_only boolean
 ---@field graphs Graph[]
 
+---@class Quant
+---@field scheme "tensor"|"channel"|"group"|"dynamic"
+---@field bits integer
+---@field scale? number
+---@field zero_point? number
+---@field axis? integer
+---@field group? integer
+
+---@class Partition
+---@field node Node
+---@field backend string
+---@field body? Graph
+---@field operators? integer
+---@field transposes? integer
+---@field conversions? integer
+---@field bytes_in integer
+---@field bytes_out integer
+---@field weight_bytes? integer
+---@field scratch_bytes? integer
+---@field command_bytes? integer
+
 ---@class Graph
 ---@field name string
 ---@field path string
@@ -98,6 +119,8 @@
 ---@field outputs Value[]
 ---@field symbols Symbolic[]
 ---@field guards string[]
+---@field partitions Partition[]
+---@field files table<string, string|integer>[] `path`, `size`, and the bytes of each kind
 ---@field live boolean
 local Graph = {}
 
@@ -335,6 +358,9 @@ function Node:set_call(op, args) end
 ---@field storage_user? Node
 ---@field is_tensor boolean
 ---@field is_dynamic boolean
+---@field quant? Quant
+---@field storage? string
+---@field packing? string
 ---@field is_empty? boolean
 ---@field is_computed_empty boolean
 ---@field is_weight boolean

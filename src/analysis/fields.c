@@ -1,6 +1,7 @@
 #include "analysis/fields.h"
 
 #include "analysis/layout/axes.h"
+#include "ops/quantization.h"
 #include <inttypes.h>
 
 static Datum text(const char *string) {
@@ -175,11 +176,52 @@ static void describe_planned_offset(GString *out, const Value *value) {
                                value->placement->offset);
 }
 
+static Datum get_quant(const Value *value) {
+    Quant quant;
+    if (!quant_of(value, &quant))
+        return text(NULL);
+    return (Datum){DATUM_RECORD,
+                   .members = {{"scheme", quant_scheme_name(quant.scheme)},
+                               {"bits", NULL, sym_int(quant.bits)},
+                               {"scale", NULL, quant.scale},
+                               {"zero_point", NULL, quant.zero_point},
+                               {"axis", NULL, quant.axis == NO_AXIS ? NULL : sym_int(quant.axis)},
+                               {"group", NULL, quant.group ? sym_int(quant.group) : NULL}}};
+}
+
+static void describe_quant(GString *out, const Value *value) {
+    Quant quant;
+    if (quant_of(value, &quant))
+        quant_append(out, &quant);
+}
+
+static Datum get_quantized(const Value *value) {
+    Quant quant;
+    return truth(true, quant_of(value, &quant));
+}
+
+static Datum get_bits(const Value *value) {
+    Quant quant;
+    int bits = quant_of(value, &quant) ? quant.bits : dtype_bits(value->type->dtype);
+    return number(bits ? sym_int(bits) : NULL);
+}
+
+static Datum get_memory(const Value *value) {
+    return text(value->packing ? value->packing->memory : NULL);
+}
+
+static Datum get_packing(const Value *value) {
+    return text(value->packing ? value->packing->order : NULL);
+}
+
 static Datum get_target(const Value *value) {
     return text(value->target);
 }
 
-enum { EVERYWHERE = IN_JSON | IN_FILTER | IN_LUA };
+enum {
+    EVERYWHERE = IN_JSON | IN_FILTER | IN_LUA,
+    WHERE_KNOWN = IN_JSON_IF_KNOWN | IN_FILTER | IN_LUA | IN_LISTING
+};
 
 const TensorField tensor_fields[] = {
     {"name", get_name, IN_JSON | IN_LUA, "NAME", .typeless = true},
@@ -200,6 +242,11 @@ const TensorField tensor_fields[] = {
     {"layout", get_layout, EVERYWHERE,
      .choices = "contiguous, channels_last, broadcast, permuted, strided"},
     {"order", get_dim_order, IN_FILTER},
+    {"quant", get_quant, WHERE_KNOWN, "QUANT", .describe = describe_quant},
+    {"quantized", get_quantized, IN_FILTER, .choices = "true, false"},
+    {"bits", get_bits, IN_FILTER_NUMBER},
+    {"storage", get_memory, WHERE_KNOWN, "STORAGE"},
+    {"packing", get_packing, WHERE_KNOWN, "PACKING"},
     {"axes", get_axes, IN_JSON | IN_FILTER, "AXES"},
     {"dynamic", get_dynamic, IN_JSON | IN_FILTER, .choices = "true, false"},
     {"is_empty", get_is_empty, IN_LUA | IN_LISTING, .describe = describe_empty},

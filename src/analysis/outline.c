@@ -1,6 +1,7 @@
 #include "analysis/outline.h"
 
 #include "analysis/statistics.h"
+#include "ops/quantization.h"
 
 const Module outline_weights = {"weights", NULL, NULL, 1};
 
@@ -9,11 +10,20 @@ struct Outline {
     GHashTable *by_end;
 };
 
+/* A quantizer gives its nodes no module. Each goes with the operator whose result it rounds. */
+static const Module *module_by_company(const Node *node) {
+    if (role_quantization(node) == QUANTIZATION_DEQUANTIZE)
+        node = node->operands->value->producer;
+    return role_quantization(node) == QUANTIZATION_QUANTIZE
+               ? node->operands->value->producer->module
+               : NULL;
+}
+
 static const Module *innermost(const Node *node) {
     if (!node || node->kind == NODE_OUTPUT)
         return NULL;
     if (node->kind == NODE_OPERATOR)
-        return node->module;
+        return node->module ? node->module : module_by_company(node);
     return node->n_results && value_is_weight(node->results[0]) ? &outline_weights : NULL;
 }
 
@@ -60,6 +70,7 @@ Outline *outline_new(const Graph *graph) {
     Outline *outline = g_new(Outline, 1);
     *outline = (Outline){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL)};
     Nesting nesting = {.last_seen = g_hash_table_new(NULL, NULL)};
+    g_autoptr(GPtrArray) weights = g_ptr_array_new();
     FOR_EACH_NODE(node, graph) {
         int continuing = outline_shared_depth(node, node->next);
         while (nesting.depth < continuing) {
@@ -73,8 +84,10 @@ Outline *outline_new(const Graph *graph) {
             nesting.open[depth]->n_nodes++;
         if (node->kind == NODE_PLACEHOLDER && node->n_results)
             count_weight(&nesting, node, node->results[0]);
-        FOR_EACH_OPERAND(use, node)
-            count_weight(&nesting, node, use->value);
+        g_ptr_array_set_size(weights, 0);
+        statistics_weights_of(node, weights);
+        for (guint i = 0; i < weights->len; i++)
+            count_weight(&nesting, node, weights->pdata[i]);
         for (; nesting.depth > continuing; nesting.depth--) {
             nesting.open[nesting.depth]->last = node;
             g_hash_table_insert(outline->by_end, key(node, nesting.depth),

@@ -40,6 +40,10 @@ void source_close(Source *source) {
     g_free(source);
 }
 
+const char *source_path(const Source *source) {
+    return source->path;
+}
+
 uint64_t source_size(const Source *source) {
     return (uint64_t)source->opened.st_size;
 }

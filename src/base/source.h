@@ -14,6 +14,13 @@ Source *source_open(const char *path, GError **error);
 void source_close(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
 
+/* Some bytes of a file. */
+typedef struct {
+    Source *source; /* NULL for none */
+    uint64_t start, size;
+} ByteRange;
+
+const char *source_path(const Source *source);
 uint64_t source_size(const Source *source);
 int source_descriptor(const Source *source);
 

@@ -16,6 +16,7 @@
     RULE(frozen_dim) \
     RULE(stored_shape) \
     RULE(cancelling_permutes) \
+    RULE(idle_partition) \
     RULE(dead_code) \
     RULE(input_contract) \
     RULE(not_checked)

@@ -31,6 +31,9 @@ Session *cli_open_session(const char *path, GError **error);
 /* Prints each line of `text` through cli_line or cli_warn. */
 void cli_lines(const char *text, void (*print)(const char *format, ...));
 
+/* One JSON object for each delegate call of the graph. */
+void cli_json_partitions(const Graph *graph);
+
 /* From now on long work draws a bar on standard error, if that is a terminal. */
 void cli_show_progress(void);
 void cli_clear_progress(void);

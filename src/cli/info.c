@@ -1,3 +1,5 @@
+#include "analysis/bytes.h"
+#include "analysis/partitions.h"
 #include "analysis/statistics.h"
 #include "base/printable.h"
 #include "cli/cli.h"
@@ -6,51 +8,14 @@
 #include "ops/runtime.h"
 #include <string.h>
 
-typedef struct {
-    GArray *ops; /* OperatorCount, the most frequent first */
-    guint n_operators, n_weights, n_delegates, n_delegated, n_kernels;
-    uint64_t weight_bytes;
-} Summary;
+/* Of one list, unless all are asked for. */
+enum { MOST_PORTS = 12, MOST_GUARDS = 3, MOST_OPERATORS = 24, MOST_CASES = 4 };
 
-static guint count_operators(const Graph *graph) {
-    guint count = 0;
-    FOR_EACH_NODE(node, graph)
-        count += node->kind == NODE_OPERATOR;
-    return count;
-}
+static gboolean wants_all;
 
-/* Weights that share bytes count them once. */
-static void count_weight(Summary *summary, const Value *weight, GHashTable *storages) {
-    uint64_t bytes;
-    summary->n_weights++;
-    if (g_hash_table_add(storages, statistics_weight_bytes(weight, &bytes)))
-        summary->weight_bytes += bytes;
-}
-
-static void count_operator(Summary *summary, const Node *node) {
-    summary->n_operators++;
-    summary->n_delegates += runtime_is_delegate(node);
-    summary->n_kernels +=
-        node->instruction && !runtime_is_delegate(node) && !runtime_is_control(node);
-    for (int i = 0; i < node->n_bodies && runtime_is_delegate(node); i++)
-        summary->n_delegated += count_operators(node->bodies[i]);
-}
-
-static Summary summarize(const Graph *graph) {
-    Summary summary = {statistics_of_operators(graph)};
-    g_autoptr(GHashTable) storages = g_hash_table_new(NULL, NULL);
-    FOR_EACH_NODE(node, graph) {
-        if (node->kind == NODE_OPERATOR)
-            count_operator(&summary, node);
-        else if (node->kind == NODE_PLACEHOLDER && value_is_weight(node_result(node)))
-            count_weight(&summary, node_result(node), storages);
-    }
-    return summary;
-}
-
-/* Those with a range, and those that only the inputs mention. */
-static GPtrArray *symbols_of(const Program *program) {
-    GPtrArray *symbols = ranges_keys(program->ranges);
+/* Those that the inputs mention; with `all`, first every one that has a range. */
+static GPtrArray *symbols_of(const Program *program, bool all) {
+    GPtrArray *symbols = all ? ranges_keys(program->ranges) : g_ptr_array_new();
     g_autoptr(GPtrArray) inputs = graph_inputs(program->graph);
     for (guint i = 0; i < inputs->len; i++)
         type_collect_symbols(((Value *)inputs->pdata[i])->type, symbols);
@@ -65,7 +30,7 @@ static char *output_name(const NamedArg *output) {
 }
 
 static void json_symbols(const Program *program, GHashTable *listed) {
-    g_autoptr(GPtrArray) symbols = symbols_of(program);
+    g_autoptr(GPtrArray) symbols = symbols_of(program, true);
     for (guint i = 0; i < symbols->len; i++) {
         if (listed && !g_hash_table_add(listed, symbols->pdata[i]))
             continue;
@@ -102,31 +67,112 @@ static void json_interface(const Graph *graph) {
     json_end_array();
 }
 
-static void json_graph(const Graph *graph, const Summary *summary) {
+static void json_graph(Graph *graph) {
     g_autofree char *path = graph_path(graph);
+    g_autoptr(GArray) ops = statistics_of_operators(graph);
+    guint n_weights;
+    uint64_t bytes = bytes_of_weights(&graph, 1, &n_weights);
     json_begin_object(NULL);
     json_string("name", path);
     json_interface(graph);
     json_begin_object("ops");
-    for (guint i = 0; i < summary->ops->len; i++)
-        json_int(g_array_index(summary->ops, OperatorCount, i).op,
-                 g_array_index(summary->ops, OperatorCount, i).count);
+    for (guint i = 0; i < ops->len; i++)
+        json_int(g_array_index(ops, OperatorCount, i).op,
+                 g_array_index(ops, OperatorCount, i).count);
     json_end_object();
-    json_int("weights", summary->n_weights);
-    json_int("weight_bytes", (int64_t)summary->weight_bytes);
+    json_int("weights", n_weights);
+    json_int("weight_bytes", (int64_t)bytes);
     json_bool("delegated", runtime_is_delegated(graph));
+    if (!graph->parent) {
+        json_begin_array("delegates");
+        cli_json_partitions(graph);
+        json_end_array();
+    }
     json_end_object();
+}
+
+static void json_files(const Model *model) {
+    g_autoptr(GArray) files = bytes_of_files(model);
+    json_begin_array("files");
+    for (guint i = 0; i < files->len; i++) {
+        const FileBytes *file = &g_array_index(files, FileBytes, i);
+        json_begin_object(NULL);
+        json_string("path", source_path(file->source));
+        json_int("size", (int64_t)file->size);
+        json_begin_object("bytes");
+        for (ByteKind kind = 0; kind < BYTE_KINDS; kind++)
+            json_int(bytes_kind_name(kind), (int64_t)file->of_kind[kind]);
+        json_end_object();
+        json_end_object();
+    }
+    json_end_array();
+}
+
+static void json_literals(const char *key, const Arg *list) {
+    json_begin_array(key);
+    for (int i = 0; i < list->list.count; i++) {
+        const Arg *item = &list->list.items[i];
+        if (item->kind != ARG_TENSOR) {
+            json_sym(NULL, arg_as_sym(item));
+            continue;
+        }
+        json_begin_object(NULL);
+        json_string("dtype", dtype_name(item->tensor.type->dtype));
+        json_begin_array("shape");
+        for (int axis = 0; axis < item->tensor.type->rank; axis++)
+            json_sym(NULL, item->tensor.type->sizes[axis]);
+        json_end_array();
+        json_end_object();
+    }
+    json_end_array();
+}
+
+static void json_test_cases(const Model *model) {
+    json_begin_array("test_cases");
+    for (guint i = 0; i < model->test_cases->len; i++) {
+        const TestCase *test = &g_array_index(model->test_cases, TestCase, i);
+        json_begin_object(NULL);
+        json_string("graph", test->program);
+        json_literals("inputs", &test->inputs);
+        json_literals("outputs", &test->outputs);
+        json_end_object();
+    }
+    json_end_array();
 }
 
 static void json_model(const Model *model) {
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) graphs = model_graphs(model);
+    int opset = model_program(model, 0)->opset;
+    guint n_weights;
+    json_begin_object(NULL);
     json_string("format", model->format);
     json_string("producer", model->producer);
+    json_sym("opset", opset ? sym_int(opset) : NULL);
     json_strings("notes", model->notes);
     json_begin_object("symbols");
     for (guint i = 0; i < model->programs->len; i++)
         json_symbols(model_program(model, i), listed);
     json_end_object();
+    json_begin_array("graphs");
+    for (guint i = 0; i < graphs->len; i++)
+        json_graph(graphs->pdata[i]);
+    json_end_array();
+    json_int("weight_bytes",
+             (int64_t)bytes_of_weights((Graph **)graphs->pdata, graphs->len, &n_weights));
+    json_files(model);
+    json_test_cases(model);
+    json_end_object();
+}
+
+/* A last line that says "1 more" would take as much room as that one. */
+static guint how_many(guint count, guint most) {
+    return wants_all || count <= most + 1 ? count : most;
+}
+
+static void print_rest(guint rest, const char *what) {
+    if (rest)
+        cli_line("  ...     %u more %s (--all lists them)", rest, what);
 }
 
 static void add_port(Table *table, const char *role, const char *name, const Value *value) {
@@ -146,91 +192,182 @@ static void add_port(Table *table, const char *role, const char *name, const Val
 static void print_interface(const Graph *graph) {
     g_autoptr(Table) table = table_new(4);
     g_autoptr(GPtrArray) inputs = graph_inputs(graph);
-    for (guint i = 0; i < inputs->len; i++)
+    guint n_outputs = (guint)graph->output->n_args;
+    guint inputs_shown = how_many(inputs->len, MOST_PORTS);
+    guint outputs_shown = how_many(n_outputs, MOST_PORTS);
+    for (guint i = 0; i < inputs_shown; i++)
         add_port(table, "input", ((Value *)inputs->pdata[i])->name, inputs->pdata[i]);
-    for (int i = 0; i < graph->output->n_args; i++) {
+    for (guint i = 0; i < outputs_shown; i++) {
         const NamedArg *output = &graph->output->args[i];
         g_autofree char *name = output_name(output);
         add_port(table, output->target ? "writes" : "output",
                  output->target ? output->target->name : name, arg_as_value(&output->arg));
     }
     table_print(table, "  ", NULL);
+    print_rest(inputs->len - inputs_shown, "inputs");
+    print_rest(n_outputs - outputs_shown, "outputs");
 }
 
 static void print_symbols(const Program *program) {
-    g_autoptr(GPtrArray) symbols = symbols_of(program);
-    for (guint i = 0; i < symbols->len; i++) {
+    g_autoptr(GPtrArray) symbols = symbols_of(program, wants_all);
+    guint shown = how_many(symbols->len, MOST_PORTS);
+    for (guint i = 0; i < shown; i++) {
         const Range *range = ranges_find(program->ranges, symbols->pdata[i]);
         g_autoptr(GString) line = g_string_new(NULL);
-        sym_append(line, symbols->pdata[i]);
-        g_string_append(line, range ? " in " : ", with no stated range");
-        if (range)
-            range_append(line, *range);
+        range_describe(line, symbols->pdata[i],
+                       range ? *range : (Range){RANGE_NO_MIN, RANGE_NO_MAX});
         if (range && range->has_example)
             g_string_append_printf(line, ", exported at %" G_GINT64_FORMAT, range->example);
         cli_line("  symbol  %s", line->str);
     }
-    for (int i = 0; program->guards && program->guards[i]; i++) {
-        Sym condition = program->guard_conditions ? program->guard_conditions[i] : NULL;
-        g_autofree char *text =
-            sym_is_dynamic(condition) ? sym_to_string(condition) : g_strdup(program->guards[i]);
-        cli_line("  guard   %s", text);
-    }
+    print_rest(symbols->len - shown, "symbols");
 }
 
-static void print_graph(const Graph *graph, const Summary *summary) {
-    g_autofree char *path = graph_path(graph), *bytes = printable_bytes(summary->weight_bytes);
+/* In the file's own words only when all are asked for: those are Python, on PyTorch's names. */
+static void print_guards(const Program *program) {
+    guint n_shown = 0, n_guards = 0;
+    for (; program->guards && program->guards[n_guards]; n_guards++) {
+        Sym condition = program->guard_conditions ? program->guard_conditions[n_guards] : NULL;
+        g_autofree char *text = sym_is_dynamic(condition) ? sym_to_string(condition) : NULL;
+        if (!wants_all && (!text || n_shown == MOST_GUARDS || strlen(text) > 64))
+            continue;
+        cli_line("  guard   %s", text ? text : program->guards[n_guards]);
+        n_shown++;
+    }
+    if (n_guards > n_shown)
+        cli_line("  guards  %u%s, on the sizes of the inputs (--all lists them)",
+                 n_guards - n_shown, n_shown ? " more" : "");
+}
+
+static void print_quantization(const GPtrArray *graphs) {
+    g_autoptr(GString) line = g_string_new(NULL);
+    statistics_append_quantization(line, graphs);
+    if (line->len)
+        cli_line("  quantized: %s", line->str);
+}
+
+static void print_delegation(const Graph *graph) {
+    g_autoptr(GString) line = g_string_new(NULL);
+    partitions_append_summary(line, graph);
+    if (line->len)
+        cli_line("  delegated: %s", line->str);
+}
+
+static void print_operators(const GArray *counts) {
+    guint shown = how_many(counts->len, MOST_OPERATORS);
+    for (guint i = 0; i < shown; i++)
+        cli_line("  %6u  %s", g_array_index(counts, OperatorCount, i).count,
+                 g_array_index(counts, OperatorCount, i).op);
+    print_rest(counts->len - shown, "kinds");
+}
+
+/* With its bodies, unless each is to have its own part. */
+static void print_graph(Graph *graph) {
+    g_autoptr(GPtrArray) graphs = graph_with_bodies(graph);
+    g_ptr_array_set_size(graphs, wants_all ? 1 : (int)graphs->len);
+    Graph **list = (Graph **)graphs->pdata;
+    g_autoptr(GArray) own = statistics_of_work(list, 1);
+    g_autoptr(GArray) inner = statistics_of_work(list + 1, graphs->len - 1);
+    guint n_weights, n_operators = 0;
+    g_autofree char *bytes = printable_bytes(bytes_of_weights(list, graphs->len, &n_weights));
+    g_autofree char *path = graph_path(graph);
+    for (guint i = 0; i < own->len; i++)
+        n_operators += g_array_index(own, OperatorCount, i).count;
+
     cli_line("%s", "");
-    cli_line("%s: %u operator%s, %u weight%s (%s)", path, summary->n_operators,
-             plural(summary->n_operators), summary->n_weights, plural(summary->n_weights), bytes);
+    cli_line("%s: %u operator%s, %u weight%s (%s)", path, n_operators, plural(n_operators),
+             n_weights, plural(n_weights), bytes);
     print_interface(graph);
-    if (!graph->parent)
+    if (!graph->parent) {
         print_symbols(graph->program);
-    if (summary->n_delegates > 0)
-        cli_line(
-            "  delegated: %u call%s, with %u visible operator%s inside; %u fell back to kernels",
-            summary->n_delegates, plural(summary->n_delegates), summary->n_delegated,
-            plural(summary->n_delegated), summary->n_kernels);
-    for (guint i = 0; i < summary->ops->len; i++)
-        cli_line("  %6u  %s", g_array_index(summary->ops, OperatorCount, i).count,
-                 g_array_index(summary->ops, OperatorCount, i).op);
+        print_guards(graph->program);
+    }
+    print_quantization(graphs);
+    print_delegation(graph);
+    print_operators(own);
+    if (inner->len)
+        cli_line("  inside its %u subgraph%s:", graphs->len - 1, plural(graphs->len - 1));
+    print_operators(inner);
+}
+
+/* Such as get_max_seq_len: it takes nothing, and gives numbers. */
+static bool is_constant_method(const Graph *graph) {
+    return graph->first == graph->output && graph->output->n_args > 0;
+}
+
+static void print_constant_methods(const Model *model) {
+    g_autoptr(Table) table = table_new(2);
+    g_autoptr(GString) cell = g_string_new(NULL);
+    bool any = false;
+    for (guint i = 0; i < model->programs->len; i++) {
+        const Graph *graph = model_program(model, i)->graph;
+        if (!is_constant_method(graph))
+            continue;
+        any = true;
+        table_add(table, graph->name);
+        for (int j = 0; j < graph->output->n_args; j++)
+            arg_append(g_string_append(cell, j ? ", " : ""), &graph->output->args[j].arg);
+        table_take(table, cell);
+    }
+    cli_lines(any ? "\nconstant methods:" : "", cli_line);
+    table_print(table, "  ", NULL);
+}
+
+static void print_test_cases(const GArray *cases) {
+    guint shown = how_many(cases->len, MOST_CASES);
+    cli_lines(cases->len ? "\ntest cases:" : "", cli_line);
+    for (guint i = 0; i < shown; i++) {
+        const TestCase *test = &g_array_index(cases, TestCase, i);
+        g_autoptr(GString) line = g_string_new(NULL);
+        test_case_append(line, test);
+        cli_line("  %6u  %s", i, line->str);
+    }
+    print_rest(cases->len - shown, "cases");
+}
+
+static void print_model(const Model *model) {
+    g_autoptr(GString) line = g_string_new(model->format);
+    g_autoptr(GArray) files = bytes_of_files(model);
+    g_autoptr(GPtrArray) graphs = model_graphs(model);
+    if (model_program(model, 0)->opset)
+        g_string_append_printf(line, ", opset %d", model_program(model, 0)->opset);
+    if (model->producer)
+        g_string_append_printf(line, ", from %s", model->producer);
+    cli_line("%s: %s", model->path, line->str);
+    for (guint i = 0; i < files->len; i++) {
+        bytes_append(g_string_truncate(line, 0), model, &g_array_index(files, FileBytes, i));
+        cli_line("  %s", line->str);
+    }
+    for (guint i = 0; i < graphs->len; i++) {
+        Graph *graph = graphs->pdata[i];
+        if (graph->parent ? wants_all : !is_constant_method(graph))
+            print_graph(graph);
+    }
+    print_constant_methods(model);
+    print_test_cases(model->test_cases);
 }
 
 static ExitStatus run(char **operands, bool json, GError **error) {
     g_autoptr(Model) model = cli_open(operands[0], error);
     if (!model)
         return EXIT_TROUBLE;
-    g_autoptr(GPtrArray) graphs = model_graphs(model);
-    uint64_t weight_bytes = 0;
-    if (json) {
-        json_begin_object(NULL);
-        json_model(model);
-        json_begin_array("graphs");
-    } else {
-        cli_line("%s: %s%s%s", model->path, model->format, model->producer ? ", from " : "",
-                 model->producer ? model->producer : "");
-    }
-    for (guint i = 0; i < graphs->len; i++) {
-        Summary summary = summarize(graphs->pdata[i]);
-        (json ? json_graph : print_graph)(graphs->pdata[i], &summary);
-        weight_bytes += summary.weight_bytes;
-        g_array_unref(summary.ops);
-    }
-    if (json) {
-        json_end_array();
-        json_int("weight_bytes", (int64_t)weight_bytes);
-        json_end_object();
-    }
+    (json ? json_model : print_model)(model);
     return EXIT_FINE;
 }
+
+static const GOptionEntry options[] = {
+    {"all", 'a', 0, G_OPTION_ARG_NONE, &wants_all, "List everything, and each subgraph by itself"},
+    {NULL},
+};
 
 const Subcommand info_subcommand = {
     .name = "info",
     .operands = "FILE",
     .n_operands = 1,
-    .summary = "Sum up a model: inputs, outputs, symbols, operators and weights",
+    .summary = "Sum up a model: inputs, outputs, symbols, operators and bytes",
     .examples = "dimscope info model.pt2\n"
                 "dimscope info model.pte --json",
+    .options = options,
     .takes_json = true,
     .run = run,
 };

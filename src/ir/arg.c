@@ -197,7 +197,29 @@ guint arg_hash(const Arg *arg) {
     return hash * 31 + arg->kind;
 }
 
+char *arg_as_json(const Arg *arg) {
+    int count = arg && arg->kind == ARG_LIST ? arg->list.count : 0;
+    /* Too short a list may well be sizes. */
+    if (count < (int)strlen("{\"a\":0}") || arg->list.items[0].kind != ARG_INT ||
+        arg->list.items[0].integer != '{')
+        return NULL;
+    g_autofree char *text = g_malloc0((size_t)count + 1);
+    for (int i = 0; i < count; i++) {
+        const Arg *item = &arg->list.items[i];
+        if (item->kind != ARG_INT || item->integer <= 0 || item->integer > G_MAXUINT8)
+            return NULL;
+        text[i] = (char)item->integer;
+    }
+    return text[count - 1] == '}' && g_utf8_validate(text, count, NULL) ? g_steal_pointer(&text)
+                                                                        : NULL;
+}
+
 void arg_append(GString *out, const Arg *arg) {
+    g_autofree char *json = arg_as_json(arg);
+    if (json) {
+        g_string_append(out, json);
+        return;
+    }
     switch (arg ? arg->kind : ARG_NONE) {
     case ARG_NONE:
         g_string_append(out, "none");

@@ -106,6 +106,9 @@ bool arg_as_double(const Arg *arg, double *real);
  * an item is no plain integer. */
 int arg_as_syms(const Arg *arg, Sym *out, int capacity);
 int arg_as_ints(const Arg *arg, int64_t *out, int capacity);
+/* A list of bytes that spells a JSON object, as a custom operator's payload does; else NULL. The
+ * caller frees it. */
+char *arg_as_json(const Arg *arg);
 
 /* Values, graphs and literal tensors' storages compare by identity, floats by their bits. */
 bool arg_equal(const Arg *a, const Arg *b);

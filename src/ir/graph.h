@@ -7,6 +7,7 @@
 
 #include "ir/arg.h"
 #include "ir/dialect.h"
+#include "ir/quant.h"
 
 enum { MAX_NESTING = 64 };
 
@@ -19,6 +20,12 @@ typedef struct {
     int arena;
     uint64_t offset, size;
 } Placement;
+
+/* How a GPU holds a tensor. Either is NULL where that is left to the device. */
+typedef struct {
+    const char *memory; /* "buffer", "texture_3d" */
+    const char *order;  /* which dims share a texel: "channels_packed" */
+} Packing;
 
 struct Value {
     guint id; /* never reused within a model */
@@ -34,8 +41,10 @@ struct Value {
     const char *target; /* a weight's name in its module, or NULL */
     bool transient;     /* a buffer that is not persistent */
     const Placement *placement;
-    void *origin; /* the format's record of it */
-    int edits;    /* 0 while name, type and storage are as they were read */
+    const Packing *packing;
+    const Quant *quant; /* only what the file states of it: ask quant_of */
+    void *origin;       /* the format's record of it */
+    int edits;          /* 0 while name, type and storage are as they were read */
 };
 
 /* One level of the model's source hierarchy. Modules are interned in their model. */

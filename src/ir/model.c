@@ -10,6 +10,22 @@ void model_note(Model *model, const char *format, ...) {
     va_end(args);
 }
 
+static void append_items(GString *out, const Arg *list) {
+    for (int i = 0; i < list->list.count; i++)
+        arg_append(g_string_append(out, i ? ", " : ""), &list->list.items[i]);
+}
+
+void test_case_append(GString *out, const TestCase *test) {
+    g_string_append_printf(out, "%s(", test->program);
+    append_items(out, &test->inputs);
+    append_items(g_string_append(out, ") gives "), &test->outputs);
+}
+
+void model_add_region(Model *model, ByteKind kind, ByteRange range) {
+    if (range.source && range.size)
+        g_array_append_vals(model->regions, &(Region){kind, range}, 1);
+}
+
 const Module *model_module(Model *model, const Module *parent, const char *path,
                            const char *class_name) {
     Module *module = g_hash_table_lookup(model->memory->modules, path);

@@ -25,6 +25,31 @@ struct Program {
 
 typedef struct Journal Journal;
 
+/* What a file's bytes are for. Of two regions that are the same bytes, the later kind counts. */
+typedef enum {
+    BYTES_PADDING, /* and an archive's own headers */
+    BYTES_DEAD,    /* weights and data that nothing reads */
+    BYTES_GRAPHS,
+    BYTES_SAMPLES, /* example inputs and test cases */
+    BYTES_OPAQUE,  /* the data of a back end whose format is not known */
+    BYTES_DELEGATES,
+    BYTES_COMMANDS, /* for an NPU */
+    BYTES_WEIGHTS,
+    BYTES_SCALES, /* and zero points */
+    BYTE_KINDS
+} ByteKind;
+
+typedef struct {
+    ByteKind kind;
+    ByteRange range;
+} Region;
+
+/* A call of a program, as its file records it, with tensors as literals. */
+typedef struct {
+    const char *program;
+    Arg inputs, outputs; /* lists */
+} TestCase;
+
 struct Model {
     const char *path;
     const char *format;    /* "pt2", "pte", "onnx" or "text" */
@@ -40,6 +65,10 @@ struct Model {
     /* NULL, or the format's veto on the open transaction's edits since `mark`, so that what could
      * not be saved is refused when it is made. It costs only the size of the change. */
     bool (*can_save)(Model *model, guint mark, GError **error);
+    /* Region: the parts of its files, as read, apart from weights that have a Storage. A region
+     * within another takes its bytes from that one. */
+    GArray *regions;
+    GArray *test_cases; /* TestCase */
     Journal *journal;
     void *origin;
     struct ModelMemory *memory;
@@ -59,6 +88,10 @@ const char *model_intern(Model *model, const char *text);
 /* Calls `destroy` when the model is freed, last in first out. Returns `resource`. */
 void *model_keep(Model *model, void *resource, GDestroyNotify destroy);
 
+/* Appends `forward(f32[2, 3]) gives f32[2]`. Not yet printable. */
+void test_case_append(GString *out, const TestCase *test);
+
+void model_add_region(Model *model, ByteKind kind, ByteRange range);
 void model_note(Model *model, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The module with this path, made under `parent` if it is new. */
 const Module *model_module(Model *model, const Module *parent, const char *path,

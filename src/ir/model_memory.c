@@ -79,6 +79,8 @@ Model *model_new(const char *path, const char *format) {
     model->format = model_copy_text(model, format);
     model->programs = g_ptr_array_new();
     model->notes = g_ptr_array_new_with_free_func(g_free);
+    model->regions = g_array_new(FALSE, FALSE, sizeof(Region));
+    model->test_cases = g_array_new(FALSE, FALSE, sizeof(TestCase));
     model->journal = journal_new();
     model->loading = true;
     return model;
@@ -96,6 +98,8 @@ void model_free(Model *model) {
     journal_free(model->journal);
     g_ptr_array_unref(model->programs);
     g_ptr_array_unref(model->notes);
+    g_array_unref(model->regions);
+    g_array_unref(model->test_cases);
     g_array_unref(memory->resources);
     g_ptr_array_unref(memory->nodes);
     g_ptr_array_unref(memory->values);

@@ -9,7 +9,7 @@
 #include "shape/layout.h"
 #include "shape/range.h"
 
-enum { RANK_UNKNOWN = -1, MAX_CONTENT = 64 };
+enum { RANK_UNKNOWN = -1, NO_AXIS = -1, MAX_CONTENT = 64 };
 
 typedef enum {
     TYPE_UNKNOWN,

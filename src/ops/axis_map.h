@@ -7,7 +7,7 @@
 
 #include "ir/model.h"
 
-enum { MAX_AXES = 2 * MAX_RANK, NO_AXIS = -1 };
+enum { MAX_AXES = 2 * MAX_RANK };
 
 /* What the operator does along one of its axes. */
 typedef enum {

@@ -2,7 +2,14 @@
 
 static const Dialect *const of_programs[] = {&aten_dialect, &edge_dialect, &executorch_dialect,
                                              &onnx_dialect};
-static const Dialect *const of_delegates[] = {&xnnpack_dialect};
+static const struct {
+    const char *backend;
+    const Dialect *dialect;
+} of_delegates[] = {
+    {"XnnpackBackend", &xnnpack_dialect},
+    {"TOSABackend", &tosa_dialect},
+    {"VulkanBackend", &vulkan_dialect},
+};
 
 const Dialect *dialect_named(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(of_programs); i++)
@@ -11,10 +18,10 @@ const Dialect *dialect_named(const char *name) {
     return NULL;
 }
 
-const Dialect *dialect_of_delegated(const char *op) {
+const Dialect *dialect_of_backend(const char *backend) {
     for (size_t i = 0; i < G_N_ELEMENTS(of_delegates); i++)
-        if (g_str_has_prefix(op, of_delegates[i]->prefix))
-            return of_delegates[i];
+        if (g_str_equal(backend, of_delegates[i].backend))
+            return of_delegates[i].dialect;
     return NULL;
 }
 

@@ -8,12 +8,13 @@
 #include "ops/sizing.h"
 
 /* The first three are stages of one operator set. */
-extern const Dialect aten_dialect, edge_dialect, executorch_dialect, onnx_dialect, xnnpack_dialect;
+extern const Dialect aten_dialect, edge_dialect, executorch_dialect, onnx_dialect, xnnpack_dialect,
+    tosa_dialect, vulkan_dialect;
 
 /* Of those that a program can have; else NULL. */
 const Dialect *dialect_named(const char *name);
-/* Of those that only a delegate's body has, the one with this operator's prefix; else NULL. */
-const Dialect *dialect_of_delegated(const char *op);
+/* That of the bodies of a back end's delegates, as a .pte names it; else NULL. */
+const Dialect *dialect_of_backend(const char *backend);
 
 /* What roles.h, which states the contracts, cannot tell from a record. An entry gets only known
  * operators, of the families that play its role. Where it is NULL, the role goes by the family and
@@ -27,7 +28,7 @@ typedef struct {
     bool (*reshapes_in_place)(const Node *node);
     Aliasing (*alias)(const Value *result, Value **base);
     bool (*is_elementwise)(const Node *node);
-    /* The operand has this rank. If NULL, the axes are the argument `perm`. */
+    /* The operand has this rank. If NULL, the axes are its one list. */
     bool (*permute)(const Node *node, int rank, int *axes);
     bool (*reshapes)(const Node *node);
     bool (*is_strict_view)(const Node *node);
@@ -90,6 +91,8 @@ struct OperatorSet {
 };
 
 const OperatorSet *operators_of(const Node *node);
+/* NULL if it has no record. */
+const Schema *schema_from_signature(const OperatorSet *operators, const char *op);
 /* NULL if it has none. */
 const Record *record_named(const OperatorSet *operators, const char *name);
 /* The argument for the schema's first positional parameter, if it is a tensor. */

@@ -1,4 +1,4 @@
-/* The operators that carry a tensor between floats and integers, whatever their dialect. */
+/* Quantized tensors, and the operators that carry them to and from floats, in any dialect. */
 #pragma once
 
 #include "ir/model.h"
@@ -11,3 +11,10 @@ typedef enum {
 } QuantizationRole;
 
 QuantizationRole role_quantization(const Node *node);
+
+/* Whether the tensor is quantized, and how: as its file states, as an operator that makes or reads
+ * it says, or as holds for the tensor that it is a rearrangement of. A tensor subclass is what its
+ * inner integers are. */
+bool quant_of(const Value *value, Quant *quant);
+/* Whether operators take it as a scale or a zero point, and as nothing else. */
+bool quant_is_parameter(const Value *value);

@@ -98,7 +98,10 @@ bool role_is_elementwise(const Node *node) {
 
 static bool read_perm(const Node *node, int rank, int *axes) {
     int64_t listed[MAX_RANK];
-    if (arg_as_ints(node_arg(node, "perm"), listed, MAX_RANK) != rank)
+    const Arg *list = NULL;
+    for (int i = 0; i < node->n_args; i++)
+        list = node->args[i].arg.kind == ARG_LIST ? &node->args[i].arg : list;
+    if (arg_as_ints(list, listed, MAX_RANK) != rank)
         return false;
     for (int i = 0; i < rank; i++)
         axes[i] = (int)CLAMP(listed[i], -1, MAX_RANK);

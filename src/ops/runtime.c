@@ -48,6 +48,20 @@ bool runtime_is_delegate(const Node *node) {
     return g_str_has_prefix(node->op, OP_DELEGATE_PREFIX);
 }
 
+const char *runtime_backend(const Node *node) {
+    static const char key[] = "{\"backend_id\": \"";
+    if (runtime_is_delegate(node))
+        return node->op + strlen(OP_DELEGATE_PREFIX);
+    /* A saved Edge program has the delegate as JSON, in the call's first argument. */
+    const Arg *module = node->n_args ? &node->args[0].arg : NULL;
+    if (!g_str_equal(node->op, "higher_order.executorch_call_delegate") || !module ||
+        module->kind != ARG_STRING || !g_str_has_prefix(module->text, key))
+        return NULL;
+    const char *name = module->text + strlen(key);
+    g_autofree char *backend = g_strndup(name, strcspn(name, "\""));
+    return g_intern_string(backend);
+}
+
 bool runtime_is_delegated(const Graph *graph) {
     return graph->owner && runtime_is_delegate(graph->owner);
 }

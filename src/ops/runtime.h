@@ -35,6 +35,8 @@ bool runtime_is_control(const Node *node);
 /* A planned view or scratch memory, for which nothing runs. */
 bool runtime_is_planned(const Node *node);
 bool runtime_is_delegate(const Node *node);
+/* "XnnpackBackend"; NULL unless the node calls a delegate. */
+const char *runtime_backend(const Node *node);
 /* Whether a delegate runs this graph, and not the runtime's own kernels. */
 bool runtime_is_delegated(const Graph *graph);
 /* NULL for any other node, and for a jump to the end of its chain. */

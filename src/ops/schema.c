@@ -27,7 +27,7 @@ static Param parse_field(const char *word) {
                    .keyword_only = !is_tensor};
 }
 
-static const Schema *schema_from_signature(const OperatorSet *operators, const char *op) {
+const Schema *schema_from_signature(const OperatorSet *operators, const char *op) {
     static GHashTable *schemas;
     if (!schemas)
         schemas = g_hash_table_new(g_str_hash, g_str_equal);

@@ -62,6 +62,18 @@ void range_append(GString *out, Range range) {
         g_string_append_printf(out, "%" PRId64, range.max);
 }
 
+void range_describe(GString *out, Sym size, Range range) {
+    sym_append(out, size);
+    if (range.max != RANGE_NO_MAX && range.min != RANGE_NO_MIN)
+        range_append(g_string_append(out, " in "), range);
+    else if (range.max != RANGE_NO_MAX)
+        g_string_append_printf(out, " <= %" PRId64, range.max);
+    else if (range.min == RANGE_NO_MIN || range.min == 0)
+        g_string_append(out, ", of any size");
+    else
+        g_string_append_printf(out, " >= %" PRId64, range.min);
+}
+
 static int64_t example_of(Sym symbol, const void *ranges) {
     const Range *range = ranges_find(ranges, symbol);
     if (!range)

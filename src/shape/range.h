@@ -30,6 +30,8 @@ GPtrArray *ranges_keys(const Ranges *ranges);
 Range range_of(const Ranges *ranges, Sym a);
 /* Appends `1..8`, `2..` or `..`. */
 void range_append(GString *out, Range range);
+/* For people: `s0 in 1..8`, `s0 >= 2`, `batch, of any size`. */
+void range_describe(GString *out, Sym size, Range range);
 
 typedef enum { TRUTH_NEVER, TRUTH_MAYBE, TRUTH_ALWAYS } Truth;
 Truth range_decide(const Ranges *ranges, Sym condition);

@@ -7,11 +7,7 @@
 
 #define PTD_OWNER "pte/external_weights.pte"
 #define PTD "pte/external_weights.ptd"
-#define XNNPACK_OWNER "pte/resnet_int8.xnnpack.pte"
 #define ONNX_DATA "resnet.external.onnx.data"
-
-/* Of an XNNPACK delegate's header, which says where its graph ends and its constants start. */
-enum { XNNPACK_MAGIC = 4, XNNPACK_DATA_START = 18 };
 
 static bool exercise_as(const char *name, GBytes *file, Effort effort) {
     g_autofree char *path = scratch_write(name, file);
@@ -37,6 +33,7 @@ static bool fuzz_pte(GBytes *input, Effort effort) {
 static void seed_pte(GPtrArray *seeds) {
     add_fixtures(seeds, "pte", ".pte");
     add_fixtures(seeds, "device", ".pte");
+    add_fixtures(seeds, "delegates", ".pte");
 }
 
 /* A bad data file or delegate does not keep a .pte from opening: it leaves a note. */
@@ -58,35 +55,44 @@ static void seed_ptd(GPtrArray *seeds) {
     add_fixtures(seeds, "pte", ".ptd");
 }
 
-/* The header and graph of the fixture's delegate. */
-static uint8_t *find_delegate(uint8_t *pte, gsize size, gsize *length) {
-    uint8_t *magic = memmem(pte, size, "XH00", 4);
-    if (!magic)
-        g_error(XNNPACK_OWNER " has no delegate");
-    uint32_t end;
-    memcpy(&end, magic - XNNPACK_MAGIC + XNNPACK_DATA_START, sizeof end);
-    *length = GUINT32_FROM_LE(end);
-    return magic - XNNPACK_MAGIC;
+/* Where the fixture's first delegate lies. */
+static ByteRange find_delegate(const char *owner) {
+    put_fixture("owner.pte", owner);
+    g_autofree char *path = scratch_path("owner.pte");
+    g_autoptr(Model) model = format_open(path, NULL);
+    for (guint i = 0; model && i < model->regions->len; i++)
+        if (g_array_index(model->regions, Region, i).kind == BYTES_DELEGATES)
+            return g_array_index(model->regions, Region, i).range;
+    g_error("%s has no delegate", owner);
 }
 
-static bool fuzz_xnnpack(GBytes *input, Effort effort) {
-    gsize size, room, length;
-    uint8_t *pte = g_bytes_unref_to_data(fixture_bytes(XNNPACK_OWNER), &size);
-    uint8_t *delegate = find_delegate(pte, size, &room);
+static bool fuzz_delegate(const char *owner, ByteRange place, GBytes *input, Effort effort) {
+    gsize size, length;
+    uint8_t *pte = g_bytes_unref_to_data(fixture_bytes(owner), &size);
     const uint8_t *data = g_bytes_get_data(input, &length);
-    memset(delegate, 0, room);
+    memset(pte + place.start, 0, place.size);
     if (length > 0)
-        memcpy(delegate, data, MIN(length, room));
+        memcpy(pte + place.start, data, MIN(length, place.size));
     g_autoptr(GBytes) file = g_bytes_new_take(pte, size);
     return exercise_if_part_is_read(file, input, effort);
 }
 
-static void seed_xnnpack(GPtrArray *seeds) {
-    gsize size, length;
-    g_autofree uint8_t *pte = g_bytes_unref_to_data(fixture_bytes(XNNPACK_OWNER), &size);
-    const uint8_t *delegate = find_delegate(pte, size, &length);
-    g_ptr_array_add(seeds, g_bytes_new(delegate, length));
-}
+#define DELEGATE_TARGET(name, owner)                                                               \
+    static bool fuzz_##name(GBytes *input, Effort effort) {                                        \
+        static ByteRange place;                                                                    \
+        place = place.size ? place : find_delegate(owner);                                         \
+        return fuzz_delegate(owner, place, input, effort);                                         \
+    }                                                                                              \
+    static void seed_##name(GPtrArray *seeds) {                                                    \
+        ByteRange place = find_delegate(owner);                                                    \
+        g_autoptr(GBytes) pte = fixture_bytes(owner);                                              \
+        g_ptr_array_add(seeds, g_bytes_new_from_bytes(pte, place.start, place.size));              \
+    }
+
+DELEGATE_TARGET(xnnpack, "pte/resnet_int8.xnnpack.pte")
+DELEGATE_TARGET(tosa, "delegates/branch.tosa.pte")
+DELEGATE_TARGET(vulkan, "delegates/small.vulkan.pte")
+DELEGATE_TARGET(vela, "delegates/small_int8.u55.pte")
 
 static bool fuzz_onnx(GBytes *input, Effort effort) {
     gsize size;
@@ -131,6 +137,9 @@ const Target fuzz_targets[] = {
     {"pte", fuzz_pte, seed_pte},
     {"ptd", fuzz_ptd, seed_ptd},
     {"xnnpack", fuzz_xnnpack, seed_xnnpack},
+    {"tosa", fuzz_tosa, seed_tosa},
+    {"vulkan", fuzz_vulkan, seed_vulkan},
+    {"vela", fuzz_vela, seed_vela},
     {"onnx", fuzz_onnx, seed_onnx},
     {"sym", fuzz_sym, seed_sym},
     {"text", fuzz_text, seed_text},

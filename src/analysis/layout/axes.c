@@ -98,6 +98,15 @@ static void cross(Search *search, Member *member, const Node *node) {
             vote(search, member->dims, member->fixed = roles);
         return;
     }
+    if (has_fact(node, CHANNELS_LAST) && node->operands) {
+        static const char *const roles[] = {"NLC", "NHWC", "NDHWC"};
+        int n_spatial = search->rank - 2;
+        if (n_spatial >= 1 && n_spatial <= MAX_SPATIAL &&
+            (member->value == node_result(node) || member->value == node->operands->value))
+            vote(search, member->dims,
+                 member->fixed = g_intern_static_string(roles[n_spatial - 1]));
+        return;
+    }
     g_autoptr(AxisMap) map = axis_map_new(node);
     if (!map || !(map->in_any_order || family_of(node) == FAMILY_PERMUTE ||
                   family_of(node) == FAMILY_CONCAT))

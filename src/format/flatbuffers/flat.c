@@ -127,16 +127,38 @@ FlatTable flat_root(Flat *flat) {
     return (FlatTable){flat, follow(flat, 0)};
 }
 
+const uint8_t *flat_bytes(FlatVector vector) {
+    uint64_t length = (uint64_t)vector.count * (uint64_t)vector.width;
+
+    return length ? fetch(vector.flat, vector.at, length) : NULL;
+}
+
+Source *flat_source(const Flat *flat) {
+    return flat->source;
+}
+
+static uint64_t find_vtable(FlatTable table) {
+    return table.at - (uint64_t)to_signed(flat_number_at(table.flat, table.at, 4), 4);
+}
+
+int flat_count_fields(FlatTable table) {
+    return table.at ? MAX((int)flat_number_at(table.flat, find_vtable(table), 2) / 2 - 2, 0) : 0;
+}
+
 static uint64_t find_field(FlatTable table, int field) {
     if (!table.at)
         return 0;
-    uint64_t vtable = table.at - (uint64_t)to_signed(flat_number_at(table.flat, table.at, 4), 4);
+    uint64_t vtable = find_vtable(table);
     uint64_t entry = 4 + 2 * (uint64_t)field;
 
     if (entry + 2 > flat_number_at(table.flat, vtable, 2))
         return 0;
     uint64_t offset = flat_number_at(table.flat, vtable + entry, 2);
     return offset ? table.at + offset : 0;
+}
+
+bool flat_has(FlatTable table, int field) {
+    return find_field(table, field) != 0;
 }
 
 uint64_t flat_uint(FlatTable table, int field, int width) {
@@ -177,13 +199,18 @@ FlatVector flat_vector(FlatTable table, int field, int width) {
     return vector;
 }
 
-const char *flat_string(FlatTable table, int field) {
-    FlatVector text = flat_vector(table, field, 1);
-    const uint8_t *bytes = text.count ? fetch(table.flat, text.at, (uint64_t)text.count + 1) : NULL;
+static const char *string_at(Flat *flat, uint64_t at) {
+    uint64_t length = at ? flat_number_at(flat, at, 4) : 0;
+    const uint8_t *bytes = length ? fetch(flat, at + 4, length + 1) : NULL;
 
-    if (bytes && bytes[text.count])
-        flat_fault(table.flat, "a string has no end");
-    return bytes && !bytes[text.count] ? (const char *)bytes : "";
+    flat_spend(flat, length);
+    if (bytes && bytes[length])
+        flat_fault(flat, "a string has no end");
+    return bytes && !flat->fault ? (const char *)bytes : "";
+}
+
+const char *flat_string(FlatTable table, int field) {
+    return string_at(table.flat, flat_table(table, field).at);
 }
 
 void flat_locate(FlatTable table, int field, uint64_t *start, uint64_t *size) {
@@ -215,4 +242,8 @@ double flat_real_item(FlatVector vector, uint64_t index) {
 
 FlatTable flat_table_item(FlatVector vector, uint64_t index) {
     return (FlatTable){vector.flat, follow(vector.flat, find_item(vector, index))};
+}
+
+const char *flat_string_item(FlatVector vector, uint64_t index) {
+    return string_at(vector.flat, flat_table_item(vector, index).at);
 }

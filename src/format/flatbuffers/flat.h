@@ -39,6 +39,13 @@ uint64_t flat_number_at(Flat *flat, uint64_t at, int width);
 bool flat_has_magic(Flat *flat, uint64_t at, const char *magic);
 FlatTable flat_root(Flat *flat);
 
+/* The bytes of a vector, valid as long as the buffer; NULL if it is empty. */
+const uint8_t *flat_bytes(FlatVector vector);
+Source *flat_source(const Flat *flat);
+
+/* How many fields the table's maker knew of, at least. */
+int flat_count_fields(FlatTable table);
+bool flat_has(FlatTable table, int field);
 /* Fields go by their number in the schema, where a union takes two: its type, then its table. */
 uint64_t flat_uint(FlatTable table, int field, int width);
 int64_t flat_int(FlatTable table, int field, int width);
@@ -57,3 +64,4 @@ uint64_t flat_uint_item(FlatVector vector, uint64_t index);
 int64_t flat_int_item(FlatVector vector, uint64_t index);
 double flat_real_item(FlatVector vector, uint64_t index);
 FlatTable flat_table_item(FlatVector vector, uint64_t index);
+const char *flat_string_item(FlatVector vector, uint64_t index);

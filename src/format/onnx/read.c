@@ -128,6 +128,8 @@ bool onnx_read(Model *model, GError **error) {
     file->raw_attributes = keep_table(model, g_free);
     model->origin = file;
     model->can_save = onnx_can_save;
+    model_add_region(model, BYTES_GRAPHS,
+                     (ByteRange){model->source, 0, source_size(model->source)});
     read_model(file, (Span){0, source_size(model->source)});
     if (!wire_finish(file->wire, error) || !propagate_all(model, PROPAGATE_FILL, error))
         return false;

@@ -121,6 +121,8 @@ Storage *onnx_read_tensor(OnnxFile *file, Span span) {
         storage = typed_storage(file, span, dtype, size);
     if (storage->unreadable && !is_external)
         storage->undecoded = storage_in_file(model, model->source, span.start, span_size(span));
+    if (!is_external && !storage->source)
+        storage->stored = (ByteRange){model->source, span.start, span_size(span)};
     storage->origin = record;
     return storage;
 }
@@ -138,6 +140,7 @@ Storage *onnx_read_sparse_tensor(OnnxFile *file, Span span) {
         !((TensorRecord *)record->indices->origin)->data_file)
         storage->undecoded =
             storage_in_file(file->model, file->model->source, span.start, span_size(span));
+    storage->stored = (ByteRange){file->model->source, span.start, span_size(span)};
     storage->origin = record;
     return storage;
 }

@@ -157,11 +157,16 @@ static bool list_members(Archive *archive, GError **error) {
                         zip_strerror(archive->zip));
         if (!check_member(&status, name, room, error))
             return false;
+        /* libzip does not say where it lies, and end to end is as good for counting bytes. */
         room -= status.comp_size;
+        ByteRange stored = {archive->source, room, status.comp_size};
         Member *member = &archive->members[i];
         *member = (Member){archive, i, name, status.comp_size, status.crc};
-        member->bytes =
-            (Storage){.size = status.size, .read = read_member, .data = member, .origin = member};
+        member->bytes = (Storage){.size = status.size,
+                                  .read = read_member,
+                                  .data = member,
+                                  .stored = stored,
+                                  .origin = member};
         /* Of two members with one name, Python's zipfile reads the last. */
         g_hash_table_insert(archive->by_name, (char *)name, member);
     }

@@ -97,6 +97,8 @@ static bool read_data_file(Reader *reader, const char *path, const char *strange
     else
         add_named_data(reader, named, &segments,
                        flat_vector(root, DATA_FILE_NAMED_DATA, FLAT_OFFSET), stranger);
+    model_add_region(reader->model, BYTES_GRAPHS, (ByteRange){source, 0, segments.base});
+    container_add_segments(reader->model, &segments, BYTES_DEAD);
     if (!flat_check(flat, error))
         return false;
 

@@ -1,7 +1,9 @@
+#include "format/delegates/delegates.h"
 #include "format/pte/reader.h"
 #include "ops/runtime.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { SPEC_BYTES_SHOWN = 256 };
 
@@ -54,11 +56,8 @@ static uint32_t count_outputs(Method *method, FlatVector args) {
     return count;
 }
 
-static Graph *read_body(Method *method, const char *backend, uint64_t start, uint64_t size) {
-    if (!g_str_equal(backend, "XnnpackBackend"))
-        return NULL;
-    g_autofree char *name = g_strdup_printf("xnnpack_%u", method->n_bodies++);
-    return xnnpack_read(method->reader, method->graph, name, start, size);
+static Storage *find_named_data(void *reader, const char *key) {
+    return data_by_name(reader, key, NULL);
 }
 
 Node *delegate_read(Method *method, FlatTable call) {
@@ -70,7 +69,10 @@ Node *delegate_read(Method *method, FlatTable call) {
 
     if (!locate_data(method->reader, flat_table(delegate, DELEGATE_DATA), &start, &size))
         return NULL;
-    Graph *body = read_body(method, backend, start, size);
+    DelegateContents contents = delegate_open(
+        backend, &(Payload){method->graph, &method->n_bodies, start, size, &method->reader->budget,
+                            find_named_data, method->reader});
+    const Graph *body = contents.body;
     uint32_t n_outputs = body && (uint32_t)body->output->n_args <= args.count
                              ? (uint32_t)body->output->n_args
                              : count_outputs(method, args);
@@ -84,16 +86,18 @@ Node *delegate_read(Method *method, FlatTable call) {
         texts[i] =
             arg_text(ARG_STRING, read_spec(method->reader->model, flat_table_item(specs, i)));
 
-    NamedArg named[] = {
+    enum { OWN_ARGS = 3 };
+    NamedArg named[OWN_ARGS + MAX_DELEGATE_ARGS] = {
         {"inputs", arg_list((int)n_inputs, inputs), ROLE_POSITIONAL, NULL},
         {"size", arg_int((int64_t)size), ROLE_KEYWORD, NULL},
         {"compile_specs", arg_list((int)specs.count, texts), ROLE_KEYWORD, NULL},
-        {"body", body ? arg_graph(body) : arg_none(), ROLE_KEYWORD, NULL},
     };
+    memcpy(named + OWN_ARGS, contents.args, sizeof contents.args);
     g_autofree char *op = g_strconcat(OP_DELEGATE_PREFIX, backend, NULL);
     Node *node = node_new(method->graph, NODE_OPERATOR, op);
-    node_set_args(node, (int)G_N_ELEMENTS(named) - !body, named);
+    node_set_args(node, OWN_ARGS + contents.n_args, named);
     for (uint32_t i = n_inputs; i < args.count; i++)
         values_write(method, node, flat_int_item(args, i));
+    delegate_mark_dynamic(node);
     return node;
 }

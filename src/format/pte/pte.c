@@ -77,8 +77,10 @@ static bool read_methods(Reader *reader, GError **error) {
 static bool unbundle(Reader *reader, uint64_t *start, uint64_t *size, GError **error) {
     g_autoptr(Flat) flat = flat_open(reader->model->source, *start, *size, &reader->budget);
 
-    if (flat_has_magic(flat, 4, "BP08"))
+    if (flat_has_magic(flat, 4, "BP08")) {
         flat_locate(flat_root(flat), BUNDLE_PROGRAM, start, size);
+        container_read_cases(reader->model, flat_root(flat));
+    }
     return flat_check(flat, error);
 }
 
@@ -106,6 +108,7 @@ bool pte_read(Model *model, GError **error) {
     };
     data_begin(&reader);
     bool read = read_methods(&reader, error);
+    container_add_regions(&reader, start, size);
     data_end(&reader);
-    return read;
+    return read && flat_check(flat, error);
 }

@@ -102,12 +102,9 @@ bool instructions_read(Method *method, FlatVector chains, GError **error);
 /* A node that is ready to be inserted. */
 Node *delegate_read(Method *method, FlatTable call);
 
-/* xnnpack.c */
+/* container.c */
 
-/* A body for a node of `parent`. NULL, with a note, if the bytes are no graph that it can read. */
-Graph *xnnpack_read(Reader *reader, Graph *parent, const char *name, uint64_t start, uint64_t size);
-
-/* xnnpack_nibbles.c */
-
-/* The elements of a 4-bit weight, packed as everywhere else. */
-Storage *xnnpack_nibbles(Model *model, Storage *stored, const Type *type);
+/* Once the methods are read. The program is these bytes of the file. */
+void container_add_regions(Reader *reader, uint64_t start, uint64_t size);
+void container_add_segments(Model *model, const Segments *segments, ByteKind kind);
+void container_read_cases(Model *model, FlatTable bundle);

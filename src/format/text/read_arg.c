@@ -74,10 +74,22 @@ static bool read_literal(Scanner *scanner, Arg *arg) {
     return storage != NULL;
 }
 
+static bool read_bytes(Scanner *scanner, Arg *arg) {
+    const char *text = scan_label(scanner);
+    size_t count = text ? strlen(text) : 0;
+    Arg *items = MODEL_NEW(scanner->scope->model, Arg, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = arg_int((unsigned char)text[i]);
+    *arg = arg_list((int)count, items);
+    return text != NULL;
+}
+
 /* What stands between the parentheses of `word(...)`. */
 static bool read_call(Scanner *scanner, const char *word, const char *mark, Arg *arg) {
     if (g_str_equal(word, "graph"))
         return read_body(scanner, arg);
+    if (g_str_equal(word, "bytes"))
+        return read_bytes(scanner, arg);
     if (g_str_equal(word, "tensor"))
         return read_literal(scanner, arg);
     for (ArgKind kind = ARG_NONE; kind <= ARG_RAW; kind++)

@@ -34,6 +34,47 @@ static bool read_placement(Scanner *scanner, Value *value) {
     return scan_expect(scanner, ")");
 }
 
+static bool read_packing(Scanner *scanner, Value *value) {
+    Packing *packing = MODEL_NEW(scanner->scope->model, Packing, 1);
+    value->packing = packing;
+    return (scan_accept(scanner, "?") || (packing->memory = scan_label(scanner))) &&
+           scan_expect(scanner, ",") &&
+           (scan_accept(scanner, "?") || (packing->order = scan_label(scanner))) &&
+           scan_expect(scanner, ")");
+}
+
+static bool read_quant_item(Scanner *scanner, void *data) {
+    Quant *quant = data;
+    Arg scale;
+    int64_t number;
+    if (scan_accept_pair(scanner, "scale", '='))
+        return scan_number(scanner, &scale) && (quant->scale = arg_as_sym(&scale));
+    if (scan_accept_pair(scanner, "group", '='))
+        return scan_integer(scanner, 1, INT64_MAX, &quant->group);
+    if (scan_accept_pair(scanner, "zero_point", '='))
+        return scan_integer(scanner, G_MININT32, G_MAXINT32, &number) &&
+               (quant->zero_point = sym_int(number));
+    if (scan_accept_pair(scanner, "axis", '=')) {
+        bool is_read = scan_integer(scanner, 0, MAX_RANK - 1, &number);
+        quant->axis = is_read ? (int)number : NO_AXIS;
+        return is_read;
+    }
+    for (QuantScheme scheme = 0; scheme < QUANT_SCHEMES; scheme++)
+        if (scan_accept_word(scanner, quant_scheme_name(scheme))) {
+            quant->scheme = scheme;
+            return true;
+        }
+    return scan_expected(scanner, "a scheme, or scale=, zero_point=, axis= or group=");
+}
+
+static bool read_quant(Scanner *scanner, Value *value) {
+    Quant *quant = MODEL_NEW(scanner->scope->model, Quant, 1);
+    Dtype dtype = value->type->dtype;
+    *quant = (Quant){.dtype = dtype, .bits = dtype_bits(dtype), .axis = NO_AXIS};
+    value->quant = quant;
+    return scan_items(scanner, ")", read_quant_item, quant);
+}
+
 static bool read_shared(Scanner *scanner, Value *value) {
     const char *mark = scan_mark(scanner);
     const Value *other = read_value_name(scanner);
@@ -66,6 +107,10 @@ static bool read_value_annotation(Scanner *scanner, Described *described) {
         return read_label_into(scanner, &value->target);
     if (scan_accept_pair(scanner, "planned", '('))
         return read_placement(scanner, value);
+    if (scan_accept_pair(scanner, "packed", '('))
+        return read_packing(scanner, value);
+    if (scan_accept_pair(scanner, "quant", '('))
+        return read_quant(scanner, value);
     if (scan_accept_pair(scanner, "shares", '('))
         return read_shared(scanner, value);
     if (scan_accept_pair(scanner, "kind", '('))
@@ -137,6 +182,8 @@ static void add_described(Node *node, const Described *described) {
     value->target = from->target;
     value->transient = from->transient;
     value->placement = from->placement;
+    value->packing = from->packing;
+    value->quant = from->quant;
     value->storage = from->storage ? from->storage : syntax_implied_storage(node);
     if (!value->storage && node->kind == NODE_PLACEHOLDER && value_is_weight(value))
         value->storage = read_no_values(node->graph->model);
@@ -278,8 +325,9 @@ bool read_operator(Scanner *scanner) {
     if (!op || !scan_expect(scanner, "("))
         return false;
 
-    if (runtime_is_delegated(scanner->scope) && dialect_of_delegated(op))
-        scanner->scope->dialect = dialect_of_delegated(op);
+    const char *backend = scanner->scope->owner ? runtime_backend(scanner->scope->owner) : NULL;
+    if (backend && dialect_of_backend(backend))
+        scanner->scope->dialect = dialect_of_backend(backend);
     g_autoptr(GArray) args = g_array_new(FALSE, FALSE, sizeof(NamedArg));
     Arguments call = {.schema = schema_in(scanner->scope, op), .args = args};
     for (guint i = 0; i < results->len; i++)

@@ -32,6 +32,16 @@ static void write_literal(NodeWriter *writer, const Arg *arg, const Graph *scope
     g_string_append_printf(writer->out, ", %s)", values ? values : "...");
 }
 
+static bool write_json_bytes(GString *out, const Arg *arg) {
+    g_autofree char *json = arg_as_json(arg);
+    if (!json)
+        return false;
+    g_string_append(out, "bytes(");
+    write_string(out, json);
+    g_string_append_c(out, ')');
+    return true;
+}
+
 static void write_arg(NodeWriter *writer, const Arg *arg, const Graph *scope) {
     GString *out = writer->out;
     switch (arg->kind) {
@@ -57,6 +67,8 @@ static void write_arg(NodeWriter *writer, const Arg *arg, const Graph *scope) {
         write_word(out, arg, arg->dtype == DTYPE_UNKNOWN ? "?" : dtype_name(arg->dtype), scope);
         break;
     case ARG_LIST:
+        if (write_json_bytes(out, arg))
+            break;
         g_string_append_c(out, '[');
         for (int i = 0; i < arg->list.count; i++) {
             g_string_append(out, i ? ", " : "");
@@ -114,6 +126,35 @@ static const Value *earlier_owner(NodeWriter *writer, const Value *value, bool h
     return owner->type == value->type || (!values && !has_values) ? owner : NULL;
 }
 
+static void write_packing(GString *out, const Packing *packing) {
+    const char *parts[] = {packing->memory, packing->order};
+    for (int i = 0; i < 2; i++) {
+        g_string_append(out, i ? ", " : " @packed(");
+        if (parts[i])
+            write_name(out, parts[i]);
+        else
+            g_string_append_c(out, '?');
+    }
+    g_string_append_c(out, ')');
+}
+
+static void write_quant(GString *out, const Quant *quant) {
+    g_string_append_printf(out, " @quant(%s", quant_scheme_name(quant->scheme));
+    if (quant->scale) {
+        g_string_append(out, ", scale=");
+        write_real(out, quant_scale(quant), DTYPE_FLOAT64);
+    }
+    if (quant->zero_point) {
+        g_string_append(out, ", zero_point=");
+        sym_append(out, quant->zero_point);
+    }
+    if (quant->axis != NO_AXIS)
+        g_string_append_printf(out, ", axis=%d", quant->axis);
+    if (quant->group)
+        g_string_append_printf(out, ", group=%" G_GINT64_FORMAT, quant->group);
+    g_string_append_c(out, ')');
+}
+
 static void write_value_annotations(GString *out, const Value *value) {
     const Placement *place = value->placement;
     if (value->producer->kind != NODE_PLACEHOLDER && value->kind != VALUE_RESULT)
@@ -123,6 +164,10 @@ static void write_value_annotations(GString *out, const Value *value) {
         g_string_append(out, " @transient");
     if (value->storage && value->storage->pinned)
         g_string_append(out, " @pinned");
+    if (value->packing)
+        write_packing(out, value->packing);
+    if (value->quant)
+        write_quant(out, value->quant);
     if (place)
         g_string_append_printf(out, " @planned(%d, %" G_GUINT64_FORMAT ", %" G_GUINT64_FORMAT ")",
                                place->arena, place->offset, place->size);

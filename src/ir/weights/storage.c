@@ -24,6 +24,7 @@ Storage *storage_in_file(Model *model, Source *source, uint64_t start, uint64_t 
     Storage *storage = storage_with_reader(model, size, read_file, NULL);
     storage->source = source;
     storage->start = start;
+    storage->stored = (ByteRange){source, start, size};
     return storage;
 }
 

@@ -21,7 +21,8 @@ struct Storage {
     void *data;     /* the reader's own */
     Source *source; /* with `start`, where the bytes lie as they are; else NULL */
     uint64_t start;
-    void *origin; /* the format's record of it; NULL if an edit made it */
+    ByteRange stored; /* what it takes up in a file, however it is encoded there */
+    void *origin;     /* the format's record of it; NULL if an edit made it */
 };
 
 Storage *storage_in_file(Model *model, Source *source, uint64_t start, uint64_t size);

@@ -1,5 +1,7 @@
 /* Walking and querying a graph. */
+#include "analysis/bytes.h"
 #include "analysis/filter.h"
+#include "analysis/partitions.h"
 #include "format/text/syntax.h"
 #include "script/bindings.h"
 #include "script/convert.h"
@@ -30,6 +32,51 @@ static int get_target(lua_State *lua) {
     lua_setfield(lua, -2, "runtime");
     push_text(lua, target.backend ? target.backend->name : NULL);
     lua_setfield(lua, -2, "backend");
+    return 1;
+}
+
+/* Leaves out what is not known, which is negative. */
+static void set_count(lua_State *lua, const char *key, int64_t count) {
+    if (count < 0)
+        return;
+    push_integer(lua, count);
+    lua_setfield(lua, -2, key);
+}
+
+static int get_partitions(lua_State *lua) {
+    const GArray *partitions =
+        script_hold(lua, partitions_of(check_graph(lua, 1)), (GDestroyNotify)g_array_unref);
+    lua_newtable(lua);
+    for (guint i = 0; i < partitions->len; i++) {
+        const Partition *partition = &g_array_index(partitions, Partition, i);
+        lua_newtable(lua);
+        push_node(lua, partition->call);
+        lua_setfield(lua, -2, "node");
+        push_text(lua, partition->backend);
+        lua_setfield(lua, -2, "backend");
+        push_graph(lua, partition->body);
+        lua_setfield(lua, -2, "body");
+        for (const PartitionCount *count = partition_counts; count->name; count++)
+            set_count(lua, count->name, partition_count(partition, count));
+        lua_rawseti(lua, -2, i + 1);
+    }
+    return 1;
+}
+
+static int get_files(lua_State *lua) {
+    const GArray *files =
+        script_hold(lua, bytes_of_files(check_graph(lua, 1)->model), (GDestroyNotify)g_array_unref);
+    lua_newtable(lua);
+    for (guint i = 0; i < files->len; i++) {
+        const FileBytes *file = &g_array_index(files, FileBytes, i);
+        lua_newtable(lua);
+        push_text(lua, source_path(file->source));
+        lua_setfield(lua, -2, "path");
+        set_count(lua, "size", (int64_t)file->size);
+        for (ByteKind kind = 0; kind < BYTE_KINDS; kind++)
+            set_count(lua, bytes_kind_name(kind), (int64_t)file->of_kind[kind]);
+        lua_rawseti(lua, -2, i + 1);
+    }
     return 1;
 }
 
@@ -222,11 +269,23 @@ static int find_nodes(lua_State *lua) {
 
 void bind_graph(lua_State *lua) {
     static const luaL_Reg getters[] = {
-        {"name", get_name},       {"path", get_path},       {"dialect", get_dialect},
-        {"opset", get_opset},     {"parent", get_parent},   {"owner", get_owner},
-        {"output", get_output},   {"nodes", get_nodes},     {"inputs", get_inputs},
-        {"weights", get_weights}, {"outputs", get_outputs}, {"guards", get_guards},
-        {"model", get_model},     {"target", get_target},   {NULL, NULL},
+        {"name", get_name},
+        {"path", get_path},
+        {"dialect", get_dialect},
+        {"opset", get_opset},
+        {"parent", get_parent},
+        {"owner", get_owner},
+        {"output", get_output},
+        {"nodes", get_nodes},
+        {"inputs", get_inputs},
+        {"weights", get_weights},
+        {"outputs", get_outputs},
+        {"guards", get_guards},
+        {"model", get_model},
+        {"target", get_target},
+        {"partitions", get_partitions},
+        {"files", get_files},
+        {NULL, NULL},
     };
     static const luaL_Reg methods[] = {
         {"find_nodes", find_nodes}, {"node", find_node}, {"value", find_value},

@@ -1,4 +1,5 @@
 /* The views that sum a model up: its contract, its graphs, its operators. */
+#include "analysis/bytes.h"
 #include "analysis/statistics.h"
 #include "base/printable.h"
 #include "command/words.h"
@@ -7,6 +8,42 @@
 #include "ui/parts/shell.h"
 #include "ui/views/views.h"
 #include <string.h>
+
+static void add_file(Menu *menu, const FileBytes *file) {
+    g_autofree char *name = g_path_get_basename(source_path(file->source));
+    g_autofree char *size = printable_bytes(file->size);
+    menu_add_heading(menu, "%s: %s", name, size);
+    for (int kind = BYTE_KINDS - 1; kind >= 0; kind--) {
+        if (!file->of_kind[kind])
+            continue;
+        Line *line = menu_add_label(menu);
+        line_addf(line, STYLE_PLAIN, "  %-10s", bytes_kind_name((ByteKind)kind));
+        line_add_bytes(line, STYLE_PLAIN, file->of_kind[kind], 10);
+        line_add(line, STYLE_PLAIN, "  ");
+        line_add_bar(line, (double)file->of_kind[kind], (double)file->size, 40);
+    }
+}
+
+static void add_contents(Menu *menu) {
+    const Model *model = menu->graph->model;
+    g_autoptr(GArray) files = bytes_of_files(model);
+    g_autoptr(GPtrArray) graphs = graph_with_bodies(menu->graph);
+    g_autoptr(GString) text = g_string_new(NULL);
+    statistics_append_quantization(text, graphs);
+    if (text->len) {
+        menu_add_heading(menu, "Quantized");
+        line_addf(menu_add_label(menu), STYLE_PLAIN, "  %s", text->str);
+    }
+    for (guint i = 0; i < files->len; i++)
+        add_file(menu, &g_array_index(files, FileBytes, i));
+    if (model->test_cases->len)
+        menu_add_heading(menu, "Test cases");
+    for (guint i = 0; i < model->test_cases->len; i++) {
+        test_case_append(g_string_assign(text, "  "),
+                         &g_array_index(model->test_cases, TestCase, i));
+        line_add(menu_add_label(menu), STYLE_PLAIN, text->str);
+    }
+}
 
 static bool fill_contract(Menu *menu, GError **error G_GNUC_UNUSED) {
     const Model *model = menu->graph->model;
@@ -30,6 +67,7 @@ static bool fill_contract(Menu *menu, GError **error G_GNUC_UNUSED) {
         line_addf(menu_add_label(menu), STYLE_PLAIN, "  %s", ranges->text->str);
     for (; guards && *guards; guards++)
         line_addf(menu_add_label(menu), STYLE_PLAIN, "  %s", *guards);
+    add_contents(menu);
     return true;
 }
 
@@ -117,7 +155,8 @@ static bool run_operators(Ui *ui, const Invocation *call G_GNUC_UNUSED, GError *
 
 void overview_commands_register(void) {
     static UiCommand commands[] = {
-        {run_contract, {"contract", "", "List the inputs and outputs, and the conditions on them"}},
+        {run_contract,
+         {"contract", "", "List the inputs, outputs and conditions, and the file's bytes"}},
         {run_graphs,
          {"graphs", "[GRAPH]", "List the programs and subgraphs, or go to one", .max_args = 1}},
         {run_operators, {"operators", "", "Show a histogram of the graph's operators"}},

@@ -100,12 +100,30 @@ static bool read_current_layout(Model *model, const Member *marker, GError **err
     return true;
 }
 
+/* What holds one weight is dead until a graph is found to read it. */
+static ByteKind kind_of_member(const char *name) {
+    if (strstr(name, "data/sample_inputs/") || g_str_has_suffix(name, "example_inputs.pt"))
+        return BYTES_SAMPLES;
+    if (strstr(name, "data/aotinductor/") || strstr(name, "data/executorch/"))
+        return BYTES_OPAQUE;
+    if (g_str_has_suffix(name, ".pt"))
+        return BYTES_WEIGHTS;
+    for (int folder = 0; folder < N_FOLDERS; folder++)
+        if (strstr(name, pt2_folder_paths[folder]) && !g_str_has_suffix(name, ".json"))
+            return BYTES_DEAD;
+    return BYTES_GRAPHS;
+}
+
 bool pt2_read(Model *model, GError **error) {
     FileRecord *file = model->origin = MODEL_NEW(model, FileRecord, 1);
     model->can_save = pt2_check_edits;
     file->archive = archive_open(model, error);
     if (!file->archive)
         return false;
+    for (guint i = 0; i < archive_length(file->archive); i++) {
+        const Member *member = archive_member(file->archive, i);
+        model_add_region(model, kind_of_member(member->name), member->bytes.stored);
+    }
     const Member *marker = find_in_any_folder(file->archive, "archive_format");
     const Member *old = find_in_any_folder(file->archive, OLD_PROGRAM);
     if (marker && !read_current_layout(model, marker, error))

@@ -67,6 +67,8 @@ static Storage *pickled_storage(Model *model, const Member *pickle) {
     Storage *storage = storage_unreadable(model, "it is pickled");
     storage->undecoded = pickle ? &pickle->bytes : NULL;
     storage->pinned = true;
+    if (pickle && !g_str_has_suffix(pickle->name, ".pt"))
+        storage->stored = pickle->bytes.stored;
     return storage;
 }
 

@@ -1,5 +1,5 @@
 /* XNNPACK stores a 4-bit weight with 8 added to each element, and starts each row on a new byte. */
-#include "format/pte/reader.h"
+#include "format/delegates/body.h"
 
 #include <string.h>
 
@@ -41,7 +41,10 @@ Storage *xnnpack_nibbles(Model *model, Storage *stored, const Type *type) {
     uint64_t n_rows = type->rank > 0 ? (uint64_t)type->sizes[0]->number : 1;
     Nibbles *nibbles = MODEL_NEW(model, Nibbles, 1);
     *nibbles = (Nibbles){stored, (uint64_t)count, (uint64_t)count / n_rows};
-    if (stored_index(nibbles, nibbles->count - 1) / 2 >= stored->size)
-        return storage_unreadable(model, "the file holds fewer values than its shape needs");
-    return storage_with_reader(model, (nibbles->count + 1) / 2, read_nibbles, nibbles);
+    Storage *storage =
+        stored_index(nibbles, nibbles->count - 1) / 2 >= stored->size
+            ? storage_unreadable(model, "the file holds fewer values than its shape needs")
+            : storage_with_reader(model, (nibbles->count + 1) / 2, read_nibbles, nibbles);
+    storage->stored = stored->stored;
+    return storage;
 }
