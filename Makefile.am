@@ -70,15 +70,14 @@ libdimscope_a_SOURCES = \
 	src/ops/roles.c src/ops/roles.h \
 	src/ops/runtime.c src/ops/runtime.h \
 	src/ops/schema.c src/ops/schema.h \
+	src/ops/shapes.c src/ops/shapes.h \
 	src/ops/sizing.c src/ops/sizing.h \
 	src/ops/aten/aten.h \
 	src/ops/aten/build.c \
 	src/ops/aten/build_bodies.c \
 	src/ops/aten/dialect.c \
-	src/ops/aten/effects.c \
 	src/ops/aten/meta.h \
 	src/ops/aten/meta_new.c \
-	src/ops/aten/meta_reshape.c \
 	src/ops/aten/meta_view.c \
 	src/ops/aten/name.c src/ops/aten/name.h \
 	src/ops/aten/op.c src/ops/aten/op.h \
@@ -96,14 +95,10 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/factory.c \
 	src/ops/aten/rules/fft.c \
 	src/ops/aten/rules/index.c \
-	src/ops/aten/rules/indexing.h \
 	src/ops/aten/rules/join.c \
-	src/ops/aten/rules/loss.c \
 	src/ops/aten/rules/matmul.c \
 	src/ops/aten/rules/norm.c \
-	src/ops/aten/rules/pad.c \
 	src/ops/aten/rules/pointwise.c \
-	src/ops/aten/rules/pool.c \
 	src/ops/aten/rules/quantize.c \
 	src/ops/aten/rules/recurrent.c \
 	src/ops/aten/rules/reduce.c \
@@ -111,14 +106,11 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/reshape.c \
 	src/ops/aten/rules/rules.h \
 	src/ops/aten/rules/scalar.c \
-	src/ops/aten/rules/scatter.c \
 	src/ops/aten/rules/split.c \
 	src/ops/aten/rules/view.c \
-	src/ops/aten/rules/window.c src/ops/aten/rules/window.h \
 	src/ops/onnx/build.c \
 	src/ops/onnx/checker.h \
 	src/ops/onnx/content.c src/ops/onnx/content.h \
-	src/ops/onnx/content_math.c \
 	src/ops/onnx/dialect.c \
 	src/ops/onnx/evaluate.c \
 	src/ops/onnx/roles.c \
@@ -427,7 +419,6 @@ libdimscope_a_SOURCES = \
 
 # Tables that are compiled in: each line of a .tsv becomes one C string of its .inc.
 TABLES = \
-	src/ops/aten/extra_schemas.tsv \
 	src/ops/aten/operators.tsv \
 	src/ops/aten/schemas.tsv \
 	src/ops/onnx/operators.tsv \
@@ -508,6 +499,7 @@ check_PROGRAMS = \
 	tests/unit/test_patterns \
 	tests/unit/test_pt2_json \
 	tests/unit/test_pte_damage \
+	tests/unit/test_records \
 	tests/unit/test_roles \
 	tests/unit/test_runner \
 	tests/unit/test_saving \

@@ -6,7 +6,7 @@ function records(    n, i, word, fields, variant, space, part) {
     fields = ".family = FAMILY_" toupper($1)
     if ($2 != "-") {
         rules = rules "RULE(" dialect "_infer_" $2 ")\n"
-        fields = fields ", .rule = (void (*)(void))" dialect "_infer_" $2
+        fields = fields ", .rule = (AnyRule)" dialect "_infer_" $2
     }
     n = split($3 == "-" ? "" : $3, word, " ")
     for (i = 1; i <= n; i++) {
@@ -17,8 +17,9 @@ function records(    n, i, word, fields, variant, space, part) {
     }
     if (variant != "")
         fields = fields ", .variant = " variant
+    gsub(/[\\"?]/, "\\\\&", $5)
     if ($5 != "")
-        fields = fields ", .signature = \"" $5 "\""
+        fields = fields ", .signature = \"" $5 ($6 == "" ? "" : "\\t" $6) "\""
     printf "#line %d \"%s\"\n", FNR, FILENAME
     space = dialect "."
     n = split($4, word, " ")

@@ -1,7 +1,7 @@
 #include "ops/axis_map.h"
 
-#include "ops/record.h"
 #include "ops/schema.h"
+#include "ops/shapes.h"
 #include "ops/sizing.h"
 
 #include <string.h>
@@ -455,46 +455,17 @@ static bool map_recurrent(const Mapper *m) {
     return true;
 }
 
-/* The axes of an ellipsis come first, and then one for each letter. */
-static void lay_term(const Mapper *m, AxisSide *side, const char *term, int8_t *by_letter,
-                     int n_dots) {
-    int n_letters = 0, dim = 0;
-    for (const char *at = term; *at; at++)
-        n_letters += g_ascii_isalpha(*at);
-    for (const char *at = term; *at; at++) {
-        if (g_str_has_prefix(at, "...")) {
-            lay(m, side, dim, n_dots - (side->rank - n_letters), side->rank - n_letters);
-            dim += side->rank - n_letters;
-        } else if (g_ascii_isalpha(*at)) {
-            if (by_letter[(int)*at] == NO_AXIS)
-                by_letter[(int)*at] = (int8_t)add_axes(m, 1, AXIS_MIXED);
-            lay(m, side, dim++, by_letter[(int)*at], 1);
-        }
-    }
-}
-
 static bool map_einsum(const Mapper *m) {
-    const Arg *equation = ARG(m, "equation");
-    if (!equation || equation->kind != ARG_STRING)
+    Equation equation = {m->map->n_operands};
+    for (int i = 0; i < MIN(equation.n_operands, MAX_TERMS); i++)
+        equation.operands[i].rank = m->map->operands[i].rank;
+    if (!equation_parse(&equation, ARG(m, "equation")) || equation.n_dims > MAX_AXES)
         return false;
-    g_auto(GStrv) terms = g_strsplit_set(equation->text, ",>", -1);
-    g_autoptr(GString) implied = g_string_new("...");
-    for (int letter = 'A'; letter <= 'z'; letter++)
-        if (strchr(equation->text, letter) &&
-            strchr(equation->text, letter) == strrchr(equation->text, letter))
-            g_string_append_c(implied, (char)letter);
-    bool is_stated = strchr(equation->text, '>') != NULL;
-    if ((int)g_strv_length(terms) != m->map->n_operands + is_stated)
-        return false;
-    int8_t by_letter[128];
-    memset(by_letter, NO_AXIS, sizeof by_letter);
-    add_axes(m, m->result->rank, AXIS_MIXED);
-    for (int i = 0; i <= m->map->n_operands; i++)
-        lay_term(m, &m->map->sides[i], terms[i] ? terms[i] : implied->str, by_letter,
-                 m->result->rank);
-    for (int i = 0; i < m->result->rank; i++)
-        if (m->result->axes[i] != NO_AXIS)
-            m->map->actions[m->result->axes[i]] = AXIS_KEPT;
+    lay(m, m->result, 0, add_axes(m, equation.n_outputs, AXIS_KEPT), equation.n_outputs);
+    add_axes(m, equation.n_dims - equation.n_outputs, AXIS_MIXED);
+    for (int i = 0; i < equation.n_operands; i++)
+        for (int dim = 0; dim < equation.operands[i].rank; dim++)
+            lay(m, &m->map->operands[i], dim, equation_dim(&equation, i, dim), 1);
     return true;
 }
 

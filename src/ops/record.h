@@ -4,9 +4,10 @@
  *   rule       `pool` for the function DIALECT_infer_pool, which the row declares; or `-`
  *   details    `FIELD=VALUE` for any field of Record, and bare words for its variant; or `-`
  *   operators  `add/ADD` has MATH_ADD; a word such as `prims.` is the namespace of those after it
- *   signature  only where the dialect has no table of schemas: fields, marked by kind. < is a
- *              tensor that it reads, > one that it gives, . a float, * a list of integers, $ a
- *              string and ? anything; an integer has no mark. <* and >* are lists of tensors.
+ *   signature  where no schemas.tsv has it. ATen's is as PyTorch prints it. A delegate's is its
+ *              fields, marked by kind: < a tensor that it reads, > one that it gives, <* and >*
+ *              lists of those, . a float, * a list of integers, $ a string, ? anything, and no
+ *              mark an integer.
  *
  * A new field of Record needs nothing but its line here. What holds for a whole family belongs in
  * a switch on the family, and not in its rows. */
@@ -151,11 +152,14 @@ typedef enum {
     AXES_BUT_LAST_THREE,
 } AxisKind;
 
+/* Each dialect casts it to the type that it calls. */
+typedef void (*AnyRule)(void);
+
 typedef struct {
     const char *name; /* "aten.add", "aten.view.dtype", "onnx.Conv" */
     Family family;
-    void (*rule)(void); /* infers its results; cast to the type that its dialect calls; or NULL */
-    int variant;        /* tells apart those that share a rule or a role */
+    AnyRule rule; /* infers its results; or NULL */
+    int variant;  /* tells apart those that share a rule or a role */
     Math math;
     unsigned facts;
     int spatial;    /* how many dims of its image are; 0 leaves that to the rank */
@@ -167,6 +171,7 @@ typedef struct {
 /* Never NULL. The call itself may be malformed. */
 const Record *record_of(const Node *node);
 Family family_of(const Node *node);
+#define HAS_RULE(node, function) (record_of(node)->rule == (AnyRule)(function))
 bool has_fact(const Node *node, Fact fact);
 /* The node, or one in its bodies. */
 bool has_fact_within(const Node *node, Fact fact);

@@ -33,14 +33,7 @@ extern const RoleTable aten_roles;
 extern const BuildTable aten_builders;
 
 /* Their entries that have files of their own. */
-unsigned aten_effects(const Node *node);
-bool aten_writes(const Node *node, const Value *operand);
-bool aten_reshapes_in_place(const Node *node);
-Aliasing aten_alias(const Value *result, Value **base);
 bool aten_grid_sampler(const Node *node, GridSampler *sampler);
 Value *aten_build_shader(Node *before, const GridSampler *sampler, GBytes *attributes,
                          GError **error);
 Value *aten_drop_body_input(Value *input);
-
-/* Dropout that drops nothing. */
-bool aten_is_idle_dropout(const Node *node);

@@ -1,4 +1,141 @@
+/* The roles of ATen's operators. Schemas and records say most; the rest depends on arguments, as
+ * dropout does on `train`. */
 #include "ops/aten/aten.h"
+
+static bool is_literal_number(const Arg *arg, double wanted) {
+    double number;
+    if (arg && arg->kind == ARG_BOOL)
+        return (double)arg->integer == wanted;
+    return arg && arg->kind != ARG_VALUE && arg_as_double(arg, &number) && number == wanted;
+}
+
+static bool is_zero(const Arg *arg) {
+    return is_literal_number(arg, 0);
+}
+
+static bool is_inference(const Node *node) {
+    return is_zero(schema_arg(node, "train")) || is_zero(schema_arg(node, "training"));
+}
+
+static bool is_idle_dropout(const Node *node) {
+    return family_of(node) == FAMILY_DROPOUT &&
+           (is_inference(node) || is_zero(schema_arg(node, "p")));
+}
+
+static bool draws_numbers(const Node *node, const AtenForm *form) {
+    if (family_of(node) == FAMILY_DROPOUT)
+        return !is_idle_dropout(node);
+    return (form->schema->tags & TAG_RANDOM) && !is_inference(node) &&
+           !is_zero(schema_arg(node, "dropout_p")) && !is_zero(schema_arg(node, "dropout"));
+}
+
+/* A NULL operand stands for any. */
+static bool holds(const Arg *arg, const Value *operand) {
+    if (arg && arg->kind == ARG_LIST) {
+        for (int i = 0; i < arg->list.count; i++) {
+            if (holds(&arg->list.items[i], operand))
+                return true;
+        }
+    }
+    const Value *value = arg_as_value(arg);
+    return value && (!operand || value == operand);
+}
+
+static bool writes(const Node *node, const Value *operand) {
+    const AtenForm *form = aten_form(node);
+    if (has_fact(node, UPDATES_STATISTICS)) {
+        return !is_inference(node) && !is_zero(schema_arg(node, "use_input_stats")) &&
+               (holds(node_arg(node, "running_mean"), operand) ||
+                holds(node_arg(node, "running_var"), operand));
+    }
+    if (!form->writes || family_of(node) == FAMILY_IDENTITY || is_idle_dropout(node))
+        return false;
+    for (int i = 0; i < form->schema->n_params; i++) {
+        const Param *param = &form->schema->params[i];
+        if (param->written && holds(node_arg(node, param->name), operand))
+            return true;
+    }
+    return false;
+}
+
+static unsigned effects(const Node *node) {
+    const AtenForm *form = aten_form(node);
+    if (!form->schema || node->n_bodies > 0)
+        return 0;
+    unsigned own = draws_numbers(node, form) ? EFFECT_RANDOM : 0;
+    if (writes(node, NULL))
+        return own | EFFECT_WRITE;
+    bool asserts = form->schema->n_returns == 0 || family_of(node) == FAMILY_ASSERT;
+    return asserts ? own | EFFECT_ASSERT : own;
+}
+
+static bool reshapes_in_place(const Node *node) {
+    for (int i = 0; i < node->n_results; i++) {
+        const Value *out = aten_destination(node, i);
+        if (out && !type_same_shape(out->type, node->results[i]->type, value_ranges(out)))
+            return true;
+    }
+    const AtenForm *form = aten_form(node);
+    return form->schema && (form->schema->tags & TAG_INPLACE_VIEW) &&
+           family_of(node) != FAMILY_IDENTITY;
+}
+
+static Aliasing cast_aliasing(const Node *node, const Value *result, const Value *source) {
+    const Arg *copy = schema_arg(node, "copy");
+    const Type *from = source->type, *to = result->type;
+    bool may_alias = record_of(node)->alias || aten_form(node)->schema->returns[0].alias_set;
+    if (!may_alias || (copy && !is_zero(copy)))
+        return ALIAS_NONE;
+    if (from->dtype == DTYPE_UNKNOWN || to->dtype == DTYPE_UNKNOWN)
+        return ALIAS_MAYBE;
+    if (from->dtype != to->dtype || g_strcmp0(from->device, to->device) != 0)
+        return ALIAS_NONE;
+    return arg_is_none(node_arg(node, "memory_format")) ? ALIAS_ALWAYS : ALIAS_BY_STRIDES;
+}
+
+/* The operand that shares an alias set with the result. */
+static Aliasing annotated_aliasing(const Value *result, const Schema *schema, Value **base) {
+    const Node *node = result->producer;
+    if (schema->n_returns == 0)
+        return ALIAS_NONE;
+    const Param *returned = &schema->returns[MIN(result->index, schema->n_returns - 1)];
+    for (int i = 0; returned->alias_set && i < schema->n_params; i++) {
+        if (schema->params[i].alias_set != returned->alias_set)
+            continue;
+        const Arg *arg = node_arg(node, schema->params[i].name);
+        *base = arg_as_value(arg);
+        if (!*base)
+            return holds(arg, NULL) ? ALIAS_ANY : ALIAS_NONE;
+        return ALIAS_ALWAYS;
+    }
+    return returned->alias_set || (schema->tags & TAG_MAYBE_ALIASING) ? ALIAS_ANY : ALIAS_NONE;
+}
+
+static Aliasing alias(const Value *result, Value **base) {
+    const Node *node = result->producer;
+    const AtenForm *form = aten_form(node);
+    const Record *record = record_of(node);
+    if (family_of(node) == FAMILY_WRAPPER || record->alias == ALIAS_ANY)
+        return ALIAS_ANY;
+    if (!form->schema || has_fact(node, UPDATES_STATISTICS) || form->name->is_copy)
+        return ALIAS_NONE;
+    Value *first = arg_as_value(aten_nth_arg(node, 0));
+    if (!first || form->name->in_place || form->first_out >= 0)
+        return annotated_aliasing(result, form->schema, base);
+    *base = first;
+    if (family_of(node) == FAMILY_CAST)
+        return cast_aliasing(node, result, first);
+    if (family_of(node) == FAMILY_DROPOUT)
+        return is_idle_dropout(node) ? ALIAS_ALWAYS : ALIAS_NONE;
+    if (family_of(node) == FAMILY_RESHAPE)
+        return ALIAS_BY_STRIDES;
+    if (record->alias)
+        return record->alias;
+    if (family_of(node) == FAMILY_VIEW)
+        return ALIAS_ALWAYS;
+    *base = NULL;
+    return annotated_aliasing(result, form->schema, base);
+}
 
 static bool is_known(const Node *node) {
     return family_of(node) >= FAMILY_CONTROL || (aten_form(node)->schema && node->n_bodies == 0);
@@ -7,7 +144,7 @@ static bool is_known(const Node *node) {
 static bool is_elementwise(const Node *node) {
     Family family = family_of(node);
     if (family == FAMILY_DROPOUT)
-        return aten_is_idle_dropout(node);
+        return is_idle_dropout(node);
     /* These take only a dtype from their second tensor, or have tensors for their parameters. */
     bool has_one_source = family >= FAMILY_CAST || has_fact(node, TAKES_PARAMETERS);
     if (has_one_source && node->operands && node->operands->next_operand)
@@ -86,11 +223,6 @@ static bool is_strict_view(const Node *node) {
     return !aten_form(node)->name->is_copy && !node_arg(node, "dtype");
 }
 
-static bool is_literal_number(const Arg *arg, double wanted) {
-    double number;
-    return arg && arg->kind != ARG_VALUE && arg_as_double(arg, &number) && number == wanted;
-}
-
 static bool pads_nothing(const Node *node) {
     int64_t amounts[2 * MAX_RANK];
     int count = arg_as_ints(aten_nth_arg(node, 1), amounts, 2 * MAX_RANK);
@@ -120,7 +252,7 @@ static bool keeps_values(const Node *node) {
     case FAMILY_TILE:
         return true;
     case FAMILY_DROPOUT:
-        return aten_is_idle_dropout(node);
+        return is_idle_dropout(node);
     case FAMILY_PAD:
         return pads_nothing(node);
     case FAMILY_ELEMENTWISE:
@@ -131,7 +263,7 @@ static bool keeps_values(const Node *node) {
 }
 
 static Value *noop(const Node *node) {
-    return keeps_values(node) && !aten_writes(node, NULL) ? first_tensor(node) : NULL;
+    return keeps_values(node) && !writes(node, NULL) ? first_tensor(node) : NULL;
 }
 
 static int queried_axis(const Node *node, int rank) {
@@ -160,10 +292,10 @@ static bool reads_storage(const Node *node) {
 
 const RoleTable aten_roles = {
     .is_known = is_known,
-    .effects = aten_effects,
-    .writes = aten_writes,
-    .reshapes_in_place = aten_reshapes_in_place,
-    .alias = aten_alias,
+    .effects = effects,
+    .writes = writes,
+    .reshapes_in_place = reshapes_in_place,
+    .alias = alias,
     .is_elementwise = is_elementwise,
     .permute = permute,
     .reshapes = reshapes,

@@ -1,15 +1,12 @@
-/* Reads the tables of schemas. */
+/* Reads signatures in PyTorch's form, from schemas.tsv and from records. */
 #include "ops/aten/aten.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* The tables are compiled in and every row is parsed by a test, so the parser trusts them. */
-static const char *const dumped_rows[] = {
+static const char *const rows[] = {
 #include "ops/aten/schemas.inc"
-};
-static const char *const extra_rows[] = {
-#include "ops/aten/extra_schemas.inc"
 };
 
 static int compare_with_row(const void *op, const void *entry) {
@@ -19,13 +16,11 @@ static int compare_with_row(const void *op, const void *entry) {
     return order ? order : strlen(op) > length;
 }
 
-static const char *find_row(const char *op) {
-    const char *const *found = (const char *const *)bsearch(
-        op, (const void *)dumped_rows, G_N_ELEMENTS(dumped_rows), sizeof(char *), compare_with_row);
-    for (size_t i = 0; !found && i < G_N_ELEMENTS(extra_rows); i++)
-        if (compare_with_row(op, (const void *)&extra_rows[i]) == 0)
-            found = &extra_rows[i];
-    return found ? *found : NULL;
+static const char *find_signature(const char *op) {
+    const char *const *row = (const char *const *)bsearch(
+        op, (const void *)rows, G_N_ELEMENTS(rows), sizeof(char *), compare_with_row);
+    const Record *record = row ? NULL : record_named(aten_dialect.operators, op);
+    return row ? strchr(*row, '(') : record ? record->signature : NULL;
 }
 
 /* One lasting copy for equal texts. GLib's own table is kept for the operators that a model uses.
@@ -174,10 +169,9 @@ static unsigned parse_tags(const char *text) {
     return g_parse_debug_string(text, tags, G_N_ELEMENTS(tags));
 }
 
-static Schema *parse_row(const char *op, const char *row) {
+static Schema *parse_signature(const char *op, const char *cursor) {
     Schema *schema = g_new0(Schema, 1);
     schema->name = keep(op);
-    const char *cursor = row + strcspn(row, "(");
     Param *params = parse_params(&cursor, &schema->n_params);
     const Record *record = aten_listed_record(aten_name(op));
     bool takes_numbers =
@@ -198,21 +192,21 @@ const Schema *aten_find_schema(G_GNUC_UNUSED const Program *program, const char 
         schemas = g_hash_table_new(g_str_hash, g_str_equal);
     void *schema = NULL;
     if (!g_hash_table_lookup_extended(schemas, op, NULL, &schema)) {
-        const char *row = find_row(aten_name(op)->plain);
-        schema = row ? parse_row(op, row) : NULL;
+        const char *signature = find_signature(aten_name(op)->plain);
+        schema = signature ? parse_signature(op, signature) : NULL;
         g_hash_table_insert(schemas, g_strdup(op), schema);
     }
     return schema;
 }
 
-static void list_rows(const char *const *rows, size_t count, const Graph *graph, GPtrArray *names) {
-    for (size_t i = 0; i < count; i++) {
-        const char *cursor = rows[i];
-        g_ptr_array_add(names, (char *)aten_spelled(graph, take_until(&cursor, "\t")));
-    }
-}
-
 void aten_list_operators(const Program *program, GPtrArray *names) {
-    list_rows(dumped_rows, G_N_ELEMENTS(dumped_rows), program->graph, names);
-    list_rows(extra_rows, G_N_ELEMENTS(extra_rows), program->graph, names);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        const char *cursor = rows[i];
+        g_ptr_array_add(names, (char *)aten_spelled(program->graph, take_until(&cursor, "\t")));
+    }
+    const OperatorSet *operators = aten_dialect.operators;
+    for (size_t i = 0; i < operators->n_records; i++)
+        if (operators->records[i].signature)
+            g_ptr_array_add(names,
+                            (char *)aten_spelled(program->graph, operators->records[i].name));
 }

@@ -44,7 +44,7 @@ static bool read_operator(const Node *node, GridSampler *sampler) {
     if (!sym_as_int(arg_as_sym(node_arg(node, "interpolation_mode")), &mode) ||
         !sym_as_int(arg_as_sym(node_arg(node, "padding_mode")), &padding) ||
         !sym_as_int(arg_as_sym(node_arg(node, "align_corners")), &align_corners) || mode < 0 ||
-        mode >= N_MODES || padding < 0 || padding >= N_PADDINGS || aten_writes(node, NULL))
+        mode >= N_MODES || padding < 0 || padding >= N_PADDINGS || role_may_write(node))
         return false;
     sampler->image = arg_as_value(node_arg(node, "input"));
     sampler->grid = arg_as_value(node_arg(node, "grid"));

@@ -1,15 +1,15 @@
 /* Where ATen's operators hold sizes, and how to rewrite them. */
 #include "ops/sizing.h"
 
-#include "ops/aten/aten.h"
+#include "ops/aten/rules/rules.h"
 #include "ops/create.h"
 
-typedef struct Slot Slot;
-typedef bool (*Setter)(Node *node, const Slot *slot, const Sym *wanted, const Sym *had,
+typedef struct SizeArg SizeArg;
+typedef bool (*Setter)(Node *node, const SizeArg *slot, const Sym *wanted, const Sym *had,
                        GError **error);
 
-struct Slot {
-    const char *base;
+struct SizeArg {
+    void (*rule)(Op *op);
     SizingKind kind;
     const char *arg;
     Setter set;
@@ -51,7 +51,7 @@ static bool set_items(Node *node, const char *name, int count, const Sym *sizes,
 }
 
 /* unflatten states only the dims that it makes. */
-static bool set_reshape(Node *node, const Slot *slot, const Sym *wanted,
+static bool set_reshape(Node *node, const SizeArg *slot, const Sym *wanted,
                         G_GNUC_UNUSED const Sym *had, GError **error) {
     Sym sizes[MAX_RANK];
     int first = node_arg(node, "dim") ? axis_of(node) : 0;
@@ -68,7 +68,7 @@ static bool set_reshape(Node *node, const Slot *slot, const Sym *wanted,
     return set_items(node, slot->arg, count, sizes, error);
 }
 
-static bool set_changed(Node *node, const Slot *slot, const Sym *wanted, const Sym *had,
+static bool set_changed(Node *node, const SizeArg *slot, const Sym *wanted, const Sym *had,
                         GError **error) {
     Sym sizes[MAX_RANK];
     int rank = node_result(node)->type->rank,
@@ -79,7 +79,7 @@ static bool set_changed(Node *node, const Slot *slot, const Sym *wanted, const S
 }
 
 /* Each count grows as its dim does. */
-static bool set_counts(Node *node, const Slot *slot, const Sym *wanted, const Sym *had,
+static bool set_counts(Node *node, const SizeArg *slot, const Sym *wanted, const Sym *had,
                        GError **error) {
     Sym counts[MAX_RANK];
     int count = arg_as_syms(node_arg(node, slot->arg), counts, MAX_RANK);
@@ -88,14 +88,14 @@ static bool set_counts(Node *node, const Slot *slot, const Sym *wanted, const Sy
     return set_items(node, slot->arg, count, counts, error);
 }
 
-static bool set_length(Node *node, const Slot *slot, const Sym *wanted,
+static bool set_length(Node *node, const SizeArg *slot, const Sym *wanted,
                        G_GNUC_UNUSED const Sym *had, GError **error) {
     return set_size(node, slot->arg, wanted[slot->kind == SIZING_PREFIX ? axis_of(node) : 0],
                     error);
 }
 
 /* Dims of size 1 keep their strides, which are what such a call is there to set. */
-static bool set_strided(Node *node, const Slot *slot, const Sym *wanted,
+static bool set_strided(Node *node, const SizeArg *slot, const Sym *wanted,
                         G_GNUC_UNUSED const Sym *had, GError **error) {
     const Type *old = node_result(node)->type;
     const Ranges *ranges = graph_ranges(node->graph);
@@ -105,18 +105,18 @@ static bool set_strided(Node *node, const Slot *slot, const Sym *wanted,
     Type dense = *type_with_order(type_tensor(old->dtype, old->rank, wanted), order, ranges);
     for (int i = 0; i < old->rank; i++)
         dense.strides[i] = sym_is(wanted[i], 1) ? NULL : dense.strides[i];
-    return set_items(node, slot->arg, old->rank, wanted, error) &&
-           set_items(node, "stride", old->rank, dense.strides, error);
+    return set_items(node, "size", old->rank, wanted, error) &&
+           set_items(node, slot->arg, old->rank, dense.strides, error);
 }
 
-static bool set_group_norm(Node *node, G_GNUC_UNUSED const Slot *slot, const Sym *wanted,
+static bool set_group_norm(Node *node, G_GNUC_UNUSED const SizeArg *slot, const Sym *wanted,
                            G_GNUC_UNUSED const Sym *had, GError **error) {
     int rank = node_result(node)->type->rank;
     return rank >= 2 && set_size(node, "N", wanted[0], error) &&
            set_size(node, "HxW", sym_product(rank - 2, wanted + 2), error);
 }
 
-static bool drop_asserted_sizes(Node *node, const Slot *slot, G_GNUC_UNUSED const Sym *wanted,
+static bool drop_asserted_sizes(Node *node, const SizeArg *slot, G_GNUC_UNUSED const Sym *wanted,
                                 G_GNUC_UNUSED const Sym *had, G_GNUC_UNUSED GError **error) {
     edit_set_arg(node, slot->arg, arg_none());
     if (node_arg(node, "stride"))
@@ -124,15 +124,15 @@ static bool drop_asserted_sizes(Node *node, const Slot *slot, G_GNUC_UNUSED cons
     return true;
 }
 
-static bool drop_output_size(Node *node, G_GNUC_UNUSED const Slot *slot,
+static bool drop_output_size(Node *node, G_GNUC_UNUSED const SizeArg *slot,
                              G_GNUC_UNUSED const Sym *wanted, G_GNUC_UNUSED const Sym *had,
                              G_GNUC_UNUSED GError **error) {
     edit_set_arg(node, "output_size", arg_none());
     return true;
 }
 
-static bool set_parts(Node *node, const Slot *slot, const Sym *wanted, G_GNUC_UNUSED const Sym *had,
-                      GError **error) {
+static bool set_parts(Node *node, const SizeArg *slot, const Sym *wanted,
+                      G_GNUC_UNUSED const Sym *had, GError **error) {
     Arg size;
     if (!build_size(node, wanted[axis_of(node)], &size, error))
         return false;
@@ -144,8 +144,8 @@ static bool set_parts(Node *node, const Slot *slot, const Sym *wanted, G_GNUC_UN
     return true;
 }
 
-static bool set_eye(Node *node, const Slot *slot, const Sym *wanted, G_GNUC_UNUSED const Sym *had,
-                    GError **error) {
+static bool set_eye(Node *node, const SizeArg *slot, const Sym *wanted,
+                    G_GNUC_UNUSED const Sym *had, GError **error) {
     bool has_columns = node_arg(node, "m") != NULL;
     if (node_result(node)->type->rank != 2 || (!has_columns && wanted[0] != wanted[1]))
         return decline(error, "it is square");
@@ -154,7 +154,7 @@ static bool set_eye(Node *node, const Slot *slot, const Sym *wanted, G_GNUC_UNUS
 }
 
 /* It states the image's sizes. The grid has no channels, and coordinates in its last dim. */
-static bool set_affine_grid(Node *node, const Slot *slot, const Sym *wanted,
+static bool set_affine_grid(Node *node, const SizeArg *slot, const Sym *wanted,
                             G_GNUC_UNUSED const Sym *had, GError **error) {
     int rank = node_result(node)->type->rank;
     Sym sizes[MAX_RANK] = {wanted[0]};
@@ -163,56 +163,38 @@ static bool set_affine_grid(Node *node, const Slot *slot, const Sym *wanted,
     return set_items(node, slot->arg, rank, sizes, error);
 }
 
-static const Slot slots[] = {
-    {"aten.view", SIZING_RESHAPE, "size", set_reshape},
-    {"aten._unsafe_view", SIZING_RESHAPE, "size", set_reshape},
-    {"aten.reshape", SIZING_RESHAPE, "shape", set_reshape},
-    {"aten.unflatten", SIZING_RESHAPE, "sizes", set_reshape},
-    {"aten.expand", SIZING_EXPAND, "size", set_changed},
-    {"aten.broadcast_to", SIZING_EXPAND, "size", set_changed},
-    {"aten.repeat", SIZING_EXPAND, "repeats", set_counts},
-    {"aten.tile", SIZING_EXPAND, "dims", set_counts},
-    {"aten.arange", SIZING_FILL, "end", set_length},
-    {"aten.eye", SIZING_FILL, "n", set_eye},
-    {"aten.affine_grid_generator", SIZING_FILL, "size", set_affine_grid},
-    {"aten.empty_strided", SIZING_FILL, "size", set_strided},
-    {"aten.new_empty_strided", SIZING_FILL, "size", set_strided},
-    {"aten.split", SIZING_PARTS, "split_size", set_parts},
-    {"aten.split_with_sizes", SIZING_PARTS, "split_sizes", set_parts},
-    {"aten.repeat_interleave", SIZING_INTERLEAVE, "repeats", drop_output_size},
-    {"aten.slice", SIZING_PREFIX, "end", set_length},
-    {"aten.narrow", SIZING_PREFIX, "length", set_length},
-    {"aten.as_strided", SIZING_ECHO, "size", set_strided},
-    {"aten.native_group_norm", SIZING_ECHO, "N", set_group_norm},
-    {"aten._assert_tensor_metadata", SIZING_ECHO, "size", drop_asserted_sizes},
+/* Operators that share a rule state their sizes alike. The first whose argument is given holds. */
+static const SizeArg slots[] = {
+    {aten_infer_reshape, SIZING_RESHAPE, "size", set_reshape},
+    {aten_infer_reshape, SIZING_RESHAPE, "shape", set_reshape},
+    {aten_infer_unflatten, SIZING_RESHAPE, "sizes", set_reshape},
+    {aten_infer_expand, SIZING_EXPAND, "size", set_changed},
+    {aten_infer_repeat, SIZING_EXPAND, "repeats", set_counts},
+    {aten_infer_repeat, SIZING_EXPAND, "dims", set_counts},
+    {aten_infer_arange, SIZING_FILL, "end", set_length},
+    {aten_infer_eye, SIZING_FILL, "n", set_eye},
+    {aten_infer_affine_grid, SIZING_FILL, "size", set_affine_grid},
+    {aten_infer_sized, SIZING_FILL, "stride", set_strided},
+    {aten_infer_sized, SIZING_FILL, "size", set_changed},
+    {aten_infer_new, SIZING_FILL, "stride", set_strided},
+    {aten_infer_new, SIZING_FILL, "size", set_changed},
+    {aten_infer_full, SIZING_FILL, "size", set_changed},
+    {aten_infer_split, SIZING_PARTS, "split_size", set_parts},
+    {aten_infer_split, SIZING_PARTS, "split_sizes", set_parts},
+    {aten_infer_repeat_interleave, SIZING_INTERLEAVE, "repeats", drop_output_size},
+    {aten_infer_slice, SIZING_PREFIX, "end", set_length},
+    {aten_infer_narrow, SIZING_PREFIX, "length", set_length},
+    {aten_infer_as_strided, SIZING_ECHO, "stride", set_strided},
+    {aten_infer_group_norm, SIZING_ECHO, "N", set_group_norm},
+    {aten_infer_assert_metadata, SIZING_ECHO, "size", drop_asserted_sizes},
 };
 
-static const Slot *slot_of(const Node *node) {
-    static const Slot fill = {NULL, SIZING_FILL, "size", set_changed};
-    static const char *const fills[] = {"aten.full",
-                                        "aten.zeros",
-                                        "aten.ones",
-                                        "aten.empty",
-                                        "aten.empty_permuted",
-                                        "aten.rand",
-                                        "aten.randn",
-                                        "aten.randint",
-                                        "aten.new_full",
-                                        "aten.new_zeros",
-                                        "aten.new_ones",
-                                        "aten.new_empty",
-                                        "dim_order_ops._empty_dim_order",
-                                        NULL};
-    static GHashTable *by_base;
-    if (!by_base) {
-        by_base = g_hash_table_new(g_str_hash, g_str_equal);
-        for (size_t i = 0; i < G_N_ELEMENTS(slots); i++)
-            g_hash_table_insert(by_base, (char *)slots[i].base, (void *)&slots[i]);
-        for (const char *const *base = fills; *base; base++)
-            g_hash_table_insert(by_base, (char *)*base, (void *)&fill);
-    }
-    const Slot *slot = g_hash_table_lookup(by_base, aten_name(node->op)->base);
-    return slot && !arg_is_none(node_arg(node, slot->arg)) ? slot : NULL;
+static const SizeArg *slot_of(const Node *node) {
+    AnyRule rule = record_of(node)->rule;
+    for (const SizeArg *slot = slots; slot < slots + G_N_ELEMENTS(slots); slot++)
+        if (rule == (AnyRule)slot->rule && !arg_is_none(node_arg(node, slot->arg)))
+            return slot;
+    return NULL;
 }
 
 static bool is_absent_or(const Node *node, const char *name, int64_t number) {
@@ -220,15 +202,11 @@ static bool is_absent_or(const Node *node, const char *name, int64_t number) {
 }
 
 /* A stated count of elements from 0, one apart; `x[:]` and `x[:-1]` state none. */
-static bool states_length(const Node *node, const Slot *slot) {
+static bool states_length(const Node *node, const SizeArg *slot) {
     const Arg *length = node_arg(node, slot->arg);
     return length->kind == ARG_INT && length->integer > 0 && length->integer < INT32_MAX &&
            is_absent_or(node, "start", 0) && is_absent_or(node, "step", 1) &&
            (slot->kind == SIZING_FILL || axis_of(node) >= 0);
-}
-
-static bool is_call(const Node *node, const char *base) {
-    return node->kind == NODE_OPERATOR && g_str_equal(aten_name(node->op)->base, base);
 }
 
 /* Core ATen spells an instance norm as a batch norm in training, on a batch of 1. */
@@ -238,18 +216,19 @@ static bool feeds_instance_norm(const Node *node) {
         !sym_is(result->type->sizes[0], 1))
         return false;
     FOR_EACH_USE(use, result)
-        if (is_call(use->node, "aten._native_batch_norm_legit") &&
-            g_str_equal(aten_name(use->node->op)->overload, "no_stats"))
+        if (family_of(use->node) == FAMILY_BATCH_NORM &&
+            !schema_param(schema_of(use->node), "running_mean"))
             return true;
     return false;
 }
 
 static Sizing classify(const Node *node) {
-    const Slot *slot = slot_of(node);
+    const SizeArg *slot = slot_of(node);
     if (!slot || (slot->set == set_length && !states_length(node, slot)))
         return (Sizing){SIZING_NONE};
     /* Counts in a tensor leave the size to the data, unless it is stated. */
-    if (slot->kind == SIZING_INTERLEAVE && !g_str_equal(aten_name(node->op)->overload, "self_int"))
+    if (slot->kind == SIZING_INTERLEAVE &&
+        schema_param(schema_of(node), slot->arg)->type != PARAM_INT)
         return (Sizing){SIZING_NONE};
     Value *operand = slot->kind == SIZING_FILL ? NULL : operand_of(node);
     return (Sizing){slot->kind,
@@ -262,7 +241,7 @@ static Sizing classify(const Node *node) {
 }
 
 static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
-    const Slot *slot = slot_of(node);
+    const SizeArg *slot = slot_of(node);
     return slot->set(node, slot, wanted, had, error);
 }
 

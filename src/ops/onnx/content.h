@@ -32,5 +32,5 @@ Sym content_scale(Sym size, Sym scale);
 /* One element of an elementwise operator's result, whose dtype is `to`, from its operands'. */
 Sym content_cast(Site *site, Dtype to, Sym a);
 Sym content_unary(Site *site, Dtype dtype, Sym a);
-/* `op` is "Add", "Equal"...; `dtype` is that of the operands. */
-Sym content_binary(Site *site, const char *op, Dtype dtype, Sym a, Sym b);
+/* `dtype` is that of the operands. */
+Sym content_binary(Site *site, Math math, Dtype dtype, Sym a, Sym b);

@@ -6,12 +6,11 @@
 enum { MAX_SIZE_WEIGHT = 160 };
 
 Site site_open(Inference *inference, const Node *node, Frame *frame) {
-    const char *dot = strrchr(node->op, '.');
     return (Site){.inference = inference,
                   .node = node,
                   .ranges = inference ? inference->ranges : graph_ranges(node->graph),
                   .schema = schema_of(node),
-                  .op = dot ? dot + 1 : node->op,
+                  .record = record_of(node),
                   .opset = node->graph->program->opset > 0 ? node->graph->program->opset : INT_MAX,
                   .inputs = onnx_inputs(node),
                   .frame = frame};
@@ -27,10 +26,6 @@ const Type *site_type(const Site *site, const Value *value) {
     /* Of a default, only the values are assumed. */
     return value->type->is_default ? type_shown(value->type)
                                    : infer_see(site->inference, value->type);
-}
-
-bool site_is(const Site *site, const char *op) {
-    return g_str_equal(site->op, op);
 }
 
 Value *site_value(const Site *site, guint position) {

@@ -7,6 +7,7 @@
 
 #include "ops/infer.h"
 #include "ops/onnx/signature.h"
+#include "ops/record.h"
 
 typedef struct Frame Frame;
 
@@ -15,7 +16,7 @@ typedef struct {
     const Node *node;
     const Ranges *ranges;
     const Schema *schema;
-    const char *op; /* without its domain */
+    const Record *record;
     int opset;
     GPtrArray *inputs;
     Frame *frame; /* NULL outside one */
@@ -35,7 +36,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Site, site_close)
 /* What this run sees of a value, which may be NULL. */
 const Type *site_type(const Site *site, const Value *value);
 
-bool site_is(const Site *site, const char *op);
 /* NULL, and the unknown type, for an input that is left out. */
 Value *site_value(const Site *site, guint position);
 const Type *site_input(const Site *site, guint position);

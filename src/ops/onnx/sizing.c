@@ -1,14 +1,14 @@
 /* Where ONNX's operators hold sizes, and how to rewrite them. */
 #include "ops/sizing.h"
 
-#include "ops/build.h"
 #include "ops/create.h"
+#include "ops/onnx/rules/rules.h"
 
 typedef struct {
-    const char *op;
+    void (*rule)(Site *site);
     SizingKind kind;
     const char *arg;
-} Slot;
+} SizeArg;
 
 /* Older opsets have Slice's and Split's numbers in attributes. */
 static bool is_attribute(const Node *node, const char *name) {
@@ -16,16 +16,20 @@ static bool is_attribute(const Node *node, const char *name) {
     return arg && arg->kind == ARG_LIST;
 }
 
-static const Slot *slot_of(const Node *node) {
-    static const Slot slots[] = {
-        {"onnx.Reshape", SIZING_RESHAPE, "shape"}, {"onnx.Expand", SIZING_EXPAND, "shape"},
-        {"onnx.Tile", SIZING_EXPAND, "repeats"},   {"onnx.ConstantOfShape", SIZING_FILL, "input"},
-        {"onnx.Slice", SIZING_PREFIX, "ends"},     {"onnx.Resize", SIZING_ECHO, "sizes"},
-        {"onnx.Split", SIZING_PARTS, "split"},     {"onnx.MaxUnpool", SIZING_ECHO, "output_shape"},
-        {"onnx.AffineGrid", SIZING_FILL, "size"},
+static const SizeArg *slot_of(const Node *node) {
+    static const SizeArg slots[] = {
+        {onnx_infer_reshape, SIZING_RESHAPE, "shape"},
+        {onnx_infer_expand, SIZING_EXPAND, "shape"},
+        {onnx_infer_tile, SIZING_EXPAND, "repeats"},
+        {onnx_infer_constant_of_shape, SIZING_FILL, "input"},
+        {onnx_infer_slice, SIZING_PREFIX, "ends"},
+        {onnx_infer_resize, SIZING_ECHO, "sizes"},
+        {onnx_infer_split, SIZING_PARTS, "split"},
+        {onnx_infer_unpool, SIZING_ECHO, "output_shape"},
+        {onnx_infer_affine_grid, SIZING_FILL, "size"},
     };
-    for (const Slot *slot = slots; slot < slots + G_N_ELEMENTS(slots); slot++) {
-        if (!g_str_equal(node->op, slot->op))
+    for (const SizeArg *slot = slots; slot < slots + G_N_ELEMENTS(slots); slot++) {
+        if (!HAS_RULE(node, slot->rule))
             continue;
         bool takes_attribute = slot->kind == SIZING_PREFIX || slot->kind == SIZING_PARTS;
         return arg_as_value(node_arg(node, slot->arg)) ||
@@ -94,7 +98,7 @@ static int split_axis(const Node *node, int rank) {
     return axis < -rank || axis >= rank ? -1 : (int)(axis < 0 ? axis + rank : axis);
 }
 
-static bool set_list(Node *node, const Slot *slot, int count, const Sym *sizes, GError **error) {
+static bool set_list(Node *node, const SizeArg *slot, int count, const Sym *sizes, GError **error) {
     Arg list;
     if (!build_shape(node, count, sizes, &list, error))
         return false;
@@ -116,7 +120,7 @@ static bool open_end(Node *node, const Prefix *prefix, Sym wanted, GError **erro
     return true;
 }
 
-static bool set_prefix(Node *node, const Slot *slot, const Sym *wanted, GError **error) {
+static bool set_prefix(Node *node, const SizeArg *slot, const Sym *wanted, GError **error) {
     Prefix prefix = find_prefix(node, node_result(node)->type->rank);
     if (is_attribute(node, slot->arg))
         return open_end(node, &prefix, wanted[prefix.axis], error);
@@ -126,7 +130,7 @@ static bool set_prefix(Node *node, const Slot *slot, const Sym *wanted, GError *
     return set_list(node, slot, prefix.count, ends, error);
 }
 
-static bool set_parts(Node *node, const Slot *slot, const Sym *wanted, GError **error) {
+static bool set_parts(Node *node, const SizeArg *slot, const Sym *wanted, GError **error) {
     /* Without the attribute, the parts are equal. */
     for (int i = 0; i < node->n_args; i++) {
         if (node->args[i].arg.kind == ARG_LIST && g_str_equal(node->args[i].name, slot->arg)) {
@@ -143,7 +147,7 @@ static bool set_parts(Node *node, const Slot *slot, const Sym *wanted, GError **
 }
 
 /* A Resize may state only some of its dims. */
-static bool set_listed_axes(Node *node, const Slot *slot, const Sym *wanted, GError **error) {
+static bool set_listed_axes(Node *node, const SizeArg *slot, const Sym *wanted, GError **error) {
     int64_t axes[MAX_RANK];
     Sym sizes[MAX_RANK] = {NULL};
     int rank = node_result(node)->type->rank,
@@ -158,7 +162,7 @@ static bool set_listed_axes(Node *node, const Slot *slot, const Sym *wanted, GEr
 }
 
 /* It states the image's sizes. The grid has no channels, and coordinates in its last dim. */
-static bool set_affine_grid(Node *node, const Slot *slot, const Sym *wanted, GError **error) {
+static bool set_affine_grid(Node *node, const SizeArg *slot, const Sym *wanted, GError **error) {
     int rank = node_result(node)->type->rank;
     Sym sizes[MAX_RANK] = {wanted[0], sym_int(1)};
     for (int i = 2; i < rank; i++)
@@ -173,7 +177,7 @@ static bool keeps_aspect_ratio(const Node *node) {
 }
 
 static Sizing classify(const Node *node) {
-    const Slot *slot = slot_of(node);
+    const SizeArg *slot = slot_of(node);
     if (!slot || !node->operands || keeps_aspect_ratio(node))
         return (Sizing){SIZING_NONE};
     Value *operand = slot->kind == SIZING_FILL ? NULL : node->operands->value;
@@ -184,14 +188,14 @@ static Sizing classify(const Node *node) {
 }
 
 static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
-    const Slot *slot = slot_of(node);
+    const SizeArg *slot = slot_of(node);
     if (slot->kind == SIZING_PREFIX)
         return set_prefix(node, slot, wanted, error);
     if (slot->kind == SIZING_PARTS)
         return set_parts(node, slot, wanted, error);
     if (slot->kind == SIZING_ECHO && node_arg(node, "axes"))
         return set_listed_axes(node, slot, wanted, error);
-    if (g_str_equal(node->op, "onnx.AffineGrid"))
+    if (slot->rule == onnx_infer_affine_grid)
         return set_affine_grid(node, slot, wanted, error);
     int rank = node_result(node)->type->rank;
     int open = slot->kind == SIZING_RESHAPE ? sizing_dim_to_leave_open(node, wanted) : -1;

@@ -29,7 +29,7 @@ def rows():
     found = {}
     for line in TABLE.read_text().splitlines():
         if line and not line.startswith("#"):
-            family, _, details, words = line.split("\t")
+            family, _, details, words = line.split("\t")[:4]
             space = "aten."
             for word in words.split():
                 if word.endswith("."):

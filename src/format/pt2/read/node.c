@@ -2,6 +2,7 @@
 #include "format/pt2/codes.h"
 #include "format/pt2/read/reader.h"
 #include "ir/edit.h"
+#include "ops/schema.h"
 
 ValueRecord *pt2_record_value(Reader *reader, Value *value) {
     ValueRecord *record = MODEL_NEW(reader->model, ValueRecord, 1);
@@ -43,12 +44,9 @@ static NamedArg read_named_arg(Reader *reader, Graph *graph) {
 }
 
 static const char *name_for_position(Reader *reader, const char *op, guint position) {
-    static const char *const cond[] = {"pred", "true_fn", "false_fn", "operands"};
-    static const char *const loop[] = {"cond_fn", "body_fn", "carried_inputs", "additional_inputs"};
-    if (position < G_N_ELEMENTS(cond) && g_str_equal(op, "higher_order.cond"))
-        return cond[position];
-    if (position < G_N_ELEMENTS(loop) && g_str_equal(op, "higher_order.while_loop"))
-        return loop[position];
+    const Schema *schema = codes_is_higher_order(op) ? schema_find(reader->program, op) : NULL;
+    if (schema && position < (guint)schema->n_params)
+        return schema->params[position].name;
     return pt2_keep(reader, g_strdup_printf("%u", position));
 }
 

@@ -1,6 +1,5 @@
-/* Convolutions of 1 to 3 dims, plain and transposed, and their unfolded forms. */
+/* Convolutions and pooling over 1 to 3 dims, and their unfolded forms. */
 #include "ops/aten/rules/rules.h"
-#include "ops/aten/rules/window.h"
 
 static Memory preferred_format(const Op *op, Type x, Type weight) {
     Memory of_input = meta_suggest(op, x), of_weight = meta_suggest(op, weight);
@@ -26,11 +25,23 @@ static Type lay_out(Op *op, Type result, Type x, Type weight) {
                              : meta_fresh(result);
 }
 
-static Sym transposed_size(Op *op, const Window *window, int i, Sym size) {
-    Sizes extra = op_window(op, "output_padding", window->kernel.count, sym_int(0));
-    Sym reach = sym_mul(sym_sub(size, sym_int(1)), window->stride.items[i]);
-    Sym trimmed = sym_sub(window_span(window, i), sym_mul(window->padding.items[i], sym_int(2)));
-    return sym_add(sym_add(reach, trimmed), extra.items[i]);
+/* One for each of the kernel's dims. No stride means the kernel's size. */
+static void read_windows(Op *op, Sizes kernel, Window *windows) {
+    Sym zero = sym_int(0), one = sym_int(1);
+    Sizes strides =
+        op_sizes(op, "stride").count > 0 ? op_window(op, "stride", kernel.count, one) : kernel;
+    const Arg *padding = op_arg(op, "padding");
+    Sizes pads =
+        op_window(op, padding && padding->kind == ARG_STRING ? "" : "padding", kernel.count, zero);
+    Sizes dilations = op_window(op, "dilation", kernel.count, one);
+    for (int i = 0; i < kernel.count; i++) {
+        windows[i] = (Window){kernel.items[i], dilations.items[i], strides.items[i], pads.items[i],
+                              pads.items[i]};
+        op_need_positive(op, kernel.items[i], "a positive kernel size");
+        op_need_positive(op, strides.items[i], "a positive stride");
+        op_need_positive(op, dilations.items[i], "a positive dilation");
+        infer_require(op->inference, sym_le(zero, pads.items[i]), "no negative padding");
+    }
 }
 
 static Type convolve(Op *op, Type x, Type weight) {
@@ -41,7 +52,9 @@ static Type convolve(Op *op, Type x, Type weight) {
     Sizes kernel = {.count = weight.rank - 2};
     for (int i = 0; i < kernel.count; i++)
         kernel.items[i] = weight.sizes[i + 2];
-    Window window = window_read(op, kernel);
+    Window windows[MAX_RANK];
+    read_windows(op, kernel, windows);
+    Sizes extra = op_window(op, transposed ? "output_padding" : "", kernel.count, sym_int(0));
 
     Type result = x;
     Sym grouped = sym_mul(weight.sizes[1], groups);
@@ -53,8 +66,9 @@ static Type convolve(Op *op, Type x, Type weight) {
     if (op_given(op, "bias"))
         op_need_shape(op, op_tensor(op, "bias"), 1, &result.sizes[1]);
     for (int i = 0; i < kernel.count && !op_text_is(op, "padding", "same"); i++)
-        result.sizes[i + 2] = transposed ? transposed_size(op, &window, i, x.sizes[i + 2])
-                                         : window_positions(op, &window, i, x.sizes[i + 2]);
+        result.sizes[i + 2] =
+            transposed ? sym_add(window_reach(windows[i], x.sizes[i + 2]), extra.items[i])
+                       : window_positions(op->inference, windows[i], x.sizes[i + 2], false);
     return lay_out(op, result, x, weight);
 }
 
@@ -90,30 +104,83 @@ void aten_infer_convolution_backward(Op *op) {
     }
 }
 
+static Sym count_patches(Op *op, Sizes kernel, const Sym *image) {
+    Window windows[MAX_RANK] = {0};
+    read_windows(op, kernel, windows);
+    Sym rows = window_positions(op->inference, windows[0], image[0], false);
+    return sym_mul(rows, window_positions(op->inference, windows[1], image[1], false));
+}
+
 void aten_infer_im2col(Op *op) {
     Type x = op_input(op);
-    Window window = window_read(op, op_window(op, "kernel_size", 2, NULL));
+    Sizes kernel = op_window(op, "kernel_size", 2, NULL);
     if (!op_need_rank(op, x, 3, 4))
         return;
     Sym *last = x.sizes + x.rank - 3;
-    last[0] = sym_mul(last[0], sym_product(2, window.kernel.items));
-    last[1] = sym_mul(window_positions(op, &window, 0, last[1]),
-                      window_positions(op, &window, 1, last[2]));
+    last[0] = sym_mul(last[0], sym_product(2, kernel.items));
+    last[1] = count_patches(op, kernel, last + 1);
     op_result(op, meta_fresh(meta_remove_dim(x, x.rank - 1)));
 }
 
 void aten_infer_col2im(Op *op) {
     Type x = op_input(op);
-    Window window = window_read(op, op_window(op, "kernel_size", 2, NULL));
+    Sizes kernel = op_window(op, "kernel_size", 2, NULL);
     Sizes image = op_window(op, "output_size", 2, NULL);
     if (!op_need_rank(op, x, 2, 3))
         return;
-    Sym *last = x.sizes + x.rank - 2, patch = sym_product(2, window.kernel.items);
+    Sym *last = x.sizes + x.rank - 2, patch = sym_product(2, kernel.items);
     infer_require(op->inference, sym_eq(sym_mod(last[0], patch), sym_int(0)), "whole patches");
-    infer_equal_sizes(op->inference, last[1],
-                      sym_mul(window_positions(op, &window, 0, image.items[0]),
-                              window_positions(op, &window, 1, image.items[1])));
+    infer_equal_sizes(op->inference, last[1], count_patches(op, kernel, image.items));
     last[0] = sym_floor_div(last[0], patch);
     last[1] = image.items[0];
     op_result(op, meta_fresh(meta_append_dim(op, x, image.items[1])));
+}
+
+static Type lay_out_pooled(Op *op, Type result, Type x) {
+    int dims = op->record->spatial;
+    if (op->variant & ALWAYS_CONTIGUOUS || x.rank != dims + 2)
+        return meta_fresh(result);
+    if (dims > 1)
+        return meta_in_format(op, result, meta_suggest(op, x));
+    /* It runs as 2-D pooling. */
+    Memory format = meta_suggest(op, meta_unsqueeze(op, x, 2));
+    return meta_remove_dim(meta_in_format(op, meta_unsqueeze(op, result, 2), format), 2);
+}
+
+static void give_pooled(Op *op, Type result) {
+    op_result(op, result);
+    result.dtype = DTYPE_INT64;
+    if (op->schema->n_returns == 2)
+        op_result(op, result);
+}
+
+void aten_infer_pool(Op *op) {
+    int dims = op->record->spatial;
+    Type x = op_input(op), result = x;
+    Window windows[MAX_RANK] = {0};
+    read_windows(op, op_window(op, "kernel_size", dims, NULL), windows);
+    if (!op_need_rank(op, x, dims + 1, dims + 2))
+        return;
+    for (int i = 0, d = x.rank - dims; i < dims; i++, d++)
+        result.sizes[d] =
+            window_positions(op->inference, windows[i], x.sizes[d], op_flag(op, "ceil_mode"));
+    give_pooled(op, lay_out_pooled(op, result, x));
+}
+
+void aten_infer_to_output_size(Op *op) {
+    int dims = op->record->spatial;
+    Type x = op_input(op), result = x;
+    Sizes sizes = op_window(op, "output_size", dims, NULL);
+    if (!op_need_rank(op, x, dims + 1, dims + 2))
+        return;
+    for (int i = 0; i < dims; i++)
+        result.sizes[x.rank - dims + i] = sizes.items[i];
+    if (op->variant & MEAN_IF_GLOBAL && sym_is(sym_product(dims, sizes.items), 1))
+        op->variant &= ~ALWAYS_CONTIGUOUS;
+    give_pooled(op, lay_out_pooled(op, result, x));
+}
+
+void aten_infer_pool_backward(Op *op) {
+    Type x = op_tensor(op, "self");
+    op_result(op, meta_in_format(op, x, meta_suggest(op, x)));
 }

@@ -1,94 +1,6 @@
 /* einsum. PyTorch aligns the operands on one list of dims, the output's first, and multiplies them
  * in pairs with bmm; the result is a permuted view of the last product. */
-#include <string.h>
-
 #include "ops/aten/rules/rules.h"
-
-/* A label is a letter, or 1 and up for the dims that an ellipsis covers, counted from the last. */
-enum { N_LABELS = 128, MAX_OPERANDS = 16 };
-
-typedef struct {
-    int count;
-    char labels[MAX_RANK];
-} Term;
-
-typedef struct {
-    int n_operands, n_outputs, n_dims, ellipsis;
-    Type operands[MAX_OPERANDS];
-    Term terms[MAX_OPERANDS];
-    int uses[N_LABELS];
-    int place[N_LABELS]; /* one more than the label's dim; 0 if it has none yet */
-} Equation;
-
-static bool parse_term(const char *text, int covered, Term *term) {
-    for (; *text; text++) {
-        bool ellipsis = g_str_has_prefix(text, "...");
-        if (*text == ' ')
-            continue;
-        if ((!ellipsis && !g_ascii_isalpha(*text)) ||
-            term->count + (ellipsis ? covered : 1) > MAX_RANK)
-            return false;
-        if (!ellipsis) {
-            term->labels[term->count++] = *text;
-            continue;
-        }
-        for (; covered > 0; covered--)
-            term->labels[term->count++] = (char)covered;
-        text += 2;
-    }
-    return true;
-}
-
-static bool parse_operands(Equation *equation, const char *text) {
-    g_auto(GStrv) terms = g_strsplit(text, ",", MAX_OPERANDS + 1);
-    if (MAX((int)g_strv_length(terms), 1) != equation->n_operands)
-        return false;
-    for (int i = 0; i < equation->n_operands; i++) {
-        const char *term = *text ? terms[i] : "";
-        Term letters = {0}, *full = &equation->terms[i];
-        if (!parse_term(term, 0, &letters))
-            return false;
-        int covered = equation->operands[i].rank - letters.count;
-        if (!parse_term(term, covered, full) || full->count != equation->operands[i].rank)
-            return false;
-        equation->ellipsis = MAX(equation->ellipsis, covered);
-        for (int d = 0; d < full->count; d++)
-            equation->uses[(int)full->labels[d]]++;
-    }
-    return true;
-}
-
-static void place_label(Equation *equation, int label) {
-    if (equation->uses[label] && !equation->place[label])
-        equation->place[label] = ++equation->n_dims;
-}
-
-/* The ellipsis, and then in alphabetical order the letters that are used at most this often. */
-static void place_rest(Equation *equation, int most_uses) {
-    for (int label = equation->ellipsis; label > 0; label--)
-        place_label(equation, label);
-    for (int label = 'A'; label <= 'z'; label++)
-        if (equation->uses[label] <= most_uses)
-            place_label(equation, label);
-}
-
-static bool parse_equation(Equation *equation, const char *text) {
-    const char *arrow = strstr(text, "->");
-    g_autofree char *left = g_strndup(text, arrow ? (size_t)(arrow - text) : strlen(text));
-    Term output = {0};
-    if (!parse_operands(equation, left) ||
-        (arrow && !parse_term(arrow + 2, equation->ellipsis, &output)))
-        return false;
-    for (int d = 0; d < output.count; d++)
-        place_label(equation, output.labels[d]);
-    if (equation->n_dims != output.count)
-        return false;
-    if (!arrow)
-        place_rest(equation, 1);
-    equation->n_outputs = equation->n_dims;
-    place_rest(equation, G_MAXINT);
-    return true;
-}
 
 static Type align_operand(Op *op, const Equation *equation, int index) {
     Type x = equation->operands[index], aligned = x;
@@ -97,7 +9,7 @@ static Type align_operand(Op *op, const Equation *equation, int index) {
         aligned.sizes[d] = aligned.strides[d] = sym_int(1);
     Axes seen = 0;
     for (int d = 0; d < x.rank; d++) {
-        int dim = equation->place[(int)equation->terms[index].labels[d]] - 1;
+        int dim = equation_dim(equation, index, d);
         bool diagonal = seen & AXIS(dim);
         aligned.sizes[dim] = diagonal
                                  ? infer_equal_sizes(op->inference, aligned.sizes[dim], x.sizes[d])
@@ -167,15 +79,14 @@ static Type evaluate(Op *op, Equation *equation) {
 
 void aten_infer_einsum(Op *op) {
     Equation equation = {0};
-    const Arg *text = op_arg(op, "equation");
     const Arg *items = op_list(op, "tensors", &equation.n_operands);
-    if (equation.n_operands > MAX_OPERANDS)
+    if (equation.n_operands > MAX_TERMS)
         op_give_up(op);
     for (int i = 0; i < equation.n_operands && op_ok(op); i++)
         equation.operands[i] = op_tensor_from(op, &items[i], "tensors");
     if (!op_ok(op))
         return;
-    if (!text || text->kind != ARG_STRING || !parse_equation(&equation, text->text))
+    if (!equation_parse(&equation, op_arg(op, "equation")))
         infer_invalid(op->inference, "needs an equation that fits its operands");
     else if (equation.n_dims > MAX_RANK)
         op_give_up(op);

@@ -3,6 +3,7 @@
 
 #include "ops/aten/meta.h"
 #include "ops/aten/promote.h"
+#include "ops/shapes.h"
 
 #define RULE(name) void name(Op *op);
 #include "ops/aten/operators.inc"

@@ -16,6 +16,10 @@ void aten_infer_numel(Op *op) {
     give_number(op, TYPE_INT, meta_count(op_input(op)));
 }
 
+void aten_infer_rank(Op *op) {
+    give_number(op, TYPE_INT, sym_int(op_input(op).rank));
+}
+
 void aten_infer_storage_offset(Op *op) {
     give_number(op, TYPE_INT, op_input(op).offset);
 }
@@ -74,21 +78,7 @@ static Sym as_float(Sym a) {
     return a && !a->is_real ? sym_call("ToFloat", 1, &a) : a;
 }
 
-static Sym shift_left(Sym a, Sym b) {
-    return sym_mul(a, sym_pow(sym_int(2), b));
-}
-
-static Sym shift_right(Sym a, Sym b) {
-    return sym_floor_div(a, sym_pow(sym_int(2), b));
-}
-
 void aten_infer_arithmetic(Op *op) {
-    static Sym (*const functions[])(Sym, Sym) = {
-        [MATH_ADD] = sym_add,           [MATH_SUB] = sym_sub,
-        [MATH_MUL] = sym_mul,           [MATH_FLOOR_DIV] = sym_floor_div,
-        [MATH_MOD] = sym_mod,           [MATH_POW] = sym_pow,
-        [MATH_SHIFT_LEFT] = shift_left, [MATH_SHIFT_RIGHT] = shift_right,
-        [MATH_MIN] = sym_min,           [MATH_MAX] = sym_max};
     Math math = op->record->math;
     TypeKind kind = widest_kind(op, 0, TYPE_INT);
     Sym a = number(op, 0), b = number(op, 1);
@@ -99,7 +89,7 @@ void aten_infer_arithmetic(Op *op) {
         b = as_float(b);
     }
     Sym result = math == MATH_POW && kind == TYPE_FLOAT ? sym_call("FloatPow", 2, (Sym[]){a, b})
-                                                        : functions[math](a, b);
+                                                        : math_on_sizes(math, a, b);
     give_number(op, kind,
                 math == MATH_MIN || math == MATH_MAX ? range_simplify(op->ranges, result) : result);
 }
@@ -113,10 +103,7 @@ void aten_infer_true_division(Op *op) {
 }
 
 void aten_infer_comparison(Op *op) {
-    static Sym (*const functions[])(Sym, Sym) = {sym_eq, sym_ne, sym_lt, sym_le, sym_lt, sym_le};
-    int first = op->record->math >= MATH_GREATER;
-    give_number(op, TYPE_BOOL,
-                functions[op->record->math - MATH_EQUAL](number(op, first), number(op, 1 - first)));
+    give_number(op, TYPE_BOOL, math_on_sizes(op->record->math, number(op, 0), number(op, 1)));
 }
 
 void aten_infer_logic(Op *op) {

@@ -69,7 +69,7 @@ void onnx_infer_group_query(Site *site) {
 /* It projects to queries, keys and values by itself. */
 void onnx_infer_self_attention(Site *site) {
     const Type *x = site_input(site, 0), *weight = site_input(site, 1);
-    bool is_quantized = site_is(site, "QAttention");
+    bool is_quantized = site->record->variant == OF_INTEGERS;
     Dtype dtype = site_input(site, is_quantized ? 2 : 0)->dtype;
     if (!site_has_rank(site, x, 3, 3))
         return;

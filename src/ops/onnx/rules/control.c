@@ -155,12 +155,12 @@ static Inference *find_body_inputs(const Node *owner, const Graph *body, bool as
     GPtrArray *given = inference->types;
     guint n_states = 0;
     Sym steps = NULL;
-    if (g_str_equal(owner->op, "onnx.Loop")) {
+    if (HAS_RULE(owner, onnx_infer_loop)) {
         g_ptr_array_unref(settle_loop(&site, body, given));
         given->pdata[1] = (Type *)type_tensor(DTYPE_BOOL, RANK_UNKNOWN, NULL);
-    } else if (g_str_equal(owner->op, "onnx.Scan") && !site_has_open_reference(&site)) {
+    } else if (HAS_RULE(owner, onnx_infer_scan) && !site_has_open_reference(&site)) {
         scan_inputs(&site, given, &n_states, &steps);
-    } else if (g_str_equal(owner->op, "onnx.SequenceMap")) {
+    } else if (HAS_RULE(owner, onnx_infer_map)) {
         onnx_map_inputs(&site, given);
     }
     return inference;

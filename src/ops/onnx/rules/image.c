@@ -52,7 +52,7 @@ void onnx_infer_blocks(Site *site) {
     if (!site_has_rank(site, x, 4, 4))
         return;
     Sym block = site_scalar(site, "blocksize"), area = sym_mul(block, block);
-    if (site_is(site, "DepthToSpace"))
+    if (site->record->variant == TO_SPACE)
         site_give(site, SHAPE(x->sizes[0], divided(site, x->sizes[1], area),
                               sym_mul(x->sizes[2], block), sym_mul(x->sizes[3], block)));
     else
@@ -88,7 +88,7 @@ void onnx_infer_affine_grid(Site *site) {
 void onnx_infer_regions(Site *site) {
     const Type *x = site_input(site, 0), *regions = site_input(site, 1);
     Content pooled = {2, {site_scalar(site, "output_height"), site_scalar(site, "output_width")}};
-    if (site_is(site, "MaxRoiPool") &&
+    if (schema_param(site->schema, "pooled_shape") &&
         (!site_list(site, "pooled_shape", &pooled) || pooled.count != 2))
         return;
     site_give(site, SHAPE(regions->rank == 2 ? regions->sizes[0] : NULL,

@@ -31,7 +31,7 @@ void onnx_infer_matmul(Site *site) {
     Type a = factor(site, 0, "transA"), b = factor(site, 1, "transB");
     Dtype dtype = site_implied_dtype(site, 0);
     if (!dtype)
-        dtype = site_input(site, site_is(site, "MatMulIntegerToFloat") ? 2 : 0)->dtype;
+        dtype = site_input(site, site->record->variant == OF_INTEGERS ? 2 : 0)->dtype;
     bool moves_batch = site_int(site, "transBatchA", 0) || site_int(site, "transBatchB", 0);
     site_give_as(site, dtype,
                  moves_batch ? shape_of_rank(RANK_UNKNOWN) : matmul_shape(site, &a, &b));
@@ -48,7 +48,7 @@ void onnx_infer_packed_matmul(Site *site) {
 }
 
 void onnx_infer_gemm(Site *site) {
-    bool is_quantized = site_is(site, "QGemm");
+    bool is_quantized = has_fact(site->node, QUANTIZED);
     Type a = factor(site, 0, "transA"), b = factor(site, is_quantized ? 3 : 1, "transB");
     a = site_has_rank(site, &a, 2, 2) ? a : shape_of_rank(2);
     b = site_has_rank(site, &b, 2, 2) ? b : shape_of_rank(2);
@@ -60,69 +60,30 @@ void onnx_infer_gemm(Site *site) {
         site_give_as(site, site_input(site, is_quantized ? 8 : 0)->dtype, shape);
 }
 
-typedef struct {
-    Sym sizes[128]; /* by letter */
-    int counts[128];
-    Type ellipsis;
-} Letters;
-
-static bool read_term(Site *site, const char *term, const Type *x, Letters *letters) {
-    const char *dots = strstr(term, "...");
-    int named = (int)strlen(term) - (dots ? 3 : 0), dim = 0;
-    if (!site_has_rank(site, x, named, dots ? MAX_RANK : named))
-        return false;
-    for (const char *letter = term; *letter; letter++) {
-        if (letter == dots) {
-            Type rest = shape_of_rank(0);
-            shape_push_dims(&rest, x, dim, dim + x->rank - named);
-            site_broadcast(site, &letters->ellipsis, &rest);
-            dim += rest.rank;
-            letter += 2;
-            continue;
-        }
-        if (!g_ascii_isalpha(*letter))
-            return infer_invalid(site->inference,
-                                 "has more than letters and '...' in its equation");
-        Sym *size = &letters->sizes[(int)*letter], own = x->sizes[dim++];
-        *size = letters->counts[(int)*letter]++ ? site_broadcast_sizes(site, *size, own) : own;
-    }
-    return true;
-}
-
-/* Without `term`, the letters that occur once, in order. */
-static Type einsum_result(const char *term, const Letters *letters) {
-    Type shape = term ? shape_of_rank(0) : letters->ellipsis;
-    for (int letter = 0; !term && letter < 128; letter++)
-        if (letters->counts[letter] == 1)
-            shape_push(&shape, letters->sizes[letter]);
-    for (; term && *term; term++) {
-        if (g_str_has_prefix(term, "..."))
-            shape_push_dims(&shape, &letters->ellipsis, 0, letters->ellipsis.rank);
-        else if (g_ascii_isalpha(*term))
-            shape_push(&shape, letters->sizes[(int)*term]);
-    }
-    return shape;
-}
-
 void onnx_infer_einsum(Site *site) {
-    const Arg *equation = site_arg(site, "equation");
-    if (!equation || equation->kind != ARG_STRING)
-        return;
-    g_autoptr(GString) text = g_string_new(equation->text);
-    g_string_replace(text, " ", "", 0);
-    char *arrow = strstr(text->str, "->");
-    if (arrow)
-        *arrow = '\0';
-    g_auto(GStrv) terms = g_strsplit(text->str, ",", -1);
-    if (*terms && g_strv_length(terms) != site->inputs->len) {
-        infer_invalid(site->inference, "needs a term in its equation for each operand");
+    Equation equation = {(int)site->inputs->len};
+    for (int i = 0; i < equation.n_operands; i++) {
+        if (i == MAX_TERMS || site_input(site, (guint)i)->rank < 0)
+            return;
+        equation.operands[i] = shape_like(site_input(site, (guint)i));
+    }
+    if (!equation_parse(&equation, site_arg(site, "equation"))) {
+        infer_invalid(site->inference, "needs an equation that fits its operands");
         return;
     }
-    Letters letters = {.ellipsis = shape_of_rank(0)};
-    for (guint i = 0; terms[i]; i++)
-        if (!read_term(site, terms[i], site_input(site, i), &letters))
-            return;
-    site_give(site, einsum_result(arrow ? arrow + 2 : NULL, &letters));
+    Sym sizes[N_LABELS];
+    for (int i = 0; i < equation.n_dims; i++)
+        sizes[i] = sym_int(1);
+    for (int i = 0; i < equation.n_operands; i++) {
+        for (int d = 0; d < equation.operands[i].rank; d++) {
+            Sym *size = &sizes[equation_dim(&equation, i, d)];
+            *size = site_broadcast_sizes(site, *size, equation.operands[i].sizes[d]);
+        }
+    }
+    Type shape = shape_of_rank(0);
+    for (int i = 0; i < equation.n_outputs; i++)
+        shape_push(&shape, sizes[i]);
+    site_give(site, shape);
 }
 
 void onnx_infer_recurrent(Site *site) {
@@ -136,7 +97,7 @@ void onnx_infer_recurrent(Site *site) {
         hidden = site_input(site, 2)->sizes[2];
     if (has_x && weight->rank == 3)
         infer_equal_sizes(site->inference, x->sizes[2],
-                          weight->sizes[site_is(site, "DynamicQuantizeLSTM") ? 1 : 2]);
+                          weight->sizes[site->record->variant == OF_INTEGERS ? 1 : 2]);
     if (state->rank == 3)
         infer_equal_sizes(site->inference, batch, state->sizes[!batch_first]);
     site_give(site, batch_first ? SHAPE(batch, steps, directions, hidden)

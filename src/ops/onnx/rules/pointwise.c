@@ -33,12 +33,12 @@ void onnx_infer_identity(Site *site) {
 
 void onnx_infer_cast(Site *site) {
     Type shape = shape_like(site_input(site, 0));
-    shape.dtype = site_is(site, "CastLike") ? site_input(site, 1)->dtype
-                                            : onnx_dtype(site_int(site, "to", 0));
-    if (!shape.dtype && !site_is(site, "CastLike") && site->opset >= 6)
+    bool is_like = !schema_param(site->schema, "to");
+    shape.dtype = is_like ? site_input(site, 1)->dtype : onnx_dtype(site_int(site, "to", 0));
+    if (!shape.dtype && !is_like && site->opset >= 6)
         infer_invalid(site->inference, "has a 'to' that is no dtype of ONNX");
     Content content;
-    bool known = !site_is(site, "BitCast") && site_content(site, 0, &content);
+    bool known = site->record->family == FAMILY_CAST && site_content(site, 0, &content);
     for (int i = 0; known && i < content.count; i++)
         content.items[i] = content_cast(site, shape.dtype, content.items[i]);
     site_give_content(site, shape, known ? &content : NULL);
@@ -51,9 +51,9 @@ void onnx_infer_clip(Site *site) {
     for (int i = 0; known && i < content.count; i++) {
         Sym *item = &content.items[i];
         if (site_arg(site, "min"))
-            *item = content_binary(site, "Max", x->dtype, *item, site_scalar(site, "min"));
+            *item = content_binary(site, MATH_MAX, x->dtype, *item, site_scalar(site, "min"));
         if (site_arg(site, "max"))
-            *item = content_binary(site, "Min", x->dtype, *item, site_scalar(site, "max"));
+            *item = content_binary(site, MATH_MIN, x->dtype, *item, site_scalar(site, "max"));
     }
     site_give_content(site, shape_like(x), known ? &content : NULL);
 }
@@ -72,13 +72,12 @@ static bool fold_inputs(Site *site, const Type *shape, Content *content) {
             return false;
     if (!content_broadcast(site, 0, shape, content))
         return false;
-    const char *op = site_is(site, "Sum") ? "Add" : site->op;
     for (guint i = 1; i < site->inputs->len; i++) {
         Content other;
         if (!content_broadcast(site, i, shape, &other))
             return false;
         for (int k = 0; k < content->count; k++)
-            content->items[k] = content_binary(site, op, site_input(site, 0)->dtype,
+            content->items[k] = content_binary(site, site->record->math, site_input(site, 0)->dtype,
                                                content->items[k], other.items[k]);
     }
     return true;

@@ -12,18 +12,14 @@ static Type reduced(const Site *site, const Type *x, const bool *is_reduced) {
 
 /* All of the operand's elements in one. */
 static Sym fold_all(Site *site) {
-    const char *op = site_is(site, "ReduceProd")  ? "Mul"
-                     : site_is(site, "ReduceSum") ? "Add"
-                     : site_is(site, "ReduceMin") ? "Min"
-                     : site_is(site, "ReduceMax") ? "Max"
-                                                  : NULL;
+    Math math = site->record->math;
     Dtype dtype = site_input(site, 0)->dtype;
     Content content;
-    if (!op || dtype_category(dtype) != CATEGORY_INT || !site_content(site, 0, &content) ||
+    if (!math || dtype_category(dtype) != CATEGORY_INT || !site_content(site, 0, &content) ||
         content.count == 0)
         return NULL;
     for (int i = 1; i < content.count; i++)
-        content.items[0] = content_binary(site, op, dtype, content.items[0], content.items[i]);
+        content.items[0] = content_binary(site, math, dtype, content.items[0], content.items[i]);
     return content.items[0];
 }
 

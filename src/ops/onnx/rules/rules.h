@@ -3,6 +3,7 @@
 
 #include "ops/dialect.h"
 #include "ops/onnx/site.h"
+#include "ops/shapes.h"
 
 #define RULE(name) void name(Site *site);
 #include "ops/onnx/operators.inc"

@@ -27,7 +27,7 @@ void onnx_infer_construct(Site *site) {
 void onnx_infer_insert(Site *site) {
     const Value *sequence = site_value(site, 0);
     const Type *element = site_input(site, 1);
-    if (!sequence || !g_str_equal(sequence->producer->op, "onnx.SequenceEmpty"))
+    if (!sequence || !HAS_RULE(sequence->producer, onnx_infer_empty))
         element = onnx_join_types(element_of(site_input(site, 0)), element);
     give_wrapped(site, TYPE_SEQUENCE, element);
 }
@@ -39,7 +39,7 @@ void onnx_infer_erase(Site *site) {
 /* OptionalGetElement also takes what is no optional. */
 void onnx_infer_element(Site *site) {
     const Type *x = site_input(site, 0);
-    bool is_wrapped = x->kind == TYPE_OPTIONAL || site_is(site, "SequenceAt");
+    bool is_wrapped = x->kind == TYPE_OPTIONAL || site->record->variant == OF_SEQUENCE;
     infer_result(site->inference, is_wrapped ? element_of(x) : x);
 }
 

@@ -2,12 +2,6 @@
 #include "ops/onnx/checker.h"
 #include "ops/onnx/rules/rules.h"
 
-/* Along one spatial dim. */
-typedef struct {
-    Sym extent; /* of the kernel, with its dilation */
-    Sym stride, low, high;
-} Window;
-
 typedef struct {
     int count;
     Window dims[MAX_RANK];
@@ -37,40 +31,21 @@ static bool read_windows(Site *site, int count, const char *name, const Type *we
         !read_per_dim(site, "dilations", count, one, &dilations) ||
         !read_per_dim(site, "pads", 2 * count, zero, &pads))
         return false;
-    bool is_unpadded = site_text_is(site, "auto_pad", "VALID");
     windows->count = count;
     windows->pads_to_same = site_text_is(site, "auto_pad", "SAME_UPPER") ||
                             site_text_is(site, "auto_pad", "SAME_LOWER");
+    bool is_unpadded = windows->pads_to_same || site_text_is(site, "auto_pad", "VALID");
     for (int i = 0; i < count; i++) {
         Sym size = kernel.items[i];
         if (!size && weight && weight->rank == count + 2)
             size = weight->sizes[i + 2];
         if (!infer_require(site->inference, sym_lt(zero, strides.items[i]), "a positive stride"))
             return false;
-        windows->dims[i] = (Window){sym_add(sym_mul(dilations.items[i], sym_sub(size, one)), one),
-                                    strides.items[i], is_unpadded ? zero : pads.items[i],
-                                    is_unpadded ? zero : pads.items[count + i]};
+        windows->dims[i] =
+            (Window){size, dilations.items[i], strides.items[i], is_unpadded ? zero : pads.items[i],
+                     is_unpadded ? zero : pads.items[count + i]};
     }
     return true;
-}
-
-static Sym count_positions(Site *site, const Windows *windows, int dim, Sym size) {
-    Window window = windows->dims[dim];
-    Sym one = sym_int(1);
-    if (windows->pads_to_same)
-        return sym_ceil_div(size, window.stride);
-    Sym room = sym_sub(sym_add(size, sym_add(window.low, window.high)), window.extent);
-    Sym steps = sym_floor_div(room, window.stride);
-    if (site_int(site, "ceil_mode", 0)) {
-        /* The last window has to start before the padding at the end. */
-        Sym limit = sym_floor_div(sym_sub(sym_add(size, window.low), one), window.stride);
-        Sym overhang = sym_sub(sym_add(window.high, window.stride), window.extent);
-        steps = sym_ceil_div(room, window.stride);
-        if (!range_always(site->ranges, sym_le(overhang, sym_int(0))))
-            steps = range_min(site->ranges, steps, limit);
-    }
-    infer_require(site->inference, sym_le(sym_int(0), steps), "an operand as large as its kernel");
-    return sym_add(steps, one);
 }
 
 /* Before opset 22 the checker counts a last window that starts in the padding. */
@@ -88,7 +63,8 @@ bool onnx_checker_disagrees(const Node *node) {
     for (int i = 0; i < windows.count; i++) {
         Window window = windows.dims[i];
         if (windows.pads_to_same ||
-            !range_always(site.ranges, sym_le(sym_add(window.high, window.stride), window.extent)))
+            !range_always(site.ranges,
+                          sym_le(sym_add(window.high, window.stride), window_extent(window))))
             return true;
     }
     return false;
@@ -96,7 +72,7 @@ bool onnx_checker_disagrees(const Node *node) {
 
 /* Some of com.microsoft's operators work on NHWC, and are inferred as if on NCHW. */
 static bool is_channels_last(const Site *site) {
-    return site_int(site, "channels_last", 0) || g_str_has_prefix(site->op, "Nhwc");
+    return site_int(site, "channels_last", 0) || has_fact(site->node, CHANNELS_LAST);
 }
 
 static Type channels_first(const Site *site, const Type *x) {
@@ -112,7 +88,11 @@ static void give_image(Site *site, const Type *image) {
         shape.sizes[i] = image->sizes[i == image->rank - 1 ? 1 : i + 1];
     /* com.microsoft's schemas do not tie a result's dtype to an operand's. */
     if (site->inference->types->len == 0 && !site_implied_dtype(site, 0))
-        shape.dtype = site_input(site, site_is(site, "QLinearConv") ? 7 : 0)->dtype;
+        shape.dtype =
+            site_input(site,
+                       has_fact(site->node, QUANTIZED) && HAS_RULE(site->node, onnx_infer_conv) ? 7
+                                                                                                : 0)
+                ->dtype;
     site_give(site, shape);
 }
 
@@ -122,14 +102,18 @@ static bool slide(Site *site, Type *image, const Type *weight) {
         !read_windows(site, image->rank - 2, "kernel_shape", weight, &windows))
         return false;
     for (int i = 0; i < windows.count; i++)
-        image->sizes[i + 2] = count_positions(site, &windows, i, image->sizes[i + 2]);
+        image->sizes[i + 2] =
+            windows.pads_to_same
+                ? sym_ceil_div(image->sizes[i + 2], windows.dims[i].stride)
+                : window_positions(site->inference, windows.dims[i], image->sizes[i + 2],
+                                   site_int(site, "ceil_mode", 0));
     return true;
 }
 
 void onnx_infer_conv(Site *site) {
-    Type weight = shape_like(site_input(site, site_is(site, "QLinearConv") ? 3 : 1));
+    Type weight = shape_like(site_input(site, has_fact(site->node, QUANTIZED) ? 3 : 1));
     Type image = channels_first(site, site_input(site, 0));
-    if (site_is(site, "NhwcConv"))
+    if (has_fact(site->node, CHANNELS_LAST))
         weight = channels_first(site, &weight);
     if (image.rank < 0)
         image = shape_of_rank(weight.rank);
@@ -171,14 +155,13 @@ static bool spread(Site *site, Type *image, const Type *weight) {
     for (int i = 0; i < windows.count; i++) {
         Window window = windows.dims[i];
         Sym *size = &image->sizes[i + 2];
-        Sym reach = sym_add(sym_mul(window.stride, sym_sub(*size, sym_int(1))),
-                            sym_add(window.extent, extra.items[i]));
+        Sym reach = sym_add(window_reach(window, *size), extra.items[i]);
         if (is_given)
             *size = is_known ? given.items[given.count - windows.count + i] : NULL;
         else if (windows.pads_to_same)
             *size = range_min(site->ranges, sym_mul(*size, window.stride), reach);
         else
-            *size = sym_sub(reach, sym_add(window.low, window.high));
+            *size = reach;
     }
     return true;
 }
