@@ -158,6 +158,7 @@ libdimscope_a_SOURCES = \
 	src/analysis/layout/strides.c src/analysis/layout/strides.h \
 	src/analysis/layout/waste.c src/analysis/layout/waste.h \
 	src/analysis/sizes/demands.c src/analysis/sizes/demands.h \
+	src/analysis/sizes/doomed.c src/analysis/sizes/doomed.h \
 	src/analysis/sizes/rows.c src/analysis/sizes/rows.h \
 	src/target/patterns.c src/target/patterns.h \
 	src/target/target.c src/target/target.h \

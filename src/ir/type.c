@@ -171,16 +171,17 @@ static Sym name_for(Sym size) {
 }
 
 const Type *type_with_named_sizes(const Type *type) {
-    Type draft = *type;
-    Sym name = NULL;
+    Type named = *type, shown = *type_shown(type);
     for (int i = 0; i < type->rank; i++) {
-        draft.sizes[i] = name_for(type->sizes[i]);
-        name = draft.sizes[i] == type->sizes[i] ? name : draft.sizes[i];
+        named.sizes[i] = name_for(type->sizes[i]);
+        shown.sizes[i] = sym_read_name(shown.sizes[i]);
     }
-    draft.element = type->element ? type_proved(type_with_named_sizes(type->element)) : NULL;
-    if (!name && draft.element == type->element)
-        return type;
-    return type_assume(type_intern(&draft), type, (Assumption){ASSUMED_NAME, name}, NULL);
+    if (type->element) {
+        const Type *element = type_with_named_sizes(type->element);
+        named.element = type_proved(element);
+        shown.element = type_shown(element);
+    }
+    return type_assume(type_intern(&named), type_intern(&shown), (Assumption){ASSUMED_NAME}, NULL);
 }
 
 const Type *type_as_default(const Type *type) {
@@ -325,11 +326,13 @@ typedef struct {
 static Sym rewrite_name(Sym part, void *data) {
     const Renaming *renaming = data;
     Sym mapped = renaming->map(part, renaming->data);
-    if (mapped != part || part->kind != SYM_SYMBOL || !strpbrk(part->name, "+-*/%("))
+    if (mapped != part)
         return mapped;
-    Sym parsed = sym_parse(part->name, NULL);
+    Sym parsed = sym_read_name(part);
+    if (parsed == part)
+        return part;
     mapped = sym_rewrite(parsed, renaming->map, renaming->data);
-    return mapped == parsed || name_for(parsed) != part ? part : name_for(mapped);
+    return mapped == parsed ? part : name_for(mapped);
 }
 
 const Type *type_rewrite(const Type *type, SymMap map, void *data) {

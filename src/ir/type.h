@@ -33,7 +33,7 @@ typedef enum {
 
 typedef struct {
     AssumptionKind kind;
-    Sym subject; /* the condition, or the name */
+    Sym subject; /* the condition; NULL if it is about a size that is not known */
 } Assumption;
 
 typedef struct Type Type;

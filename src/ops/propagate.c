@@ -3,7 +3,6 @@
 
 #include "base/progress.h"
 #include "ir/journal.h"
-#include "ir/weights/tensor.h"
 #include "ops/reinfer.h"
 
 /* Bounds on going round in circles: a repair that does not help, a loop that never settles. */
@@ -23,13 +22,15 @@ struct Propagator {
     const Node *last;
     int repeats;
     GHashTable *bindings; /* how often each owner gave its bodies new inputs */
-    bool ranges_changed;  /* so that other things may be provable */
+    bool keeps_meaning;
+    bool ranges_changed; /* so that other things may be provable */
 };
 
-Propagator *propagator_new(Model *model, guint mark) {
+Propagator *propagator_new(Model *model, guint mark, bool keeps_meaning) {
     Propagator *self = g_new0(Propagator, 1);
     *self = (Propagator){.model = model,
                          .cursor = mark,
+                         .keeps_meaning = keeps_meaning,
                          .settled = g_array_new(FALSE, FALSE, sizeof(guint)),
                          .queue = g_sequence_new(NULL),
                          .queued = g_hash_table_new(NULL, NULL),
@@ -118,17 +119,6 @@ static void note_new_values(Propagator *self, const Use *use) {
         g_hash_table_add(self->edited, use->node);
 }
 
-/* Whether a constant took the place of a result that was proved to hold the same numbers. */
-static bool spells_out(const Value *constant, const Type *old) {
-    int64_t numbers[MAX_CONTENT];
-    bool same = old->n_content > 0 && type_same_shape(old, constant->type, NULL) &&
-                tensor_read_ints(constant->type, constant->storage, 0, (uint64_t)old->n_content,
-                                 numbers, NULL);
-    for (int i = 0; same && i < old->n_content; i++)
-        same = sym_is(old->content[i], numbers[i]);
-    return same;
-}
-
 static void look_at(Propagator *self, const Edit *edit) {
     self->ranges_changed |= edit->kind == EDIT_RANGE;
     if (edit->kind == EDIT_TYPE || edit->kind == EDIT_STORAGE)
@@ -137,8 +127,7 @@ static void look_at(Propagator *self, const Edit *edit) {
         FOR_EACH_USE(use, edit->value)
             note_new_values(self, use);
     if (edit->kind == EDIT_USE &&
-        (edit->operand.value->storage || edit->operand.use->value->storage) &&
-        !spells_out(edit->operand.use->value, edit->operand.value->type))
+        (edit->operand.value->storage || edit->operand.use->value->storage))
         note_new_values(self, edit->operand.use);
     if (edit->kind == EDIT_USE)
         disturb_by_rewiring(self, edit);
@@ -189,7 +178,8 @@ static bool visit(Propagator *self, Node *node, GError **error) {
         }
     }
     Disturbance disturbance = {self->former_types, g_hash_table_contains(self->edited, node),
-                               node != self->last || self->repeats < MAX_REPAIRS};
+                               node != self->last || self->repeats < MAX_REPAIRS,
+                               self->keeps_meaning};
     guint nodes_before = model_node_limit(self->model);
     if (node->live && !reinfer_node(node, &disturbance, error))
         return false;

@@ -19,7 +19,8 @@ bool propagate_all(Model *model, PropagateMode mode, GError **error);
  * had. It fails, naming the node, when an operator rejects its operands or a changed shape reaches
  * one with no rule. */
 typedef struct Propagator Propagator;
-Propagator *propagator_new(Model *model, guint mark);
+/* With `keeps_meaning`, a node may go on working at only some sizes: it did so before. */
+Propagator *propagator_new(Model *model, guint mark, bool keeps_meaning);
 void propagator_free(Propagator *self);
 
 /* Brings types up to date as far as `limit`, inclusive; everywhere for NULL. */

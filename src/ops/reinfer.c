@@ -190,7 +190,9 @@ static bool refuse_new_shape(const Use *use, const Disturbance *disturbance, GEr
 }
 
 bool reinfer_node(Node *node, const Disturbance *disturbance, GError **error) {
-    const Use *reshaped = find_reshaped_operand(node, disturbance);
+    /* Where the meaning is kept, a shape that is shown otherwise was only ever a guess. */
+    bool may_reshape = !disturbance->keeps_meaning || !node->graph->dialect->only_declares;
+    const Use *reshaped = may_reshape ? find_reshaped_operand(node, disturbance) : NULL;
     bool restrided = !reshaped && has_restrided_operand(node, disturbance);
     bool only_strides = !reshaped && !disturbance->edited;
     if (restrided && role_reads_storage(node))
@@ -212,7 +214,8 @@ bool reinfer_node(Node *node, const Disturbance *disturbance, GError **error) {
     if (inference->status != INFER_OK || (restrided && only_strides && loses_strides(inference)))
         return restore_strides(node, disturbance, error);
 
-    if (!check_assumptions(inference, disturbance, reshaped != NULL, error))
+    if (!disturbance->keeps_meaning &&
+        !check_assumptions(inference, disturbance, reshaped != NULL, error))
         return false;
     guint count = inference->types->len, wanted = (guint)node->n_results;
     if (node->returns_list && count > 0 && count != wanted && !only_strides)

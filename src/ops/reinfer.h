@@ -8,6 +8,7 @@ typedef struct {
     GHashTable *former_types;
     bool edited; /* its operator or arguments changed */
     bool may_repair;
+    bool keeps_meaning;
 } Disturbance;
 
 /* Gives each body its inputs' types. True if any changed, so that the body has to be inferred

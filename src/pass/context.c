@@ -1,5 +1,6 @@
 #include "pass/context.h"
 
+#include "analysis/sizes/doomed.h"
 #include "base/progress.h"
 #include "ir/journal.h"
 #include "target/patterns.h"
@@ -13,7 +14,7 @@ PassContext *context_new(Model *model, guint mark, const Pass *pass, const PassO
         .choice = choice,
         .model = model,
         .guards_patterns = pass->is_cleanup && !choice.breaks_patterns ? TRUTH_MAYBE : TRUTH_NEVER,
-        .propagator = propagator_new(model, mark),
+        .propagator = propagator_new(model, mark, pass->is_cleanup),
         .notes = g_ptr_array_new_with_free_func(g_free),
         .noted = g_hash_table_new(g_str_hash, g_str_equal),
         .snapshots = g_ptr_array_new_with_free_func(g_free),
@@ -24,6 +25,7 @@ PassContext *context_new(Model *model, guint mark, const Pass *pass, const PassO
 void context_free(PassContext *context) {
     propagator_free(context->propagator);
     g_clear_error(&context->failure);
+    g_clear_pointer(&context->doomed, g_hash_table_unref);
     g_hash_table_unref(context->noted);
     g_ptr_array_unref(context->notes);
     g_ptr_array_unref(context->snapshots);
@@ -121,18 +123,31 @@ static bool leaves_patterns_whole(PassContext *context, guint mark, GError **err
            patterns_check_edits(context->model, mark, error);
 }
 
+static bool leaves_doomed_alone(const PassContext *context, const Node *site, guint mark,
+                                GError **error) {
+    const Node *doomed = context->doomed ? g_hash_table_lookup(context->doomed, site) : NULL;
+    return !doomed || !doomed->live || journal_pending(context->model)->len == mark ||
+           decline(error,
+                   "it leads to %s, which could never run, and a runtime that saw that would "
+                   "refuse the model",
+                   node_name(doomed));
+}
+
 bool pass_rewrite(PassContext *context, Node *site, Rewrite rewrite, void *data) {
     /* One past the last is still tried, to learn whether there are more. */
     if (context->failure || context->n_rewrites > context->choice.last)
         return false;
     if (context->guards_patterns == TRUTH_MAYBE)
         context->guards_patterns = patterns_may_occur(context->model) ? TRUTH_ALWAYS : TRUTH_NEVER;
+    if (context->pass->is_cleanup && !context->doomed)
+        context->doomed = doomed_and_their_sources(context->model);
     bool nested = context->in_rewrite;
     guint mark = journal_begin(context->model);
     GError *error = NULL;
     context->in_rewrite = true;
     bool succeeded = rewrite(context, site, data, &error) &&
-                     (nested || leaves_patterns_whole(context, mark, &error));
+                     (nested || (leaves_patterns_whole(context, mark, &error) &&
+                                 leaves_doomed_alone(context, site, mark, &error)));
     context->in_rewrite = nested;
     if (error)
         handle_failure(context, site, error);

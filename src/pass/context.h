@@ -25,6 +25,7 @@ struct PassContext {
     guint n_rewrites, n_visited;
     bool in_rewrite, made_edits;
     Truth guards_patterns; /* TRUTH_MAYBE until the first rewrite */
+    GHashTable *doomed;    /* of a clean-up, from then on */
 };
 
 /* For the transaction that began at `mark`. */

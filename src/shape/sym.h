@@ -102,6 +102,10 @@ int sym_compare(Sym a, Sym b);
 void sym_append(GString *out, Sym a);
 char *sym_to_string(Sym a);
 
+/* The expression that a symbol's name reads like: `seq + 1` and `2*s0` do, `batch-size` does not.
+ * Anything else is returned as it is. */
+Sym sym_read_name(Sym a);
+
 /* Parses a Python expression, or sympy's srepr of one. NULL if it is neither; then `*end`, if
  * given, is where the trouble is. With `end`, text may follow the expression; without, none may. */
 Sym sym_parse(const char *text, const char **end);

@@ -294,3 +294,10 @@ Sym sym_parse(const char *text, const char **end) {
         *end = parser.at;
     return end || !*after_spaces(parser.at) ? result : NULL;
 }
+
+Sym sym_read_name(Sym a) {
+    if (!a || a->kind != SYM_SYMBOL || !(strpbrk(a->name, "+*/%(") || strstr(a->name, " - ")))
+        return a;
+    Sym parsed = sym_parse(a->name, NULL);
+    return sym_is_dynamic(parsed) && !parsed->is_real ? parsed : a;
+}

@@ -81,8 +81,10 @@ static void make_default(Value *value, const Type *declared) {
 }
 
 static void read_input(GraphReader *reader, Span span) {
-    const Type *type =
-        reader->record->is_function ? type_unknown() : stated_type(reader->wire, span);
+    Wire *wire = reader->wire;
+    const Type *type = reader->record->is_function
+                           ? type_unknown()
+                           : onnx_read_input_type(wire, wire_find(wire, span, INFO_TYPE).payload);
     const char *name = port_name(reader, span);
     Value *value = graph_find_value(reader->graph, name);
     if (!value || !value_is_weight(value) || record_of(value)->input.end) {

@@ -7,17 +7,11 @@
 
 #define RANGE_KEY "dimscope.range."
 
-/* `seq + 1` and `2*s0` are expressions, but `batch-size` and `batch size` are names. */
-static bool looks_like_expression(const char *text) {
-    return strpbrk(text, "+*/%(") || strstr(text, " - ");
-}
-
 static Sym parse_dim_param(const char *text) {
     /* Converters write these for a size that they do not know: two of them need not be equal. */
     if (text[strspn(text, "-0123456789?*")] == '\0' || g_str_equal(text, "None"))
         return NULL;
-    Sym parsed = looks_like_expression(text) ? sym_parse(text, NULL) : NULL;
-    return sym_is_dynamic(parsed) && !parsed->is_real ? parsed : sym_symbol(text);
+    return sym_symbol(text);
 }
 
 static Sym read_dim(Wire *wire, Span span) {
@@ -79,8 +73,16 @@ static const Type *read_type(Wire *wire, Span span, int depth) {
     return type_unknown();
 }
 
+static Sym read_name(Sym part, G_GNUC_UNUSED void *data) {
+    return sym_read_name(part);
+}
+
 const Type *onnx_read_type(Wire *wire, Span span) {
-    return read_type(wire, span, 0);
+    return type_rewrite(read_type(wire, span, 0), read_name, NULL);
+}
+
+const Type *onnx_read_input_type(Wire *wire, Span span) {
+    return type_with_named_sizes(read_type(wire, span, 0));
 }
 
 bool onnx_can_write_type(const Type *type) {

@@ -5,6 +5,8 @@
 #include "ir/model.h"
 
 const Type *onnx_read_type(Wire *wire, Span span);
+/* The same, where it is a contract, and so a dim's name is only a name. */
+const Type *onnx_read_input_type(Wire *wire, Span span);
 /* False for a type that says nothing which ONNX could store. */
 bool onnx_can_write_type(const Type *type);
 /* What `original` says beside kind, dtype and sizes is kept. */

@@ -49,10 +49,10 @@ static bool typing_stands(Typing typing, const Value *value) {
 static const Type *type_to_declare(const GraphDraft *draft, const Value *value, const Type *old) {
     const Type *proved = value->type, *shown = type_shown(proved);
     if (value->kind != VALUE_RESULT && !draft->graph->parent)
-        return shown;
-    if (!type_is_tensor(shown))
-        return proved->kind == shown->kind ? proved : shown;
+        return proved->assumption.kind == ASSUMED_NAME ? proved : shown;
     bool is_disputed = g_hash_table_contains(draft->writer->disputed, value->producer);
+    if (!type_is_tensor(shown))
+        return is_disputed || proved->shown ? type_declared(shown) : shown;
     Type declared = *shown;
     /* The checker wants a shape for each output of the model. */
     if (shown->rank < 0 && old->dtype == shown->dtype)

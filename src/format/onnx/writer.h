@@ -11,7 +11,8 @@ typedef struct {
     GHashTable *aliases;    /* the names of those values that are saved under another */
     GHashTable *made_names; /* of values and nodes; also those of the model's outputs */
     GPtrArray *new_domains; /* that the current program uses and does not import */
-    GHashTable *disputed;   /* the nodes for whose results ONNX's checker may derive other sizes */
+    GHashTable
+        *disputed; /* the nodes whose true sizes a checker would refuse if they were declared */
 } Writer;
 
 /* A GraphProto, or the FunctionProto that the graph was read from. */

@@ -180,6 +180,12 @@ static Sym usual_broadcast(Site *site, Sym a, Sym b) {
         return b;
     if (sym_is_dynamic(b) && range_of(site->ranges, b).max <= 1 && !sym_is(a, 1))
         return a;
+    Sym one_is_1 = sym_or(sym_eq(a, sym_int(1)), sym_eq(b, sym_int(1)));
+    if (range_decide(site->ranges, sym_eq(a, b)) == TRUTH_NEVER &&
+        range_decide(site->ranges, one_is_1) == TRUTH_MAYBE) {
+        infer_require(site->inference, one_is_1, "a size of 1 to broadcast");
+        return range_max(site->ranges, a, b);
+    }
     bool is_simpler = a && b && b->weight < a->weight;
     return infer_broadcast_sizes(site->inference, is_simpler ? b : a, is_simpler ? a : b);
 }

@@ -23,5 +23,6 @@ const Pass freeze_defaults_pass = {
     .name = "freeze-defaults",
     .summary = "Make constants of the weights that callers of an ONNX model may replace",
     .visit = VISIT_ONCE,
+    .is_cleanup = true,
     .run = run,
 };

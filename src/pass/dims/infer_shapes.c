@@ -25,6 +25,7 @@ static bool run(PassContext *context, Graph *graph, G_GNUC_UNUSED GError **error
     const Value *first_unknown = NULL;
     PASS_FOR_EACH_NODE(node, context, graph) {
         pass_rewrite(context, node, store_types, NULL);
+        pass_trust_types(context);
         for (int i = 0; i < node->n_results; i++) {
             const Type *type = type_shown(node->results[i]->type);
             bool is_open =
