@@ -234,7 +234,9 @@ static bool goes_by_position(const Schema *schema, const NamedArg *named, int po
 }
 
 static void write_arguments(NodeWriter *writer, const Node *node) {
-    const Schema *schema = schema_of(node);
+    /* Few know a delegate's operators by heart, so their operands keep their names. */
+    bool is_foreign = node->graph->dialect != node->graph->program->graph->dialect;
+    const Schema *schema = is_foreign ? NULL : schema_of(node);
     bool by_position = true;
     for (int i = 0; i < node->n_args; i++) {
         const NamedArg *named = &node->args[i];

@@ -283,7 +283,7 @@ def windows(t, pick, a, b, c, d, e):
         yield f"_upsample_nearest_exact{n}d.vec", t(a, b, *space), *target
         yield f"upsample_nearest{n}d", t(a, b, *space), [5] * n
         yield f"upsample_{linear}.vec", t(a, b, *space), target[0], False, target[1]
-    for op in ("upsample_bicubic2d", "_upsample_bilinear2d_aa"):
+    for op in ("upsample_bicubic2d", "_upsample_bilinear2d_aa", "_upsample_lanczos2d_aa"):
         yield f"{op}.vec", t(a, b, c, d), [e, 5], True, None
     pooled, x, two = t(a, b, c, d), t(a, b, 2 * c, 2 * d), [2, 2]
     indices = t(a, b, c, d, dtype=i64)
