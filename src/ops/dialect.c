@@ -30,10 +30,18 @@ const OperatorSet *operators_of(const Node *node) {
 }
 
 const Record *record_named(const OperatorSet *operators, const char *name) {
-    for (size_t i = 0; i < operators->n_records; i++)
-        if (strcmp(operators->records[i].name, name) == 0)
-            return &operators->records[i];
-    return NULL;
+    static GHashTable *indexes;
+    if (!indexes)
+        indexes = g_hash_table_new(NULL, NULL);
+    GHashTable *index = g_hash_table_lookup(indexes, operators);
+    if (!index) {
+        index = g_hash_table_new(g_str_hash, g_str_equal);
+        g_hash_table_insert(indexes, (OperatorSet *)operators, index);
+        for (const Record *record = operators->records;
+             record < operators->records + operators->n_records; record++)
+            g_hash_table_insert(index, (char *)record->name, (Record *)record);
+    }
+    return g_hash_table_lookup(index, name);
 }
 
 const Record *record_of(const Node *node) {

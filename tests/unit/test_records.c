@@ -3,7 +3,8 @@
 
 #include "ops/aten/aten.h"
 
-static const Dialect *const dialects[] = {&aten_dialect, &onnx_dialect, &xnnpack_dialect};
+static const Dialect *const dialects[] = {&aten_dialect, &onnx_dialect, &xnnpack_dialect,
+                                          &tosa_dialect, &vulkan_dialect};
 
 /* Parameters that the family's roles read, of which a schema has to have one. */
 static const char *const needed_params[FAMILY_COUNT] = {
@@ -12,10 +13,10 @@ static const char *const needed_params[FAMILY_COUNT] = {
     [FAMILY_PAD] = "pad padding pads pre_paddings",
     [FAMILY_SAMPLER] = "grid Grid",
     [FAMILY_EINSUM] = "equation",
-    [FAMILY_CONVOLUTION] = "weight W w filter",
-    [FAMILY_TRANSPOSED_CONVOLUTION] = "weight W filter",
-    [FAMILY_LINEAR] = "weight filter",
-    [FAMILY_POOL] = "kernel_size kernel_shape pooling_height",
+    [FAMILY_CONVOLUTION] = "weight weights W w filter",
+    [FAMILY_TRANSPOSED_CONVOLUTION] = "weight weights W filter",
+    [FAMILY_LINEAR] = "weight weights filter",
+    [FAMILY_POOL] = "kernel kernel_size kernel_shape pooling_height parameters",
 };
 
 static bool has_param(const Schema *schema, const char *names) {
