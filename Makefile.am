@@ -448,6 +448,7 @@ nobase_dist_pkgdata_DATA = \
 	lua/dimscope/loader.lua \
 	lua/dimscope/pattern.lua \
 	lua/dimscope/show.lua \
+	lua/dimscope/spelling.lua \
 	lua/dimscope/terminal.lua \
 	lua/drawing_keys.lua \
 	lua/keys.lua \

@@ -1,5 +1,6 @@
 -- Patterns: small subgraphs written as calls, such as "mul(x, sigmoid(x))". See dimscope-lua(3).
 local fields = require("dimscope.fields")
+local spelling = require("dimscope.spelling")
 
 local pattern = {}
 
@@ -112,6 +113,58 @@ local function capture(match, name, actual)
   return true
 end
 
+---The bits of a significand, beyond the first.
+local PRECISION = { bfloat16 = 7, float16 = 10, float32 = 23 }
+
+---Whether `actual` is what storing `wanted` in this dtype gives.
+---@param wanted any
+---@param actual any
+---@param dtype? string
+---@return boolean
+local function same_number(wanted, actual, dtype)
+  if wanted == actual or type(wanted) ~= "number" or math.type(actual) ~= "float" then
+    return wanted == actual
+  end
+  local exponent = math.floor(math.log(math.abs(wanted), 2))
+  exponent = dtype == "float16" and math.max(exponent, -14) or exponent
+  return PRECISION[dtype] ~= nil
+    and math.abs(wanted) < math.huge
+    and math.abs(wanted - actual) <= 2.0 ^ (exponent - PRECISION[dtype] - 1)
+end
+
+---Exporters put numbers into tensors, and PyTorch's then copies them.
+---@param value Value
+---@param count integer
+---@return any[]? numbers If it always holds just so many.
+local function constant_numbers(value, count)
+  if value.is_written or value.numel ~= count then
+    return nil
+  end
+  local node = value.producer
+  if value.has_values then
+    return value.kind ~= "input" and value:values() or nil
+  elseif node:is("scalar_tensor", "full") and count == 1 then
+    return { node.args[node:is("full") and "fill_value" or "s"] }
+  end
+  local source = node:as_noop()
+  return source and constant_numbers(source, count)
+end
+
+---@param wanted any A number, or a list of them.
+---@param value Value
+---@return boolean
+local function holds(wanted, value)
+  local is_list = type(wanted) == "table"
+  wanted = is_list and wanted or { wanted }
+  local numbers = (not is_list or value.rank == 1) and constant_numbers(value, #wanted)
+  for i = 1, numbers and #wanted or 0 do
+    if not same_number(wanted[i], numbers[i], value.dtype) then
+      return false
+    end
+  end
+  return numbers and true or false
+end
+
 local match_node
 
 ---@param match Match
@@ -128,6 +181,10 @@ local function match_arg(match, wanted, actual)
       and node.result == actual
       and node.graph == match.nodes[1].graph
       and match_node(match, wanted, node)
+  elseif getmetatable(actual) == "value" then
+    return holds(wanted, actual)
+  elseif type(wanted) == "number" and match.nodes[1].graph.dialect == "onnx" then
+    return same_number(wanted, actual, "float32")
   elseif type(wanted) ~= "table" or type(actual) ~= "table" then
     return same(wanted, actual)
   end
@@ -191,13 +248,17 @@ function match_node(match, call, node)
   return unmatched == 0 and (not call.capture or capture(match, call.capture, node.result))
 end
 
----A misspelt argument would otherwise just never match.
+---A misspelt operator or argument would otherwise just never match.
 ---@param graph Graph
 ---@param tree any
-local function check_arguments(graph, tree)
+local function check_names(graph, tree)
   if getmetatable(tree) ~= Call then
+    for _, item in ipairs(type(tree) == "table" and not getmetatable(tree) and tree or {}) do
+      check_names(graph, item)
+    end
     return
   end
+  spelling.check_operator(graph, tree.op)
   local parameters, known = graph:schema(tree.op), {}
   for position, parameter in ipairs(parameters or {}) do
     known[position], known[parameter.name] = parameter.name, true
@@ -206,7 +267,7 @@ local function check_arguments(graph, tree)
     if parameters and not known[key] then
       error(("%s has no argument '%s' (%s)"):format(tree.op, key, table.concat(known, ", ")))
     end
-    check_arguments(graph, tree.args[key])
+    check_names(graph, tree.args[key])
   end
 end
 
@@ -219,7 +280,7 @@ local function each_match(graph, texts, where)
   for i, text in ipairs(type(texts) == "table" and texts or { texts }) do
     trees[i] = parse(text)
     assert(getmetatable(trees[i]) == Call, "a pattern is a call, such as relu(x)")
-    check_arguments(graph, trees[i])
+    check_names(graph, trees[i])
     ops[i] = trees[i].op
   end
   local next_node = graph:find_nodes({ op = ops })

@@ -75,6 +75,13 @@ GPtrArray *schema_names(const Program *program) {
     return names;
 }
 
+GPtrArray *schema_names_of_all(void) {
+    GPtrArray *names = schema_names(&(Program){.graph = &(Graph){.dialect = &aten_dialect}});
+    g_ptr_array_extend_and_steal(
+        names, schema_names(&(Program){.graph = &(Graph){.dialect = &onnx_dialect}}));
+    return names;
+}
+
 const Arg *schema_arg(const Node *node, const char *name) {
     const Arg *given = node_arg(node, name);
     if (given)

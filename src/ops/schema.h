@@ -59,6 +59,8 @@ const Schema *schema_of(const Node *node);
 const Param *schema_param(const Schema *schema, const char *name);
 /* Every known operator's name, for completion. The caller unrefs the array. */
 GPtrArray *schema_names(const Program *program);
+/* The same for ATen and every opset of ONNX. */
+GPtrArray *schema_names_of_all(void);
 
 /* The argument as given, else its default, else NULL. */
 const Arg *schema_arg(const Node *node, const char *name);

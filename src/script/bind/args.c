@@ -140,6 +140,17 @@ static int push_none(lua_State *lua) {
     return 1;
 }
 
+static int operator_names(lua_State *lua) {
+    const GPtrArray *names =
+        script_hold(lua, schema_names_of_all(), (GDestroyNotify)g_ptr_array_unref);
+    lua_createtable(lua, (int)names->len, 0);
+    for (guint i = 0; i < names->len; i++) {
+        lua_pushstring(lua, names->pdata[i]);
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
 void bind_args(lua_State *lua) {
     static const luaL_Reg events[] = {{"__index", get_arg},
                                       {"__newindex", set_arg},
@@ -147,7 +158,9 @@ void bind_args(lua_State *lua) {
                                       {"__pairs", walk_args},
                                       {NULL, NULL}};
     class_add_events(lua, CLASS_ARGS, events);
-    script_add_functions(lua, (const luaL_Reg[]){{"none", push_none}, {NULL, NULL}});
+    script_add_functions(
+        lua,
+        (const luaL_Reg[]){{"none", push_none}, {"operator_names", operator_names}, {NULL, NULL}});
     class_add_setters(lua, CLASS_NODE,
                       (const luaL_Reg[]){{"args", set_args}, {"op", set_op}, {NULL, NULL}});
     class_add_methods(lua, CLASS_NODE, (const luaL_Reg[]){{"set_call", change_call}, {NULL, NULL}});
