@@ -71,6 +71,7 @@ libdimscope_a_SOURCES = \
 	src/ops/runtime.c src/ops/runtime.h \
 	src/ops/schema.c src/ops/schema.h \
 	src/ops/shapes.c src/ops/shapes.h \
+	src/ops/size_tensors.h \
 	src/ops/sizing.c src/ops/sizing.h \
 	src/ops/aten/aten.h \
 	src/ops/aten/build.c \
@@ -108,7 +109,7 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/scalar.c \
 	src/ops/aten/rules/split.c \
 	src/ops/aten/rules/view.c \
-	src/ops/onnx/build.c \
+	src/ops/onnx/build.c src/ops/onnx/build.h \
 	src/ops/onnx/checker.h \
 	src/ops/onnx/content.c src/ops/onnx/content.h \
 	src/ops/onnx/dialect.c \
@@ -117,6 +118,7 @@ libdimscope_a_SOURCES = \
 	src/ops/onnx/schemas.c \
 	src/ops/onnx/signature.c src/ops/onnx/signature.h \
 	src/ops/onnx/site.c src/ops/onnx/site.h \
+	src/ops/onnx/size_tensors.c \
 	src/ops/onnx/sizing.c \
 	src/ops/onnx/rules/attention.c \
 	src/ops/onnx/rules/control.c \
@@ -140,6 +142,7 @@ libdimscope_a_SOURCES = \
 	src/analysis/filter.c src/analysis/filter.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
 	src/analysis/memory.c src/analysis/memory.h \
+	src/analysis/named_sizes.c src/analysis/named_sizes.h \
 	src/analysis/outline.c src/analysis/outline.h \
 	src/analysis/partitions.c src/analysis/partitions.h \
 	src/analysis/reach.c src/analysis/reach.h \
@@ -252,17 +255,21 @@ libdimscope_a_SOURCES = \
 	src/format/text/write_parts.c \
 	src/pass/context.c src/pass/context.h \
 	src/pass/extract.c \
+	src/pass/notes.c src/pass/notes.h \
 	src/pass/options.c src/pass/options.h \
 	src/pass/pass.h \
 	src/pass/registry.c src/pass/registry.h \
 	src/pass/runner.c src/pass/runner.h \
+	src/pass/simplify.c \
 	src/pass/unlock.c src/pass/unlock.h \
 	src/pass/cleanup/cse.c \
 	src/pass/cleanup/dce.c \
 	src/pass/cleanup/fold_shapes.c \
+	src/pass/cleanup/merge_sizes.c \
 	src/pass/cleanup/prune_empty_cat.c \
 	src/pass/cleanup/remove_noops.c \
 	src/pass/cleanup/replace_empty_with_full.c \
+	src/pass/cleanup/reshapes.c \
 	src/pass/dims/batch_vote.c src/pass/dims/batch_vote.h \
 	src/pass/dims/detect_dynamic_dims.c \
 	src/pass/dims/fit_range.c src/pass/dims/fit_range.h \
@@ -391,6 +398,7 @@ libdimscope_a_SOURCES = \
 	src/ui/views/picker.c src/ui/views/picker.h \
 	src/ui/views/pipeline.c \
 	src/ui/views/review.c src/ui/views/review.h \
+	src/ui/views/stages.c src/ui/views/stages.h \
 	src/ui/views/symbols.c \
 	src/ui/views/values.c \
 	src/ui/views/views.h \
@@ -498,6 +506,7 @@ check_PROGRAMS = \
 	tests/unit/test_pass_dead_code \
 	tests/unit/test_pass_extract \
 	tests/unit/test_pass_layouts \
+	tests/unit/test_pass_simplify \
 	tests/unit/test_patterns \
 	tests/unit/test_pt2_json \
 	tests/unit/test_pte_damage \

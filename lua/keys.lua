@@ -85,7 +85,8 @@ bind("listing", {
 })
 
 bind("passes", { { "options", "e" }, { "step", "s" }, { "queue", "a", "<Space>" } })
-bind("pipeline", { { "step", "s" }, { "unqueue", "x", "<Del>" } })
+bind("passes", { { "unpack", "o" } })
+bind("pipeline", { { "step", "s" }, { "unqueue", "x", "<Del>" }, { "unpack", "o" } })
 bind("history", { { "changes", "v" }, { "prompt recipe", "w" } })
 bind("findings", { { "fix", "a" }, { "explain", "d" } })
 bind("pager", { { "move page-down", "<Space>" }, { "move page-up", "b" } })

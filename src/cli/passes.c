@@ -32,6 +32,10 @@ static void json_pass(const Pass *pass) {
         json_end_object();
     }
     json_end_object();
+    json_begin_array("passes");
+    for (const char *const *stage = pass->stages; stage && *stage; stage++)
+        json_string(NULL, *stage);
+    json_end_array();
     json_string("file", pass->file);
     json_end_object();
 }

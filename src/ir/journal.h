@@ -60,11 +60,18 @@ typedef struct {
     };
 } Edit;
 
+/* In a pipeline, a rewrite is a whole run of one of its passes. */
+typedef struct {
+    const char *name;
+    guint added, removed, modified;
+} StageRun;
+
 /* The edits [first, end) that one rewrite of a pass made. */
 typedef struct {
     Node *site;
     guint number; /* from 1, counting the skipped ones too */
     guint first, end;
+    StageRun stage; /* its name is NULL but in a pipeline */
 } RewriteSpan;
 
 typedef struct {

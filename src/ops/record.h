@@ -127,6 +127,8 @@ typedef enum {
      * resolves. */
     SETS_LAZY_BITS = 1 << 10,
     READS_LAZY_BITS = 1 << 11, /* it fails on such a tensor, or tells it from a copy */
+    OF_ZEROS = 1 << 12,        /* every element that it makes is 0 */
+    OF_ONES = 1 << 13,
 } Fact;
 
 /* Which kind of axis map it has (axis_map.h). */

@@ -15,8 +15,7 @@ PassContext *context_new(Model *model, guint mark, const Pass *pass, const PassO
         .model = model,
         .guards_patterns = pass->is_cleanup && !choice.breaks_patterns ? TRUTH_MAYBE : TRUTH_NEVER,
         .propagator = propagator_new(model, mark, pass->is_cleanup),
-        .notes = g_ptr_array_new_with_free_func(g_free),
-        .noted = g_hash_table_new(g_str_hash, g_str_equal),
+        .notes = notes_new(),
         .snapshots = g_ptr_array_new_with_free_func(g_free),
         .rewrites = g_array_new(FALSE, FALSE, sizeof(RewriteSpan))};
     return context;
@@ -26,8 +25,7 @@ void context_free(PassContext *context) {
     propagator_free(context->propagator);
     g_clear_error(&context->failure);
     g_clear_pointer(&context->doomed, g_hash_table_unref);
-    g_hash_table_unref(context->noted);
-    g_ptr_array_unref(context->notes);
+    notes_free(context->notes);
     g_ptr_array_unref(context->snapshots);
     g_array_unref(context->rewrites);
     g_free(context);
@@ -52,14 +50,13 @@ const GError *pass_failure(const PassContext *context) {
 void pass_note(PassContext *context, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    char *note = g_strdup_vprintf(format, args);
+    g_autofree char *note = g_strdup_vprintf(format, args);
     va_end(args);
-    if (g_hash_table_contains(context->noted, note)) {
-        g_free(note);
-        return;
-    }
-    g_hash_table_add(context->noted, note);
-    g_ptr_array_add(context->notes, note);
+    notes_add(context->notes, note);
+}
+
+void pass_leave(PassContext *context, const Node *site, const char *reason) {
+    notes_add_left(context->notes, site, reason);
 }
 
 Node **pass_snapshot(PassContext *context, Graph *graph) {
@@ -101,7 +98,7 @@ static void take_back(PassContext *context, guint mark) {
 
 static void handle_failure(PassContext *context, const Node *site, GError *error) {
     if (g_error_matches(error, DIMSCOPE_ERROR, ERROR_DECLINED))
-        pass_note(context, "left %s: %s", site ? node_name(site) : "a match", error->message);
+        pass_leave(context, site, error->message);
     else if (!context->failure)
         context->failure = g_steal_pointer(&error);
     g_clear_error(&error);
@@ -109,7 +106,8 @@ static void handle_failure(PassContext *context, const Node *site, GError *error
 
 /* Numbers a rewrite that made edits, and tells whether the user wants it. */
 static bool is_chosen(PassContext *context, Node *site, guint mark) {
-    RewriteSpan span = {site, ++context->n_rewrites, mark, journal_pending(context->model)->len};
+    RewriteSpan span = {site, ++context->n_rewrites, mark, journal_pending(context->model)->len,
+                        context->stage};
     const RewriteChoice *choice = &context->choice;
     if (span.number > choice->last ||
         (choice->skipped && g_hash_table_contains(choice->skipped, GUINT_TO_POINTER(span.number))))

@@ -1,7 +1,9 @@
 /* The state of one running pass. For the runner alone: passes see pass.h. */
 #pragma once
 
+#include "ir/journal.h"
 #include "ops/propagate.h"
+#include "pass/notes.h"
 #include "pass/pass.h"
 
 /* Which of a pass's rewrites the user wants. */
@@ -18,10 +20,10 @@ struct PassContext {
     Model *model;
     Propagator *propagator;
     GError *failure;
-    GPtrArray *notes;
-    GHashTable *noted;
+    Notes *notes;
     GPtrArray *snapshots;
     GArray *rewrites; /* RewriteSpan */
+    StageRun stage;   /* of the rewrite at hand */
     guint n_rewrites, n_visited;
     bool in_rewrite, made_edits;
     Truth guards_patterns; /* TRUTH_MAYBE until the first rewrite */

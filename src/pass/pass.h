@@ -20,6 +20,7 @@ typedef struct {
     PassVisit visit;
     /* It is only there to tidy, so a rewrite that breaks one of target/patterns.h is declined. */
     bool is_cleanup;
+    const char *const *stages; /* the passes of a pipeline, ending with NULL; else NULL */
     /* False rolls the whole pass back. */
     bool (*run)(PassContext *context, Graph *graph, GError **error);
     const char *file; /* where a scripted pass comes from */
@@ -32,6 +33,8 @@ Model *pass_model(const PassContext *context);
 
 /* Tells the user something, above all what was left alone and why. Repeats are dropped. */
 void pass_note(PassContext *context, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* "left NAME: REASON", as for a rewrite that declines. Many of one kind become one line. */
+void pass_leave(PassContext *context, const Node *site, const char *reason);
 
 /* Visits each node that was in the graph at the start and still is, in order, with its types and
  * all earlier ones up to date. It stops early on Ctrl-C or when inference fails, and the runner

@@ -6,6 +6,7 @@
 /* A new pass is one file that defines NAME_pass, and one line here. */
 // clang-format off
 #define BUILT_IN_PASSES(PASS) \
+    PASS(simplify) \
     PASS(dce) \
     PASS(replace_empty_with_full) \
     PASS(normalize_constant_dim_order) \
@@ -17,6 +18,9 @@
     PASS(prune_empty_cat) \
     PASS(remove_noops) \
     PASS(cse) \
+    PASS(merge_sizes) \
+    PASS(merge_reshapes) \
+    PASS(fold_reshape_targets) \
     PASS(fuse_permutes) \
     PASS(fold_constant_layouts) \
     PASS(fold_shapes) \

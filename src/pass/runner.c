@@ -165,34 +165,50 @@ static bool run_and_verify(PassContext *context, guint mark, bool outermost, GEr
         pass_note(context, "corrected stored shapes that the model's inputs contradict");
     if (model->read_only)
         return fail(error, "%s", model->read_only);
+    /* Each of a pipeline's passes has been through this. */
+    if (context->pass->stages)
+        return true;
     return verify_edits(model, mark, error) && check_schemas(model, mark, error) &&
            pass_settle(context, NULL, error) && verify_edits(model, own_end, error) &&
            (!outermost || !model->can_save || model->can_save(model, mark, error));
 }
 
-/* Tries the pass again on the shown types, and takes that back. */
-static void note_unlockable(PassContext *context) {
+static void try_assuming(const PassContext *context, const Pass *pass, GArray *rewrites) {
     Model *model = context->model;
-    if (!context->pass->is_cleanup || context->choice.skipped || context->choice.last != G_MAXINT ||
-        model->read_only || !unlock_is_possible(model))
+    g_autoptr(PassOptions) defaults = options_parse(pass->name, pass->options, NULL, NULL);
+    /* A script may do more than edit, so it runs only once. */
+    if (!pass->is_cleanup || pass->data)
         return;
-    guint mark = assuming_begin(model);
-    g_autoptr(PassContext) trial = context_new(model, journal_pending(model)->len, context->pass,
-                                               context->options, context->choice);
+    guint mark = journal_begin(model);
+    g_autoptr(PassContext) trial = context_new(
+        model, mark, pass, pass == context->pass ? context->options : defaults, context->choice);
     g_autoptr(GError) ignored = NULL;
     visit_programs(trial, &ignored);
+    journal_rollback(model, mark);
+    g_array_append_vals(rewrites, trial->rewrites->data, trial->rewrites->len);
+}
+
+void pass_note_unlockable(PassContext *context, const Pass *const *passes, int count) {
+    Model *model = context->model;
+    if (context->choice.skipped || context->choice.last != G_MAXINT || model->read_only ||
+        !unlock_is_possible(model))
+        return;
+    g_autoptr(GArray) rewrites = g_array_new(FALSE, FALSE, sizeof(RewriteSpan));
+    guint mark = assuming_begin(model);
+    for (int i = 0; i < count; i++)
+        try_assuming(context, passes[i], rewrites);
     assuming_end(model, mark);
-    unlock_note(context, trial->rewrites);
+    unlock_note(context, rewrites);
 }
 
 static PassResult *summarize(PassContext *context, guint mark) {
     const GArray *edits = journal_pending(context->model);
     g_autoptr(Changes) changes = changes_new(edits, mark, context->made_edits ? edits->len : mark);
     PassResult *result = g_new0(PassResult, 1);
-    *result = (PassResult){
-        g_strdup(context->pass->name),  !changes_are_empty(changes), changes->added->len,
-        changes->removed->len,          changes->modified->len,      context->n_rewrites,
-        g_ptr_array_ref(context->notes)};
+    *result = (PassResult){g_strdup(context->pass->name), !changes_are_empty(changes),
+                           changes->added->len,           changes->removed->len,
+                           changes->modified->len,        context->n_rewrites,
+                           notes_lines(context->notes)};
     return result;
 }
 
@@ -204,9 +220,8 @@ static PassResult *run(Model *model, const Request *request, const char *command
         context_new(model, mark, request->pass, request->options, request->choice);
     PassResult *result = NULL;
     if (run_and_verify(context, mark, outermost, error)) {
-        /* A script may do more than edit, so it runs only once. */
-        if (outermost && !request->pass->data)
-            note_unlockable(context);
+        if (outermost && request->pass->is_cleanup)
+            pass_note_unlockable(context, &request->pass, 1);
         result = summarize(context, mark);
     }
     if (!result || !result->changed || !command) {
@@ -238,6 +253,21 @@ static PassResult *run_spec(Model *model, const char *spec, const char *command,
 PassResult *pass_run(Model *model, const char *spec, GError **error) {
     g_autofree char *command = g_strconcat("pass ", spec, NULL);
     return run_spec(model, spec, command, error);
+}
+
+PassResult *pass_run_stage(PassContext *pipeline, const char *name, GError **error) {
+    Model *model = pipeline->model;
+    guint mark = journal_pending(model)->len;
+    g_autofree char *spec =
+        g_strconcat(name, pipeline->choice.breaks_patterns ? " " PATTERNS_OPTION : "", NULL);
+    g_autoptr(PassResult) result = pass_run(model, spec, error);
+    if (result && result->changed && model->can_save && !model->can_save(model, mark, error)) {
+        g_prefix_error(error, "%s: ", name);
+        return NULL;
+    }
+    if (result)
+        pipeline->stage = (StageRun){name, result->added, result->removed, result->modified};
+    return g_steal_pointer(&result);
 }
 
 PassResult *pass_preview(Model *model, const char *spec, GError **error) {

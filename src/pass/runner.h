@@ -26,6 +26,11 @@ char *pass_result_summary(const PassResult *result);
 /* On failure each returns NULL, and the model is as it was. Inside an open transaction, as when
  * one pass runs another, the edits join that transaction. */
 PassResult *pass_run(Model *model, const char *spec, GError **error);
+/* For a pipeline, within one of its rewrites, which has to fail if this does. */
+PassResult *pass_run_stage(PassContext *pipeline, const char *name, GError **error);
+/* Tries these clean-ups on what is only assumed, takes that back, and notes what a user could
+ * grant to have more done. */
+void pass_note_unlockable(PassContext *context, const Pass *const *passes, int count);
 /* Counts what it would change, and changes nothing. */
 PassResult *pass_preview(Model *model, const char *spec, GError **error);
 /* For a pass that is not in the registry, such as a hand edit. `command` replays it. */

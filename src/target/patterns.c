@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "ir/journal.h"
 #include "ops/quantization.h"
-#include "ops/roles.h"
+#include "ops/record.h"
 #include "ops/schema.h"
 
 /* An operator and the activation that is fused into it. */
@@ -21,9 +21,19 @@ typedef struct {
     guint layer;       /* of a linear layer's product: a hash of what XNNPACK rebuilds it from */
 } Part;
 
-static bool makes_symbols(const Node *node) {
-    const Schema *schema = node->kind == NODE_OPERATOR ? schema_of(node) : NULL;
+static bool depends_on_data(const Node *node) {
+    const Schema *schema = schema_of(node);
     return schema && (schema->tags & TAG_DATA_DEPENDENT) && role_has_strides(node->graph->program);
+}
+
+static bool makes_symbols(const Node *node) {
+    if (!depends_on_data(node))
+        return false;
+    /* Indexing does so only with a mask. */
+    bool makes = family_of(node) != FAMILY_GATHER;
+    FOR_EACH_OPERAND(use, node)
+        makes = makes || use->value->type->dtype == DTYPE_BOOL;
+    return makes;
 }
 
 static bool is_in_layer(const Node *node) {
@@ -74,7 +84,7 @@ bool patterns_may_occur(const Model *model) {
     for (guint i = 0; i < graphs->len; i++) {
         FOR_EACH_NODE(node, (Graph *)graphs->pdata[i]) {
             if (is_layer_product(node) || (g_hash_table_add(ops, (gpointer)node->op) &&
-                                           (role_quantization(node) || makes_symbols(node))))
+                                           (role_quantization(node) || depends_on_data(node))))
                 return true;
         }
     }

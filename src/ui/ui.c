@@ -13,9 +13,9 @@
 #include "ui/parts/survey.h"
 #include "ui/screen.h"
 #include "ui/terminal/terminal.h"
-#include "ui/views/drawing/change_view.h"
 #include "ui/views/listing/listing.h"
 #include "ui/views/review.h"
+#include "ui/views/stages.h"
 #include "ui/views/views.h"
 #include <signal.h>
 #include <string.h>
@@ -79,7 +79,7 @@ static void show_new_step(Ui *ui) {
         return;
     const char *line = shell_step_line(step);
     if (g_str_has_prefix(line, "pass ") || g_str_has_prefix(line, "lua "))
-        change_view_open(ui, step, NULL);
+        step_view_open(ui, step);
 }
 
 static bool is_command(const char *line, const char *name) {

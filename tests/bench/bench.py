@@ -23,6 +23,7 @@ sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent))
 
 import inputs  # noqa: E402
 from harness import DIMSCOPE, ROOT, ask  # noqa: E402
+from peers import peers  # noqa: E402
 
 JSON_LOADS = """
 import json, sys, time, zipfile
@@ -168,10 +169,11 @@ def tasks(bench, path):
     graph = info["graphs"][0]
     first, last = graph["inputs"][0], graph["outputs"][0]
     options = {"extract": f" from={first} to={last}", "set-dim": f" input={first} dim=0 max=64"}
+    limits = {"simplify": 4}  # it is many passes, each run at least twice
     script = bench.folder / "visit.lua"
     script.write_text(VISIT)
     names = output_of(bench.options.measure, "passes").split()
-    found = {name: (("pass", name + options.get(name, "")), 1) for name in names}
+    found = {name: (("pass", name + options.get(name, "")), limits.get(name, 1)) for name in names}
     return found | {
         "a Lua pass over every node": (("pass", script), 1),
         "inference": (("infer",), 1),
@@ -282,7 +284,8 @@ def repacking(bench):
 
 
 GROUPS = {
-    f.__name__: f for f in (opening, weights, work, blocks, chain, fan, interaction, repacking)
+    f.__name__: f
+    for f in (opening, weights, work, blocks, chain, fan, interaction, repacking, peers)
 }
 
 
@@ -295,6 +298,7 @@ def main():
     parser.add_argument("--weights", type=int, default=4500, metavar="MIB")
     parser.add_argument("--repeat", type=int, default=3, help="each figure is the best of these")
     parser.add_argument("--python", default=sys.executable, help="runs the baselines")
+    parser.add_argument("--models", nargs="+", type=pathlib.Path, help="ONNX files to simplify")
     options = parser.parse_args()
     if {"blocks", "chain", "fan"} & set(options.only) and not shutil.which("valgrind"):
         parser.error(

@@ -1,13 +1,11 @@
 /* Builders. What an opset takes as an attribute and a later one as an input goes by the schema. */
+#include "ops/onnx/build.h"
+
 #include "ops/create.h"
 #include "ops/onnx/content.h"
-#include "ops/onnx/rules/rules.h"
+#include "ops/size_tensors.h"
 
-/* An operator or dtype that the file's opset lacks is a reason to leave things alone. */
-#define BUILD(before, error, op, ...)                                                              \
-    build(before, ONNX_PREFIX op, (const NamedArg[]){__VA_ARGS__, {NULL}}, error)
-
-static Value *build(Node *before, const char *op, const NamedArg *args, GError **error) {
+Value *onnx_build(Node *before, const char *op, const NamedArg *args, GError **error) {
     const Program *program = before->graph->program;
     g_autoptr(GError) problem = NULL;
     Value *value = schema_find(program, op) ? create_value(before, op, args, &problem) : NULL;
@@ -22,40 +20,41 @@ static Model *model_of(const Node *node) {
     return node->graph->model;
 }
 
-static bool holds(const Value *value, int count, const int64_t *numbers) {
+static bool holds(const Value *value, int rank, int count, const int64_t *numbers) {
     Content content;
     bool same = value && value_is_weight(value) && value->type->dtype == DTYPE_INT64 &&
-                value->type->rank == 1 &&
+                value->type->rank == rank &&
                 content_of_literal(value->type, value->storage, &content) && content.count == count;
     for (int i = 0; same && i < count; i++)
         same = sym_is(content.items[i], numbers[i]);
     return same;
 }
 
-/* An int64 vector, named after its numbers so that it is found again. */
-static Value *build_numbers(Node *before, int count, const int64_t *numbers, GError **error) {
-    g_autoptr(GString) name = g_string_new("ints");
+/* Named after its numbers, so that it is found again. */
+Value *size_tensor_constant(Node *before, int rank, int count, const int64_t *numbers,
+                            GError **error) {
+    g_autoptr(GString) name = g_string_new(rank ? "ints" : "int");
     size_t size = sizeof(int64_t) * (size_t)count;
     for (int i = 0; i < count; i++)
         g_string_append_printf(name, "_%" G_GINT64_FORMAT, numbers[i]);
     g_strdelimit(name->str, "-", 'm');
     Value *known = graph_resolve(before->graph, name->str);
-    if (holds(known, count, numbers))
+    if (holds(known, rank, count, numbers))
         return known;
     void *bytes = g_malloc0(size);
     for (int i = 0; i < count; i++)
         dtype_encode_int(DTYPE_INT64, bytes, (uint64_t)i, numbers[i]);
-    return build_constant(before, name->str, DTYPE_INT64, 1, (Sym[]){sym_int(count)},
+    return build_constant(before, name->str, DTYPE_INT64, rank, (Sym[]){sym_int(count)},
                           storage_in_memory(model_of(before), g_bytes_new_take(bytes, size)),
                           error);
 }
 
-/* Numbers for the parameter `name` of `op`, as that takes them. */
-static bool build_list(Node *before, const char *op, const char *name, int count,
-                       const int64_t *numbers, Arg *out, GError **error) {
+bool onnx_build_list(Node *before, const char *op, const char *name, int count,
+                     const int64_t *numbers, Arg *out, GError **error) {
     const Param *param = schema_param(schema_find(before->graph->program, op), name);
-    *out = param && param->keyword_only ? arg_ints(model_of(before), count, numbers)
-                                        : arg_value(build_numbers(before, count, numbers, error));
+    *out = param && param->keyword_only
+               ? arg_ints(model_of(before), count, numbers)
+               : arg_value(size_tensor_constant(before, 1, count, numbers, error));
     return out->kind != ARG_NONE;
 }
 
@@ -75,7 +74,7 @@ static bool shape(Node *before, int rank, const Sym *sizes, Arg *out, GError **e
             count++, next++;
         Arg size = arg_none();
         if (count > 0 || rank == 0)
-            size = arg_value(build_numbers(before, count, numbers, error));
+            size = arg_value(size_tensor_constant(before, 1, count, numbers, error));
         else if (!build_size(before, sizes[next++], &size, error))
             return false;
         parts[n_parts] = arg_as_value(&size);
@@ -104,8 +103,9 @@ static Value *reshape(Node *before, Value *value, int rank, const Sym *sizes, GE
         has_zero |= !range_implies(value_ranges(value), sizes[i], 0,
                                    i < value->type->rank ? value->type->sizes[i] : NULL);
     Arg target;
-    if (is_computed ? !shape(before, rank, sizes, &target, error)
-                    : !build_list(before, "onnx.Reshape", "shape", rank, numbers, &target, error))
+    if (is_computed
+            ? !shape(before, rank, sizes, &target, error)
+            : !onnx_build_list(before, "onnx.Reshape", "shape", rank, numbers, &target, error))
         return NULL;
     /* Without allowzero, which opset 14 brought, a 0 would copy the operand's size. */
     return BUILD(before, error, "Reshape", {"data", arg_value(value)}, {"shape", target},
@@ -115,9 +115,9 @@ static Value *reshape(Node *before, Value *value, int rank, const Sym *sizes, GE
 static Value *slice(Node *before, Value *value, int axis, int64_t start, int64_t end,
                     GError **error) {
     Arg starts, ends, axes;
-    if (!build_list(before, "onnx.Slice", "starts", 1, &start, &starts, error) ||
-        !build_list(before, "onnx.Slice", "ends", 1, &end, &ends, error) ||
-        !build_list(before, "onnx.Slice", "axes", 1, &(int64_t){axis}, &axes, error))
+    if (!onnx_build_list(before, "onnx.Slice", "starts", 1, &start, &starts, error) ||
+        !onnx_build_list(before, "onnx.Slice", "ends", 1, &end, &ends, error) ||
+        !onnx_build_list(before, "onnx.Slice", "axes", 1, &(int64_t){axis}, &axes, error))
         return NULL;
     return BUILD(before, error, "Slice", {"data", arg_value(value)}, {"starts", starts},
                  {"ends", ends}, {"axes", axes});
@@ -129,7 +129,7 @@ static Value *pad(Node *before, Value *value, int axis, int64_t low, int64_t hig
     numbers[axis] = low;
     numbers[rank + axis] = high;
     Arg pads;
-    if (!build_list(before, "onnx.Pad", "pads", 2 * rank, numbers, &pads, error))
+    if (!onnx_build_list(before, "onnx.Pad", "pads", 2 * rank, numbers, &pads, error))
         return NULL;
     return BUILD(before, error, "Pad", {"data", arg_value(value)}, {"pads", pads});
 }
@@ -171,7 +171,7 @@ static void set_permute(Node *node, Value *value, const int *axes) {
 }
 
 static bool size_literal(Node *before, int64_t number, Arg *out, GError **error) {
-    *out = arg_value(build_numbers(before, 1, &number, error));
+    *out = arg_value(size_tensor_constant(before, 1, 1, &number, error));
     return out->kind != ARG_NONE;
 }
 

@@ -1,37 +1,75 @@
-/* Common subexpressions: a later call with the same operator and arguments gives way to the first.
- */
+/* Common subexpressions: a later call with the same operator and arguments gives way to the first,
+ * and so does a later weight with the same values. */
 #include "analysis/layout/strides.h"
+#include "analysis/uniform.h"
 #include "ir/weights/tensor.h"
-#include "ops/roles.h"
+#include "ops/record.h"
 #include "pass/pass.h"
 #include "pass/support/replace.h"
 
-/* Larger literals are weights, and stay on disk. */
-enum { MAX_LITERAL_BYTES = 1024 };
+#include <string.h>
+
+enum { SAMPLE_BYTES = 128, COMPARED_BYTES = 1 << 16 };
 
 typedef struct {
     Node *node;
-    GBytes *literal; /* its values, which then stand for its arguments */
+    const Type *stored; /* for a weight or a literal, whose bytes then stand for its arguments */
     guint hash;
 } Expression;
 
-static Expression *expression_new(Node *node) {
-    Expression *expression = g_new0(Expression, 1);
-    expression->node = node;
-    const Value *result = node_result(node);
-    if (role_is_literal(node) && result->storage->size <= MAX_LITERAL_BYTES)
-        expression->literal = tensor_pack(result->type, result->storage, NULL);
-    guint hash = g_direct_hash(node->op);
-    for (int i = 0; !expression->literal && i < node->n_args; i++)
-        hash = hash * 31 + arg_hash(&node->args[i].arg);
-    expression->hash = expression->literal ? g_bytes_hash(expression->literal) : hash;
-    return expression;
+/* The type without what inference has read of its values. NULL unless it is free to go. */
+static const Type *stored_type(const Node *node) {
+    const Value *value = node_result(node);
+    if (!value || !value->storage || value->storage->pinned || !uniform_stays_as_stored(value) ||
+        !(value_is_weight(value) || role_is_literal(node)) ||
+        !tensor_check(value->type, value->storage, NULL, NULL))
+        return NULL;
+    Type draft = *value->type;
+    draft.n_content = 0;
+    draft.content = NULL;
+    return type_intern(&draft);
 }
 
-static void expression_free(gpointer data) {
-    Expression *expression = data;
-    g_clear_pointer(&expression->literal, g_bytes_unref);
-    g_free(expression);
+/* A few bytes from the middle tell nearly all weights apart. */
+static guint sample_hash(const Storage *storage) {
+    guint8 bytes[SAMPLE_BYTES];
+    uint64_t length = MIN(storage->size, sizeof bytes);
+    guint hash = (guint)storage->size;
+    bool is_read = storage_read(storage, (storage->size - length) / 2, length, bytes, NULL);
+    for (uint64_t i = 0; is_read && i < length; i++)
+        hash = hash * 31 + bytes[i];
+    return hash;
+}
+
+static bool same_bytes(const Storage *a, const Storage *b) {
+    if (a == b || a->size != b->size)
+        return a == b;
+    uint64_t step = MIN(a->size, COMPARED_BYTES);
+    g_autofree char *left = g_malloc(step), *right = g_malloc(step);
+    for (uint64_t at = 0; at < a->size; at += step) {
+        uint64_t length = MIN(step, a->size - at);
+        if (!storage_read(a, at, length, left, NULL) || !storage_read(b, at, length, right, NULL) ||
+            memcmp(left, right, length) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool commutes(const Node *node) {
+    Math math = record_of(node)->math;
+    return (math == MATH_ADD || math == MATH_MUL || math == MATH_EQUAL || math == MATH_AND ||
+            math == MATH_OR) &&
+           node->n_args == 2 && node->args[0].arg.kind == ARG_VALUE &&
+           node->args[1].arg.kind == ARG_VALUE && role_is_elementwise(node);
+}
+
+static Expression *expression_new(Node *node, const Type *stored) {
+    guint hash = stored ? g_direct_hash(stored) + sample_hash(node_result(node)->storage)
+                        : g_direct_hash(node->op);
+    /* The order of the arguments does not count, for those that commute. */
+    for (int i = 0; !stored && i < node->n_args; i++)
+        hash += arg_hash(&node->args[i].arg) * 0x9e3779b1u >> 3;
+    return g_memdup2(&(Expression){node, stored, hash}, sizeof(Expression));
 }
 
 static guint expression_hash(gconstpointer key) {
@@ -45,6 +83,9 @@ static bool is_left_out(const Value *result) {
 static bool same_call(const Node *a, const Node *b) {
     if (a->op != b->op || a->n_args != b->n_args || a->n_results != b->n_results)
         return false;
+    if (a->n_args == 2 && arg_equal(&a->args[0].arg, &b->args[1].arg) &&
+        arg_equal(&a->args[1].arg, &b->args[0].arg) && commutes(a))
+        return true;
     for (int i = 0; i < a->n_args; i++) {
         if (g_strcmp0(a->args[i].name, b->args[i].name) != 0 ||
             !arg_equal(&a->args[i].arg, &b->args[i].arg))
@@ -59,10 +100,9 @@ static bool same_call(const Node *a, const Node *b) {
 
 static gboolean expression_equal(gconstpointer left, gconstpointer right) {
     const Expression *a = left, *b = right;
-    if (!a->literal && !b->literal)
-        return same_call(a->node, b->node);
-    return a->literal && b->literal && g_bytes_equal(a->literal, b->literal) &&
-           type_same_shape(node_result(a->node)->type, node_result(b->node)->type, NULL);
+    if (!a->stored || a->stored != b->stored)
+        return a->stored == b->stored && same_call(a->node, b->node);
+    return same_bytes(node_result(a->node)->storage, node_result(b->node)->storage);
 }
 
 typedef struct {
@@ -113,6 +153,31 @@ static bool merge(G_GNUC_UNUSED PassContext *context, Node *site, void *data, GE
     return true;
 }
 
+static bool merge_weight(G_GNUC_UNUSED PassContext *context, Node *site, void *data,
+                         GError **error) {
+    const Match *match = data;
+    return replace_with_equal(match->aliases, node_result(site), node_result(match->first), error);
+}
+
+/* How many weights and literals have each type: one that is alone need not be read. */
+static GHashTable *count_stored(const Graph *graph) {
+    GHashTable *counts = g_hash_table_new(NULL, NULL);
+    FOR_EACH_NODE(node, graph) {
+        gpointer type = (gpointer)stored_type(node);
+        if (type)
+            g_hash_table_insert(counts, type,
+                                GINT_TO_POINTER(1 + g_hash_table_contains(counts, type)));
+    }
+    return counts;
+}
+
+static bool may_have_twin(GHashTable *counts, Aliases *aliases, const Node *node,
+                          const Type *stored) {
+    return GPOINTER_TO_INT(g_hash_table_lookup(counts, stored)) > 1 && node_has_users(node) &&
+           !aliases_last_write(aliases, node_result(node)) &&
+           !aliases_storage_reader(aliases, node_result(node));
+}
+
 static bool is_candidate(const Node *node) {
     return node->kind == NODE_OPERATOR && node->n_results > 0 && node->n_bodies == 0 &&
            !role_has_effects(node);
@@ -125,23 +190,22 @@ static bool supersedes(Aliases *aliases, const Node *first, const Node *second) 
 }
 
 static void merge_in_graph(PassContext *context, Graph *graph) {
-    g_autoptr(Aliases) aliases = NULL;
+    g_autoptr(Aliases) aliases = aliases_new(graph);
+    g_autoptr(GHashTable) counts = count_stored(graph);
     g_autoptr(GHashTable) seen =
-        g_hash_table_new_full(expression_hash, expression_equal, expression_free, NULL);
+        g_hash_table_new_full(expression_hash, expression_equal, g_free, NULL);
     PASS_FOR_EACH_NODE(node, context, graph) {
-        if (!is_candidate(node))
+        const Type *stored = stored_type(node);
+        if (stored ? !may_have_twin(counts, aliases, node, stored) : !is_candidate(node))
             continue;
-        Expression *expression = expression_new(node);
+        g_autofree Expression *expression = expression_new(node, stored);
         const Expression *earlier = g_hash_table_lookup(seen, expression);
-        if (earlier && earlier->node->live) {
-            aliases = aliases ? aliases : aliases_new(graph);
-            if (pass_rewrite(context, node, merge, &(Match){aliases, earlier->node}) ||
-                !supersedes(aliases, earlier->node, node)) {
-                expression_free(expression);
-                continue;
-            }
-        }
-        g_hash_table_add(seen, expression);
+        if (earlier && earlier->node->live &&
+            (pass_rewrite(context, node, stored ? merge_weight : merge,
+                          &(Match){aliases, earlier->node}) ||
+             !supersedes(aliases, earlier->node, node)))
+            continue;
+        g_hash_table_add(seen, g_steal_pointer(&expression));
     }
 }
 
@@ -157,7 +221,7 @@ static bool run(PassContext *context, Graph *top, G_GNUC_UNUSED GError **error) 
 
 const Pass cse_pass = {
     .name = "cse",
-    .summary = "Merge operators that compute the same thing",
+    .summary = "Merge operators that compute the same thing, and weights that are equal",
     .visit = VISIT_PROGRAMS,
     .is_cleanup = true,
     .run = run,

@@ -27,13 +27,10 @@ static void note_kept(PassContext *context, const Node *node) {
     if (node->n_results == 0 || node_has_users(node))
         return;
     unsigned effects = role_effects(node);
-    if (effects & EFFECT_UNKNOWN) {
-        pass_note(context, "%s is unused, but stays: an unknown operator may have effects",
-                  node_name(node));
-    } else if (effects == EFFECT_RANDOM) {
-        pass_note(context, "%s is unused, but stays: later random numbers depend on its draw",
-                  node_name(node));
-    }
+    if (effects & EFFECT_UNKNOWN)
+        pass_leave(context, node, "it is unused, but an unknown operator may have effects");
+    else if (effects == EFFECT_RANDOM)
+        pass_leave(context, node, "it is unused, but later random numbers depend on its draw");
 }
 
 static bool run(PassContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {

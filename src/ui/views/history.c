@@ -1,8 +1,8 @@
 /* The steps so far. Row 0 is the file as it was opened, and row N the model after step N. */
 #include "ui/parts/list.h"
 #include "ui/parts/shell.h"
-#include "ui/views/drawing/change_view.h"
 #include "ui/views/picker.h"
+#include "ui/views/stages.h"
 #include "ui/views/views.h"
 
 static gint64 count(View *view) {
@@ -87,7 +87,7 @@ static bool run_changes(Ui *ui, const Invocation *call G_GNUC_UNUSED, GError **e
         return fail(error, "no step has been taken here, so nothing has changed");
     views_refresh(ui);
     views_close_named(ui, "change");
-    change_view_open(ui, step, NULL);
+    step_view_open(ui, step);
     return true;
 }
 

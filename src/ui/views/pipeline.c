@@ -24,9 +24,13 @@ static bool open_next(View *view, GError **error) {
     return shell_run(view->ui, "advance", error);
 }
 
-static const Hint hints[] = {{"run the next", {"advance"}}, {"step through it", {"step"}},
-                             {"add", {"passes"}},           {"remove", {"unqueue"}},
-                             {"close", {"close"}},          {NULL}};
+static const Hint hints[] = {{"run the next", {"advance"}},
+                             {"step through it", {"step"}},
+                             {"add", {"passes"}},
+                             {"remove", {"unqueue"}},
+                             {"unpack", {"unpack"}},
+                             {"close", {"close"}},
+                             {NULL}};
 static const ViewType pipeline_view = {"pipeline", hints, .title = title, .open = open_next};
 static const ListType pipeline_list = {
     render, count,
@@ -66,6 +70,28 @@ static bool run_unqueue(Ui *ui, const Invocation *call, GError **error) {
     return true;
 }
 
+/* The pipeline stays behind its passes, for the rounds after the first. */
+static bool run_unpack(Ui *ui, const Invocation *call, GError **error) {
+    Row row = {0};
+    if (view_top(ui)->type == &pipeline_view)
+        list_cursor(view_top(ui)->list, &row);
+    const char *named = call->argc ? call->argv[0] : picker_current(ui);
+    const char *spec = named                        ? named
+                       : row.index < ui->queue->len ? ui->queue->pdata[row.index]
+                                                    : "simplify";
+    const Pass *pass = pass_find_listed(spec);
+    if (!pass || !pass->stages)
+        return fail(error,
+                    "only a pipeline without options, such as simplify, has passes to unpack");
+    if (named || ui->queue->len == 0) {
+        row.index = ui->queue->len;
+        g_ptr_array_add(ui->queue, g_strdup(pass->name));
+    }
+    for (const char *const *stage = pass->stages; *stage; stage++)
+        g_ptr_array_insert(ui->queue, (int)row.index++, g_strdup(*stage));
+    return run_pipeline(ui, call, error);
+}
+
 /* A pass that fails stays at the head. */
 static bool run_advance(Ui *ui, const Invocation *call G_GNUC_UNUSED, GError **error) {
     if (ui->queue->len == 0)
@@ -84,6 +110,9 @@ void pipeline_commands_register(void) {
          {"queue", "[PASS]", "Add a pass to the pipeline", .max_args = -1,
           .complete = {COMPLETE_PASS, COMPLETE_PASS, COMPLETE_PASS}}},
         {run_unqueue, {"unqueue", "[N]", "Take a pass out of the pipeline", .max_args = 1}},
+        {run_unpack,
+         {"unpack", "[PASS]", "Queue the passes that simplify is made of", .max_args = 1,
+          .complete = {COMPLETE_PASS}}},
         {run_advance, {"advance", "", "Run the pipeline's next pass"}},
         {NULL},
     };

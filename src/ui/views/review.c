@@ -12,8 +12,9 @@ typedef struct Review {
     guint n_skipped;
     guint number; /* of the rewrite in question, which is applied */
     const Node *site;
-    guint base;   /* the history's position before the pass */
-    guint serial; /* of the step that shows it */
+    const char *stage; /* the pass of a pipeline that it consists of, or NULL */
+    guint base;        /* the history's position before the pass */
+    guint serial;      /* of the step that shows it */
 } Review;
 
 const Hint review_hints[] = {{"accept", {"accept"}},
@@ -37,7 +38,10 @@ void review_check(Ui *ui) {
 
 void review_describe(const Ui *ui, Line *line) {
     const Review *review = ui->review;
-    line_addf(line, STYLE_WARNING, "Rewrite %u of %s", review->number, review->spec);
+    line_addf(line, STYLE_WARNING, "%s %u of %s", review->stage ? "Pass" : "Rewrite",
+              review->number, review->spec);
+    if (review->stage)
+        line_addf(line, STYLE_WARNING, ": %s", review->stage);
     if (review->site)
         line_addf(line, STYLE_WARNING, ", at %s", node_name(review->site));
     line_addf(line, STYLE_PLAIN, "  %u accepted, %u skipped",
@@ -102,6 +106,7 @@ static bool ask_next(Ui *ui, GError **error) {
         if (span) {
             review->number = number;
             review->site = span->site;
+            review->stage = span->stage.name;
             review->serial = ui_serial(ui);
             views_refresh(ui);
             change_view_open(ui, result->step, span);

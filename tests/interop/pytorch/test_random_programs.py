@@ -53,7 +53,7 @@ def observations(path, sizes):
         module.load_state_dict(state)
         try:
             seen[size] = observe(module, inputs(*size))
-        except (RuntimeError, IndexError, AssertionError) as error:
+        except (RuntimeError, IndexError, AssertionError, ZeroDivisionError) as error:
             seen[size] = error
     return seen
 
@@ -72,6 +72,7 @@ def variants(path, choose):
         status = None if specs[0] in MAY_REFUSE else 0
         done = run("run", path, *each("-p", specs), "-o", out, "--json", status=status)
         assert done.returncode in (0, 2), done.stderr
+        assert "that failed" not in done.stdout and "stopped after" not in done.stdout, done.stdout
         if done.returncode or not any(result["changed"] for result in json.loads(done.stdout)):
             continue
         text = run("print", out).stdout

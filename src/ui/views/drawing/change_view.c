@@ -11,6 +11,7 @@ typedef struct {
     Diff *diff;
     Model *other; /* that the view owns, or NULL */
     GPtrArray *changes;
+    const char *stage; /* the one pass of a pipeline that it shows, or NULL */
     guint current;
     int radius;
     bool radius_is_set; /* by the user; else it is as large as fits */
@@ -33,7 +34,8 @@ static void make_text(Review *review) {
         return;
     g_autofree char *changes = diff_text(review->diff, review->changes);
     g_autoptr(GString) text = g_string_new(changes);
-    const GPtrArray *notes = review->diff->step ? review->diff->step->notes : NULL;
+    const GPtrArray *notes =
+        review->diff->step && !review->stage ? review->diff->step->notes : NULL;
     for (guint i = 0; notes && i < notes->len; i++)
         g_string_append_printf(text, "  note: %s\n", (const char *)notes->pdata[i]);
     review->lines = g_strsplit(g_strchomp(text->str), "\n", -1);
@@ -138,7 +140,9 @@ static void draw_heading(const Review *review, Side side, Surface surface) {
     g_autofree char *name = contrast_heading(diff, side);
     g_autoptr(Line) left = line_new();
     line_addf(left, STYLE_HEADING, "%s", name);
-    if (side == SIDE_AFTER && diff->step) {
+    if (side == SIDE_AFTER && review->stage) {
+        line_addf(left, STYLE_PLAIN, " %s", review->stage);
+    } else if (side == SIDE_AFTER && diff->step) {
         const char *command = diff->step->command;
         bool is_pass = g_str_has_prefix(command, "pass ");
         command += is_pass ? strlen("pass ") : 0;
@@ -207,7 +211,9 @@ static void draw_pictures(Review *review, Surface surface) {
 static GPtrArray *remarks_of(const Review *review, guint limit) {
     const Diff *diff = review->diff;
     const GPtrArray *general = diff->general;
-    const GPtrArray *notes = diff->step ? diff->step->notes : diff->unverified;
+    const GPtrArray *notes = review->stage ? NULL
+                             : diff->step  ? diff->step->notes
+                                           : diff->unverified;
 
     guint total = general->len + (notes ? notes->len : 0);
     GPtrArray *lines = lines_new();
@@ -383,7 +389,10 @@ static View *open_review(Ui *ui, const ViewType *type, Diff *diff, Model *other)
 }
 
 View *change_view_open(Ui *ui, const Step *step, const RewriteSpan *span) {
-    return open_review(ui, &change_view_type, diff_step(ui->session->model, step, span), NULL);
+    View *view =
+        open_review(ui, &change_view_type, diff_step(ui->session->model, step, span), NULL);
+    ((Review *)view->state)->stage = span ? span->stage.name : NULL;
+    return view;
 }
 
 View *diff_view_open(Ui *ui, Diff *diff, Model *other) {

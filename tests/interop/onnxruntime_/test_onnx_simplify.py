@@ -1,0 +1,155 @@
+"""What simplify makes of sizes, reshapes and weights, with ONNX Runtime as the judge."""
+
+import itertools
+
+import pytest
+from harness import apply_passes, ask, models
+from onnx_support import assert_same, evaluate, parse, save
+
+SIZES = """
+    zero = Constant<value_int = 0>()
+    one = Constant<value_int = 1>()
+    front = Constant<value_ints = [0]>()
+    r = Relu(x)
+    shape = Shape(r)
+    n0 = Gather(shape, zero)
+    m0 = Gather(shape, one)
+    n1 = Unsqueeze(n0, front)
+    m1 = Unsqueeze(m0, front)
+"""
+# By name: the opset, the result's rank, what follows SIZES, and the operators that are left.
+CASES = {
+    "dims_are_copied": (
+        13,
+        4,
+        """k = Constant<value_ints = [2, 3]>()
+           t = Concat<axis = 0>(n1, m1, k)
+           y = Reshape(r, t)""",
+        "Relu Reshape",
+    ),
+    "one_dim_is_left_open": (
+        13,
+        2,
+        """k = Constant<value_ints = [6]>()
+           p0 = Mul(n0, m0)
+           p = Unsqueeze(p0, front)
+           t = Concat<axis = 0>(p, k)
+           y = Reshape(r, t)""",
+        "Relu Reshape",
+    ),
+    "no_open_dim_beside_one_that_may_be_empty": (
+        18,
+        3,
+        """k = Constant<value_ints = [3]>()
+           two = Constant<value_ints = [2]>()
+           p = Mul(m1, two)
+           t = Concat<axis = 0>(n1, p, k)
+           y = Reshape<allowzero = 1>(r, t)""",
+        "Concat Mul Relu Reshape Shape Shape",
+    ),
+    "swapped_dims_are_one_pick": (
+        13,
+        2,
+        """t = Concat<axis = 0>(m1, n1)
+           y = ConstantOfShape(t)""",
+        "ConstantOfShape Gather Shape",
+    ),
+    "a_chain_is_one_reshape": (
+        13,
+        5,
+        """k = Constant<value_ints = [0, 0, 2, 3]>()
+           a = Reshape(r, k)
+           b = Unsqueeze(a, front)
+           c = Squeeze(b, front)
+           last = Constant<value_ints = [4]>()
+           y = Unsqueeze(c, last)""",
+        "Relu Reshape",
+    ),
+    "reshapes_around_a_transpose": (
+        18,
+        4,
+        """k = Constant<value_ints = [0, 0, 2, 3]>()
+           a = Reshape(r, k)
+           s = Sin(a)
+           flat = Constant<value_ints = [-1, 2, 3]>()
+           b = Reshape(s, flat)
+           c = Transpose<perm = [0, 2, 1]>(b)
+           tail = Constant<value_ints = [3, 2]>()
+           t = Concat<axis = 0>(n1, m1, tail)
+           y = Reshape<allowzero = 1>(c, t)""",
+        "Relu Reshape Sin Transpose",
+    ),
+    "sizes_that_depend_on_data": (
+        18,
+        3,
+        """found = NonZero(r)
+           f = Cast<to = 1>(found)
+           s = Shape(f)
+           k = Constant<value_ints = [1]>()
+           t = Concat<axis = 0>(s, k)
+           y = Reshape(f, t)""",
+        "Cast NonZero Relu Reshape",
+    ),
+    "zeros_and_ones": (
+        13,
+        3,
+        """z = ConstantOfShape(shape)
+           a = Add(z, r)
+           ones = Constant<value = float[6] {1, 1, 1, 1, 1, 1}>()
+           wide = Expand(ones, shape)
+           y = Mul(a, wide)""",
+        "Relu",
+    ),
+    "zeros_that_broadcast_stay": (
+        13,
+        3,
+        """row = Constant<value_ints = [1]>()
+           s = ReduceSum(r, row)
+           z = ConstantOfShape(shape)
+           y = Add(s, z)""",
+        "Add ConstantOfShape ReduceSum Relu Shape",
+    ),
+    "an_epsilon_stays": (
+        13,
+        3,
+        """tiny = Constant<value_float = 1e-12>()
+           y = Add(r, tiny)""",
+        "Add Relu",
+    ),
+}
+
+
+def operators(path):
+    counts = ask("info", path)["graphs"][0]["ops"]
+    names = [op.removeprefix("onnx.") for op, count in counts.items() for _ in range(count)]
+    return " ".join(sorted(name for name in names if name != "Constant"))
+
+
+def runs(model, sizes):
+    try:
+        return bool(evaluate(model, sizes))
+    except Exception:  # ONNX Runtime's errors have no common base.
+        return False
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_fewer_nodes_compute_the_same_at_every_size(name, tmp_path):
+    opset, rank, body, left = CASES[name]
+    text = f"g (float[n, m, 6] x) => (float[{', '.join('?' * rank)}] y) {{ {SIZES} {body} }}"
+    before, after = save(parse(text, opset), tmp_path / "before.onnx"), tmp_path / "after.onnx"
+    apply_passes(before, ["simplify"], after)
+    assert operators(after) == left
+    points = [{"n": n, "m": m} for n, m in itertools.product((0, 1, 3), (0, 1, 4))]
+    points = [sizes for sizes in points if runs(before, sizes)]
+    assert len(points) >= 4
+    for sizes in points:
+        assert_same(before, after, sizes)
+
+
+@pytest.mark.parametrize("path", models("onnx/*.onnx"), ids=lambda path: path.stem)
+def test_each_fixture_computes_the_same(path, tmp_path):
+    out = tmp_path / path.name
+    (result,) = ask("run", path, "-p", "simplify", "-o", out)
+    assert not [note for note in result["notes"] if "failed" in note or "stopped" in note]
+    assert not ask("run", out, "-p", "simplify")[0]["changed"]
+    assert_same(path, out, dict.fromkeys(ask("info", path)["symbols"], 32) | {"batch": 2})
