@@ -27,6 +27,8 @@ static const void *field_of(const Edit *edit) {
         return edit->value ? &edit->value->name : &edit->node->name;
     case EDIT_TYPE:
         return &edit->value->type;
+    case EDIT_PLACEMENT:
+        return &edit->value->placement;
     default:
         return &edit->value->storage;
     }
@@ -48,6 +50,9 @@ static bool left_a_difference(const Edit *first) {
     case EDIT_TYPE:
         return first->typing.type != first->value->type ||
                first->typing.derived != first->value->derived;
+    case EDIT_PLACEMENT:
+        return first->home.placement != first->value->placement ||
+               first->home.external != first->value->external;
     default:
         return first->storage != first->value->storage;
     }
@@ -70,8 +75,10 @@ Changes *changes_new(const GArray *edits, guint first, guint end) {
     g_autoptr(GPtrArray) touched = g_ptr_array_new();
     for (guint i = first; i < end; i++) {
         const Edit *edit = &g_array_index(edits, Edit, i);
-        changes->symbols_changed |= !edit->node;
-        if (!edit->node || !g_hash_table_add(fields, (gpointer)field_of(edit)))
+        changes->symbols_changed |= edit->kind == EDIT_RANGE || edit->kind == EDIT_GUARDS;
+        changes->programs_changed |= edit->kind == EDIT_PROGRAM;
+        if (!edit->node || edit->kind == EDIT_INSTRUCTION ||
+            !g_hash_table_add(fields, (gpointer)field_of(edit)))
             continue;
         ChangeKind kind = kind_after(edit, changes_kind(changes, edit->node));
         if (g_hash_table_insert(changes->kinds, edit->node, GINT_TO_POINTER(kind)))
@@ -100,5 +107,5 @@ ChangeKind changes_kind(const Changes *changes, const Node *node) {
 
 bool changes_are_empty(const Changes *changes) {
     return changes->added->len + changes->removed->len + changes->modified->len == 0 &&
-           !changes->symbols_changed;
+           !changes->symbols_changed && !changes->programs_changed;
 }

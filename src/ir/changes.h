@@ -8,10 +8,11 @@ typedef enum { CHANGE_NONE, CHANGE_ADDED, CHANGE_REMOVED, CHANGE_MODIFIED } Chan
 
 typedef struct {
     /* Nodes, in the order of their first edit. Modified: in operator, arguments, place, or a
-     * result's name, type or bytes. */
+     * result's name, type, bytes or placement. A new instruction number is no change. */
     GPtrArray *added, *removed, *modified;
     bool symbols_changed; /* a range or a guard */
     GHashTable *kinds;
+    bool programs_changed; /* a name, an arena, or which there are */
 } Changes;
 
 /* Folds the edits [first, end). The model must stand at `end`. */

@@ -187,6 +187,83 @@ void edit_set_storage(Value *value, Storage *storage) {
                       (Edit){EDIT_STORAGE, value->producer, value, .storage = storage});
 }
 
+void edit_set_placement(Value *value, const Placement *placement) {
+    Model *model = value->producer->graph->model;
+    const Placement *old = value->placement;
+    if (old && placement ? old->arena == placement->arena && old->offset == placement->offset &&
+                               old->size == placement->size
+                         : old == placement)
+        return;
+    Placement *copy = placement ? MODEL_NEW(model, Placement, 1) : NULL;
+    if (copy)
+        *copy = *placement;
+    journal_apply(model,
+                  (Edit){EDIT_PLACEMENT, value->producer, value, .home = {copy, value->external}});
+}
+
+void edit_set_external(Value *value, bool external) {
+    if (value->external != external)
+        journal_apply(value->producer->graph->model, (Edit){EDIT_PLACEMENT, value->producer, value,
+                                                            .home = {value->placement, external}});
+}
+
+void edit_set_instruction(Node *node, const char *instruction) {
+    Model *model = node->graph->model;
+    if (g_strcmp0(node->instruction, instruction) != 0)
+        journal_apply(model,
+                      (Edit){EDIT_INSTRUCTION, node, .text = model_copy_text(model, instruction)});
+}
+
+/* One that changes nothing yet. */
+static Edit program_edit(Program *program) {
+    return (Edit){EDIT_PROGRAM, .whole = {program, program->graph->name, program->arena_sizes,
+                                          program->n_arenas, program->delegate_data, true}};
+}
+
+void edit_set_arena(Program *program, int arena, uint64_t size) {
+    if (arena < program->n_arenas && program->arena_sizes[arena] == size)
+        return;
+    Edit edit = program_edit(program);
+    edit.whole.n_arenas = MAX(program->n_arenas, arena + 1);
+    uint64_t *sizes = MODEL_NEW(program->model, uint64_t, edit.whole.n_arenas);
+    for (int i = 0; i < program->n_arenas; i++)
+        sizes[i] = program->arena_sizes[i];
+    sizes[arena] = size;
+    edit.whole.arena_sizes = sizes;
+    journal_apply(program->model, edit);
+}
+
+void edit_set_delegate_data(Program *program, DataHome home) {
+    Edit edit = program_edit(program);
+    edit.whole.delegate_data = home;
+    if (program->delegate_data != home)
+        journal_apply(program->model, edit);
+}
+
+bool edit_rename_program(Program *program, const char *name, GError **error) {
+    Model *model = program->model;
+    if (g_str_equal(program->graph->name, name))
+        return true;
+    if (!*name)
+        return fail(error, "a name cannot be empty");
+    for (guint i = 0; i < model->programs->len; i++)
+        if (g_str_equal(model_program(model, i)->graph->name, name))
+            return fail(error, "the name '%s' is taken", name);
+    Edit edit = program_edit(program);
+    edit.whole.name = model_copy_text(model, name);
+    journal_apply(model, edit);
+    return true;
+}
+
+bool edit_drop_program(Program *program, GError **error) {
+    if (program->model->programs->len == 1)
+        return fail(error, "%s is all that the file holds", program->graph->name);
+    Edit edit = program_edit(program);
+    edit.whole.listed = false;
+    journal_apply(program->model, edit);
+    return true;
+}
+
 void edit_set_range(Program *program, Sym key, const Range *range) {
     const Range *old = ranges_find(program->ranges, key);
     bool same = old && range ? old->min == range->min && old->max == range->max &&

@@ -32,6 +32,18 @@ bool edit_rename(Value *value, const char *name, GError **error);
 void edit_set_type(Value *value, const Type *type, bool derived);
 void edit_set_storage(Value *value, Storage *storage);
 
+/* Copies the placement, which may be NULL. */
+void edit_set_placement(Value *value, const Placement *placement);
+void edit_set_external(Value *value, bool external);
+void edit_set_instruction(Node *node, const char *instruction);
+
+void edit_set_arena(Program *program, int arena, uint64_t size);
+void edit_set_delegate_data(Program *program, DataHome home);
+/* Fails if the name is empty or taken. */
+bool edit_rename_program(Program *program, const char *name, GError **error);
+/* The later programs move up. Fails for the only one. */
+bool edit_drop_program(Program *program, GError **error);
+
 /* A NULL range removes the symbol. */
 void edit_set_range(Program *program, Sym key, const Range *range);
 /* Copies both lists; see Program. */

@@ -40,6 +40,7 @@ struct Value {
     Storage *storage;   /* of a weight, or of an operator that holds a literal */
     const char *target; /* a weight's name in its module, or NULL */
     bool transient;     /* a buffer that is not persistent */
+    bool external;      /* a .pte's weight that lies in a data file beside it */
     const Placement *placement;
     const Packing *packing;
     const Quant *quant; /* only what the file states of it: ask quant_of */

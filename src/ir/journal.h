@@ -15,6 +15,9 @@ typedef enum {
     EDIT_NAME, /* of the value, or without one of the node */
     EDIT_TYPE,
     EDIT_STORAGE,
+    EDIT_PLACEMENT, /* in an arena or a data file */
+    EDIT_INSTRUCTION,
+    EDIT_PROGRAM,
     EDIT_RANGE,
     EDIT_GUARDS,
 } EditKind;
@@ -28,8 +31,8 @@ typedef struct {
 
 typedef struct {
     EditKind kind;
-    Node *node;   /* what changed, or the value's producer; NULL for ranges and guards */
-    Value *value; /* for a name, type or storage */
+    Node *node;   /* what changed, or the value's producer; NULL for what is the program's */
+    Value *value; /* for a name, type, storage or placement */
     union {
         struct {
             bool linked;
@@ -47,6 +50,18 @@ typedef struct {
             bool derived;
         } typing;
         Storage *storage;
+        struct {
+            const Placement *placement;
+            bool external;
+        } home;
+        struct {
+            Program *program;
+            const char *name;
+            const uint64_t *arena_sizes;
+            int n_arenas;
+            uint8_t delegate_data;
+            bool listed;
+        } whole;
         struct {
             Program *program;
             Sym key;

@@ -3,6 +3,9 @@
 
 #include "ir/graph.h"
 
+/* Where the weights that delegates look up by name are saved. */
+typedef enum { HOME_AS_READ, HOME_INSIDE, HOME_BESIDE } DataHome;
+
 /* One top-level graph with its symbols: a program of a .pt2, a method of a .pte, an ONNX graph
  * or function. */
 struct Program {
@@ -19,6 +22,9 @@ struct Program {
     const Sym *guard_conditions;
     int n_arenas; /* of the memory plan */
     const uint64_t *arena_sizes;
+    bool lends_inputs, lends_outputs; /* the caller has the memory of these, and not the plan */
+    DataHome delegate_data;
+    int edits;              /* 0 while every node is as it was read */
     GHashTable *body_names; /* how many live bodies use each name */
     void *origin;
 };

@@ -178,6 +178,35 @@ static void swap_range(Edit *edit) {
     edit->symbol.range = kept;
 }
 
+/* A program that is out of the list keeps its index, which is where it returns. */
+static void list_program(Program *program, bool listed) {
+    GPtrArray *programs = program->model->programs;
+    Graph *graph = program->graph;
+    if (listed) {
+        g_ptr_array_insert(programs, program->index, program);
+        wake_body(NULL, graph);
+    } else {
+        g_ptr_array_remove_index(programs, (guint)program->index);
+        retire_body(NULL, graph);
+    }
+    for (guint i = 0; i < programs->len; i++)
+        ((Program *)programs->pdata[i])->index = (int)i;
+}
+
+static void swap_program(Edit *edit) {
+    Program *program = edit->whole.program;
+    DataHome home = program->delegate_data;
+    program->delegate_data = edit->whole.delegate_data;
+    edit->whole.delegate_data = home;
+    SWAP(const char *, program->graph->name, edit->whole.name);
+    SWAP(const uint64_t *, program->arena_sizes, edit->whole.arena_sizes);
+    SWAP(int, program->n_arenas, edit->whole.n_arenas);
+    if (edit->whole.listed != program->graph->live) {
+        list_program(program, edit->whole.listed);
+        edit->whole.listed = !edit->whole.listed;
+    }
+}
+
 static void count_in_owners(const Graph *graph, int direction) {
     for (; graph->live && graph->owner; graph = graph->owner->graph)
         graph->owner->edits += direction;
@@ -191,6 +220,9 @@ static void count_in_node(Node *node, int direction) {
 /* Keeps Node.edits and Value.edits, by which writers copy what is untouched. */
 static void count_edit(const Edit *edit, int direction) {
     if (!edit->node)
+        return;
+    edit->node->graph->program->edits += direction;
+    if (edit->kind == EDIT_PLACEMENT || edit->kind == EDIT_INSTRUCTION)
         return;
     if (edit->value)
         edit->value->edits += direction;
@@ -229,6 +261,16 @@ void replay_edit(Edit *edit, int direction) {
         break;
     case EDIT_STORAGE:
         SWAP(Storage *, edit->value->storage, edit->storage);
+        break;
+    case EDIT_PLACEMENT:
+        SWAP(const Placement *, edit->value->placement, edit->home.placement);
+        SWAP(bool, edit->value->external, edit->home.external);
+        break;
+    case EDIT_INSTRUCTION:
+        SWAP(const char *, edit->node->instruction, edit->text);
+        break;
+    case EDIT_PROGRAM:
+        swap_program(edit);
         break;
     case EDIT_RANGE:
         swap_range(edit);
