@@ -181,6 +181,8 @@ libdimscope_a_SOURCES = \
 	src/format/delegates/xnnpack.c \
 	src/format/delegates/xnnpack_nibbles.c \
 	src/format/flatbuffers/flat.c src/format/flatbuffers/flat.h \
+	src/format/flatbuffers/rope.c src/format/flatbuffers/rope.h \
+	src/format/flatbuffers/tree.c src/format/flatbuffers/tree.h \
 	src/format/onnx/can_save.c \
 	src/format/onnx/external.c src/format/onnx/external.h \
 	src/format/onnx/message.c src/format/onnx/message.h \
