@@ -140,6 +140,7 @@ libdimscope_a_SOURCES = \
 	src/analysis/bytes.c src/analysis/bytes.h \
 	src/analysis/fields.c src/analysis/fields.h \
 	src/analysis/filter.c src/analysis/filter.h \
+	src/analysis/lifetimes.c src/analysis/lifetimes.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
 	src/analysis/memory.c src/analysis/memory.h \
 	src/analysis/named_sizes.c src/analysis/named_sizes.h \
@@ -171,6 +172,12 @@ libdimscope_a_SOURCES = \
 	src/target/executorch/lowering_state.h \
 	src/target/executorch/prediction.c \
 	src/target/executorch/release.c src/target/executorch/release.h \
+	src/target/executorch/settle.c src/target/executorch/settle.h \
+	src/target/executorch/memory/in_place.c src/target/executorch/memory/in_place.h \
+	src/target/executorch/memory/order.c \
+	src/target/executorch/memory/overlap.c src/target/executorch/memory/overlap.h \
+	src/target/executorch/memory/pack.c src/target/executorch/memory/pack.h \
+	src/target/executorch/memory/plan.c src/target/executorch/memory/plan.h \
 	src/format/format.c src/format/format.h \
 	src/format/output.c src/format/output.h \
 	src/format/delegates/body.c src/format/delegates/body.h \
@@ -241,9 +248,14 @@ libdimscope_a_SOURCES = \
 	src/format/pte/instructions.c \
 	src/format/pte/pte.c src/format/pte/pte.h \
 	src/format/pte/reader.h \
-	src/format/pte/schema.h \
+	src/format/pte/records.h \
+	src/format/pte/schema.c src/format/pte/schema.h \
 	src/format/pte/types.c \
 	src/format/pte/values.c \
+	src/format/pte/write/method.c \
+	src/format/pte/write/save.c \
+	src/format/pte/write/weights.c \
+	src/format/pte/write/writer.h \
 	src/format/text/read.c src/format/text/read.h \
 	src/format/text/read_arg.c \
 	src/format/text/read_node.c \
@@ -298,6 +310,8 @@ libdimscope_a_SOURCES = \
 	src/pass/layout/normalize_constant_dim_order.c \
 	src/pass/layout/permute_region.c src/pass/layout/permute_region.h \
 	src/pass/layout/restride.c src/pass/layout/restride.h \
+	src/pass/pte/methods.c \
+	src/pass/pte/plan_memory.c \
 	src/pass/support/cut.c src/pass/support/cut.h \
 	src/pass/support/replace.c src/pass/support/replace.h \
 	src/pass/support/shader_attributes.c src/pass/support/shader_attributes.h \
@@ -316,6 +330,7 @@ libdimscope_a_SOURCES = \
 	src/check/rules/idle_partition.c \
 	src/check/rules/input_contract.c \
 	src/check/rules/invalid_strides.c \
+	src/check/rules/memory_overlap.c \
 	src/check/rules/not_checked.c \
 	src/check/rules/only_constant_empty.c \
 	src/check/rules/size_one_dims.c \
@@ -329,6 +344,7 @@ libdimscope_a_SOURCES = \
 	src/draw/grid.c src/draw/grid.h \
 	src/draw/job.c src/draw/job.h \
 	src/draw/label.c src/draw/label.h \
+	src/draw/memory_chart.c src/draw/memory_chart.h \
 	src/draw/route.c src/draw/route.h \
 	src/draw/scene.c src/draw/scene.h \
 	src/draw/scope.c src/draw/scope.h \
@@ -419,6 +435,7 @@ libdimscope_a_SOURCES = \
 	src/cli/dot.c \
 	src/cli/info.c \
 	src/cli/json.c src/cli/json.h \
+	src/cli/memory.c \
 	src/cli/partitions.c \
 	src/cli/passes.c \
 	src/cli/rules.c \
@@ -439,7 +456,8 @@ TABLES = \
 	src/ops/vulkan/operators.tsv \
 	src/ops/xnnpack/operators.tsv \
 	src/target/executorch/1.5/decompositions.tsv \
-	src/target/executorch/1.5/kernels.tsv
+	src/target/executorch/1.5/kernels.tsv \
+	src/target/executorch/1.6/in_place.tsv
 
 BUILT_SOURCES = $(TABLES:.tsv=.inc) src/command/compare.inc
 CLEANFILES = $(BUILT_SOURCES)

@@ -1,174 +1,144 @@
 #include "analysis/memory.h"
 
-#include "ops/runtime.h"
-
-typedef struct {
-    Arena *arena;
-    guint index;
-} Slot;
-
-typedef struct {
-    const Program *program;
-    Arena **arenas; /* by id */
-    Slot *slots;    /* by value id */
-} Plan;
-
-static Allocation *allocation_of(const Plan *plan, const Value *value) {
-    Slot slot = plan->slots[value->id];
-
-    return slot.arena ? &g_array_index(slot.arena->allocations, Allocation, slot.index) : NULL;
-}
-
-static uint64_t size_of(const Allocation *allocation) {
-    return allocation->value->placement->size;
-}
+#include "ops/roles.h"
 
 static void arena_free(void *data) {
     Arena *arena = data;
 
-    g_array_unref(arena->allocations);
+    g_ptr_array_unref(arena->nodes);
+    g_array_unref(arena->blocks);
     g_array_unref(arena->at_peak);
     g_free(arena);
 }
 
-static Arena *arena_new(int id, uint64_t size) {
+static Arena *arena_new(int id, uint64_t size, const Lifetimes *lifetimes) {
     Arena *arena = g_new0(Arena, 1);
 
     arena->id = id;
     arena->size = size;
-    arena->allocations = g_array_new(false, false, sizeof(Allocation));
-    arena->at_peak = g_array_new(false, false, sizeof(Allocation));
+    arena->nodes = g_ptr_array_ref(lifetimes->timeline->nodes);
+    arena->blocks = g_array_new(false, false, sizeof(Block));
+    arena->at_peak = g_array_new(false, false, sizeof(Block));
     return arena;
 }
 
-/* The operand whose bytes the value takes over, as a view or by being written in place. */
-static const Value *shared_operand(const Value *value) {
-    FOR_EACH_OPERAND(use, value->producer) {
-        const Placement *theirs = use->value->placement, *ours = value->placement;
+/* Whether its last reader writes a result over it. */
+static bool is_overwritten(const Lifetimes *lifetimes, const Allocation *allocation) {
+    const Node *last = lifetimes->timeline->nodes->pdata[allocation->alive.end];
+    const Placement *ours = allocation->value->placement;
+    const Value *result =
+        allocation->alive.end > allocation->alive.start ? node_result(last) : NULL;
+    const Placement *theirs = result ? result->placement : NULL;
 
-        if (theirs && theirs->arena == ours->arena && theirs->offset == ours->offset &&
-            theirs->size == ours->size)
-            return use->value;
+    return ours && theirs && lifetimes_of(lifetimes, result) != allocation &&
+           theirs->arena == ours->arena && theirs->offset == ours->offset &&
+           theirs->size == ours->size;
+}
+
+static void add_block(Arena *arena, const Lifetimes *lifetimes, const Allocation *allocation) {
+    const Placement *placement = allocation->value->placement;
+    Block block = {allocation->value, placement ? placement->offset : 0, allocation->size,
+                   allocation->size, allocation->alive};
+
+    block.period.end -= is_overwritten(lifetimes, allocation);
+    if (allocation->size_is_known)
+        g_array_append_val(arena->blocks, block);
+    else
+        arena->n_unknown += allocation->value->n_uses > 0;
+}
+
+uint64_t *memory_profile(const Arena *arena) {
+    uint64_t *alive = g_new0(uint64_t, arena->nodes->len + 1);
+
+    for (guint i = 0; i < arena->blocks->len; i++) {
+        const Block *block = &g_array_index(arena->blocks, Block, i);
+
+        alive[block->period.start] += block->room;
+        alive[block->period.end + 1] -= block->room;
     }
-    return NULL;
-}
-
-static void allocate(Plan *plan, Value *value) {
-    const Placement *placement = value->placement;
-    Node *node = value->producer;
-    Allocation allocation = {value, node, node};
-
-    if (!placement || placement->arena < 0 || placement->arena >= plan->program->n_arenas ||
-        (value_is_weight(value) && !value->n_uses))
-        return;
-    const Value *shared = shared_operand(value);
-    if (shared) {
-        plan->slots[value->id] = plan->slots[shared->id];
-        return;
-    }
-    /* A buffer keeps its contents from one call to the next. */
-    if (value_is_weight(value))
-        allocation.last = node->graph->output;
-    Arena *arena = plan->arenas[placement->arena];
-    plan->slots[value->id] = (Slot){arena, arena->allocations->len};
-    g_array_append_val(arena->allocations, allocation);
-}
-
-static void keep_until(const Plan *plan, const Value *value, Node *node) {
-    Allocation *allocation = allocation_of(plan, value);
-
-    if (allocation && allocation->last->order < node->order)
-        allocation->last = node;
-}
-
-/* What a loop reads from before its start is needed in each round. */
-static void keep_through_loops(const Plan *plan, const Graph *graph) {
-    Node *start = NULL, *end = NULL;
-
-    for (Node *node = graph->output; node; node = node->previous) {
-        if (start && node->order < start->order)
-            start = NULL;
-        Node *target = start ? NULL : runtime_jump_target(node);
-        if (target && target->order <= node->order) {
-            start = target;
-            end = node;
-        }
-        if (!start)
-            continue;
-        FOR_EACH_OPERAND(use, node) {
-            const Allocation *allocation = allocation_of(plan, use->value);
-
-            if (allocation && allocation->first->order < start->order)
-                keep_until(plan, use->value, end);
-        }
-    }
-}
-
-static int compare_ends(const void *a, const void *b) {
-    uint64_t left = ((const Allocation *)a)->last->order;
-    uint64_t right = ((const Allocation *)b)->last->order;
-
-    return (left > right) - (left < right);
+    for (guint position = 1; position < arena->nodes->len; position++)
+        alive[position] += alive[position - 1];
+    return alive;
 }
 
 static int compare_sizes(const void *a, const void *b) {
-    return (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
+    uint64_t left = ((const Block *)a)->size, right = ((const Block *)b)->size;
+
+    return (left < right) - (left > right);
+}
+
+/* To ExecuTorch's usual 16 bytes, unless the plan makes do with less. */
+static void align_blocks(Arena *arena) {
+    uint64_t offsets = arena->id == NO_ARENA ? 1 : arena->size | 16;
+
+    for (guint i = 0; i < arena->blocks->len; i++)
+        offsets |= g_array_index(arena->blocks, Block, i).offset;
+    for (guint i = 0; i < arena->blocks->len; i++) {
+        Block *block = &g_array_index(arena->blocks, Block, i);
+
+        block->room += -block->size & ((offsets & -offsets) - 1);
+    }
 }
 
 static void find_peak(Arena *arena) {
-    g_autoptr(GArray) by_end = g_array_copy(arena->allocations);
-    uint64_t alive = 0;
-    guint ended = 0;
+    align_blocks(arena);
+    g_autofree uint64_t *alive = memory_profile(arena);
 
-    g_array_sort(by_end, compare_ends);
-    for (guint i = 0; i < arena->allocations->len; i++) {
-        const Allocation *next = &g_array_index(arena->allocations, Allocation, i);
-
-        while (g_array_index(by_end, Allocation, ended).last->order < next->first->order)
-            alive -= size_of(&g_array_index(by_end, Allocation, ended++));
-        alive += size_of(next);
-        if (alive > arena->peak || !arena->peak_node) {
-            arena->peak = alive;
-            arena->peak_node = next->first;
+    for (guint position = 0; position < arena->nodes->len; position++) {
+        if (alive[position] > arena->peak) {
+            arena->peak = alive[position];
+            arena->peak_time = position;
+            arena->peak_node = arena->nodes->pdata[position];
         }
     }
-    for (guint i = 0; arena->peak_node && i < arena->allocations->len; i++) {
-        Allocation allocation = g_array_index(arena->allocations, Allocation, i);
+    for (guint i = 0; arena->peak && i < arena->blocks->len; i++) {
+        Block block = g_array_index(arena->blocks, Block, i);
 
-        if (allocation.first->order <= arena->peak_node->order &&
-            arena->peak_node->order <= allocation.last->order)
-            g_array_append_val(arena->at_peak, allocation);
+        if (block.period.start <= arena->peak_time && arena->peak_time <= block.period.end)
+            g_array_append_val(arena->at_peak, block);
     }
     g_array_sort(arena->at_peak, compare_sizes);
+    if (arena->id == NO_ARENA)
+        arena->size = arena->peak;
+}
+
+/* Where its block goes among the arenas; negative for nowhere. */
+static int home_of(const Program *program, const Allocation *allocation) {
+    const Value *value = allocation->value;
+
+    if (!program->n_arenas)
+        return value_is_weight(value) || role_is_literal(value->producer) ? -1 : 0;
+    if (!value->placement || value->placement->arena >= program->n_arenas ||
+        (value_is_weight(value) && !allocation_is_state(allocation)))
+        return -1;
+    return value->placement->arena;
 }
 
 GPtrArray *memory_arenas(const Program *program) {
+    g_autoptr(Lifetimes) lifetimes = lifetimes_new(program->graph);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
     GPtrArray *found = g_ptr_array_new_with_free_func(arena_free);
 
-    if (program->n_arenas <= 0)
-        return found;
-    g_autofree Arena **arenas = g_new(Arena *, program->n_arenas);
-    g_autofree Slot *slots = g_new0(Slot, model_value_limit(program->model));
-    Plan plan = {program, arenas, slots};
-
     for (int id = 0; id < program->n_arenas; id++)
-        arenas[id] = arena_new(id, program->arena_sizes[id]);
-    FOR_EACH_NODE(node, program->graph) {
-        for (int i = 0; i < node->n_results; i++)
-            allocate(&plan, node->results[i]);
-        FOR_EACH_OPERAND(use, node)
-            keep_until(&plan, use->value, node);
+        g_ptr_array_add(all, arena_new(id, program->arena_sizes[id], lifetimes));
+    if (!program->n_arenas)
+        g_ptr_array_add(all, arena_new(NO_ARENA, 0, lifetimes));
+    for (guint i = 0; i < lifetimes->allocations->len; i++) {
+        const Allocation *allocation = &g_array_index(lifetimes->allocations, Allocation, i);
+        int home = home_of(program, allocation);
+
+        if (home >= 0)
+            add_block(all->pdata[home], lifetimes, allocation);
     }
-    /* The caller sets all inputs before the first instruction runs. */
-    FOR_EACH_PLACEHOLDER(value, program->graph)
-        keep_until(&plan, value, program->graph->last_placeholder);
-    keep_through_loops(&plan, program->graph);
-    for (int id = 0; id < program->n_arenas; id++) {
-        find_peak(arenas[id]);
-        if (arenas[id]->size || arenas[id]->allocations->len)
-            g_ptr_array_add(found, arenas[id]);
-        else
-            arena_free(arenas[id]);
+    for (guint i = 0; i < all->len; i++) {
+        Arena *arena = all->pdata[i];
+
+        if (arena->size || arena->blocks->len || arena->id == NO_ARENA) {
+            find_peak(arena);
+            g_ptr_array_add(found, arena);
+        } else {
+            arena_free(arena);
+        }
     }
     return found;
 }

@@ -3,6 +3,7 @@
 /* A new rule is a NAME_rule in rules/, and one line here. */
 // clang-format off
 #define BUILT_IN_RULES(RULE) \
+    RULE(memory_overlap) \
     RULE(kernel_dim_order) \
     RULE(silent_dim_order) \
     RULE(exporter_copy) \

@@ -8,14 +8,16 @@
 #include <string.h>
 #include <unistd.h>
 
-extern const Subcommand view_subcommand, info_subcommand, tensors_subcommand, print_subcommand,
-    check_subcommand, run_subcommand, dot_subcommand, diff_subcommand, compare_subcommand,
-    partitions_subcommand, strides_subcommand, passes_subcommand, rules_subcommand;
+extern const Subcommand view_subcommand, memory_subcommand, info_subcommand, tensors_subcommand,
+    print_subcommand, check_subcommand, run_subcommand, dot_subcommand, diff_subcommand,
+    compare_subcommand, partitions_subcommand, strides_subcommand, passes_subcommand,
+    rules_subcommand;
 
 static const Subcommand *const subcommands[] = {
-    &info_subcommand,       &tensors_subcommand, &print_subcommand,  &check_subcommand,
-    &run_subcommand,        &dot_subcommand,     &diff_subcommand,   &compare_subcommand,
-    &partitions_subcommand, &strides_subcommand, &passes_subcommand, &rules_subcommand,
+    &info_subcommand,   &tensors_subcommand,    &print_subcommand,   &check_subcommand,
+    &run_subcommand,    &dot_subcommand,        &diff_subcommand,    &compare_subcommand,
+    &memory_subcommand, &partitions_subcommand, &strides_subcommand, &passes_subcommand,
+    &rules_subcommand,
 };
 
 static gboolean wants_help, wants_version, wants_demo, wants_json, skip_config;

@@ -69,7 +69,7 @@ static void set_html(Agraph_t *graph, void *object, const char *markup) {
 }
 
 /* Graphviz reads entities, and backslash escapes such as \N, in labels of both kinds. */
-static void append_escaped(GString *out, const char *text) {
+void dot_append_escaped(GString *out, const char *text) {
     g_autofree char *clean = printable(text);
     for (const char *next = clean; *next; next = g_utf8_next_char(next)) {
         gunichar character = g_utf8_get_char(next);
@@ -87,7 +87,7 @@ static void append_text(GString *out, PartLook look, const char *text) {
     g_string_append_printf(out, "<font point-size=\"%d\" color=\"%s\">%s%s", look.points,
                            look.colour, look.bold ? "<b>" : "", look.prefix);
     /* Graphviz refuses a font without text. */
-    append_escaped(out, *text ? text : " ");
+    dot_append_escaped(out, *text ? text : " ");
     g_string_append(out, look.bold ? "</b></font>" : "</font>");
 }
 
@@ -150,7 +150,7 @@ static void add_edge(Sheet *sheet, Agnode_t *from, Agnode_t *to, const Edge *edg
     g_autoptr(GString) label = g_string_new(NULL);
     for (char **row = rows; *row; row++) {
         g_string_append_c(label, ' ');
-        append_escaped(label, *row);
+        dot_append_escaped(label, *row);
         g_string_append(label, " \\l");
     }
     set(line, "label", label->str);

@@ -13,6 +13,8 @@ typedef struct {
     GPtrArray *notes;
 } Figure;
 
+/* Appends text so that a label of either kind shows it as it is. */
+void dot_append_escaped(GString *out, const char *text);
 /* Writes DOT, which takes no layout. */
 bool dot_write(const Figure *figure, FILE *out);
 /* Lays it out, and writes "svg", "png" or "pdf". Call it only in a job (job.h). */

@@ -88,6 +88,24 @@ static bool deliver(GBytes *bytes, const char *path, GError **error) {
     return fail(error, "cannot write %s: %s", path, cause ? cause + 2 : why->message);
 }
 
+typedef struct {
+    Painter paint;
+    const void *subject;
+    const char *format;
+} Painting;
+
+static bool run_painter(const void *data, FILE *out) {
+    const Painting *painting = data;
+    return painting->paint(painting->subject, painting->format, out);
+}
+
+bool draw_painting_to_file(Painter paint, const void *subject, const char *path, GError **error) {
+    g_autoptr(Job) job =
+        job_start(run_painter, &(Painting){paint, subject, format_of(path)}, DEADLINE_MS, error);
+    g_autoptr(GBytes) bytes = job ? job_finish(job, error) : NULL;
+    return bytes && deliver(bytes, path, error);
+}
+
 static bool export_figure(Figure figure, Composer compose, const void *subject, const char *path,
                           char **note, GError **error) {
     Picture picture = {figure, path ? format_of(path) : "dot"};

@@ -6,9 +6,14 @@
 #pragma once
 
 #include "draw/scope.h"
+#include <stdio.h>
 
 /* Fails if the ending is none of those, or the path is the model's own file. */
 bool draw_check_path(const Model *model, const char *path, GError **error);
+
+/* For a picture that needs no layout. `paint` runs in a job, and `path` has been checked. */
+typedef bool (*Painter)(const void *subject, const char *format, FILE *out);
+bool draw_painting_to_file(Painter paint, const void *subject, const char *path, GError **error);
 
 bool draw_scope_to_file(const Scope *scope, const char *path, char **note, GError **error);
 /* Before and after, side by side, with `radius` unchanged nodes around each change. */

@@ -28,7 +28,7 @@ static bool save_text(Model *model, const char *path, GError **error) {
 enum { PT2, PTE, TEXT, ONNX, N_FORMATS };
 static const Format formats[N_FORMATS] = {
     [PT2] = {"pt2", ".pt2", pt2_recognize, pt2_read, pt2_save},
-    [PTE] = {"pte", ".pte", pte_recognize, pte_read, NULL},
+    [PTE] = {"pte", ".pte", pte_recognize, pte_read, pte_save},
     [TEXT] = {"text", ".dsg", text_recognize, text_read, save_text},
     [ONNX] = {"onnx", ".onnx", onnx_recognize, onnx_read, onnx_save},
 };

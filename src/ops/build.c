@@ -30,6 +30,10 @@ Value *build_permute_copy(Node *before, Value *value, const int *axes, GError **
 Value *build_reshape(Node *before, Value *value, int rank, const Sym *sizes, GError **error) {
     if (!check_rank(value, error))
         return NULL;
+    if (value->type->bounded) {
+        decline(error, "only the bounds of the sizes of %s are known", value->name);
+        return NULL;
+    }
     return builders_at(before)->reshape(before, value, rank, sizes, error);
 }
 
@@ -47,7 +51,7 @@ Value *build_pad(Node *before, Value *value, int axis, int64_t low, int64_t high
 }
 
 Value *build_fill(Node *before, const Type *type, double number, GError **error) {
-    if (!type_has_shape(type) || type->dtype == DTYPE_UNKNOWN) {
+    if (!type_has_shape(type) || type->bounded || type->dtype == DTYPE_UNKNOWN) {
         decline(error, "its shape or dtype is not fully known");
         return NULL;
     }

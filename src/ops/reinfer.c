@@ -111,12 +111,22 @@ static const Type *merged(const Ranges *ranges, const Type *old, const Type *inf
     return type_intern(&draft);
 }
 
+/* A stated dim order stands while the layout does, and sizes that were bounds stay bounds. */
+static const Type *as_recorded(const Type *old, const Type *inferred) {
+    Type draft = *inferred;
+    draft.bounded = old->bounded;
+    const Type *type = type_intern(&draft);
+    return type_same_layout(old, type, NULL) ? old : type;
+}
+
 static bool update(Value *value, const Type *inferred, bool keep_unknown) {
     const Type *old = type_shown(value->type);
     const Type *shown = merged(value_ranges(value), old, type_shown(inferred), keep_unknown);
     const Type *type = value->producer->graph->dialect->only_declares && old->kind != TYPE_NONE
                            ? infer_beside(value, inferred, shown)
                            : shown;
+    if (value->type->has_order)
+        type = as_recorded(value->type, type);
     if (type == value->type)
         return false;
     edit_set_type(value, type, value->derived || shown != old);
@@ -195,6 +205,9 @@ bool reinfer_node(Node *node, const Disturbance *disturbance, GError **error) {
     const Use *reshaped = may_reshape ? find_reshaped_operand(node, disturbance) : NULL;
     bool restrided = !reshaped && has_restrided_operand(node, disturbance);
     bool only_strides = !reshaped && !disturbance->edited;
+    /* The exporter's record is better than a rule's. */
+    if (only_strides && !restrided && node->instruction)
+        return true;
     if (restrided && role_reads_storage(node))
         return restore_strides(node, disturbance, error);
 

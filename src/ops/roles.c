@@ -1,4 +1,5 @@
 #include "ops/dialect.h"
+#include "ops/runtime.h"
 
 static const RoleTable no_roles;
 
@@ -36,6 +37,9 @@ unsigned role_effects(const Node *node) {
     unsigned effects = roles->effects ? roles->effects(node) : 0;
     if (!role_is_known(node))
         effects |= EFFECT_UNKNOWN;
+    /* A loop may read it at an earlier instruction, which the graph does not show. */
+    for (int i = 0; node->instruction && i < node->n_results; i++)
+        effects |= runtime_overwritten(node->results[i]) ? EFFECT_WRITE | EFFECT_ASSERT : 0;
     for (int i = 0; i < node->n_bodies; i++) {
         FOR_EACH_NODE(inner, node->bodies[i])
             effects |= role_effects(inner);
@@ -150,7 +154,8 @@ static bool keeps_type(const Node *node, const Value *source, bool keeps_shape) 
     if (!type_is_tensor(from) || from->dtype != to->dtype || from->dtype == DTYPE_UNKNOWN ||
         g_strcmp0(from->device, to->device) != 0)
         return false;
-    return keeps_shape || (type_has_shape(to) && type_same_shape(from, to, value_ranges(source)));
+    return keeps_shape || (type_has_shape(to) && !from->bounded && !to->bounded &&
+                           type_same_shape(from, to, value_ranges(source)));
 }
 
 /* Dropout has a mask too, which exporters leave unused. */

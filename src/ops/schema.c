@@ -286,7 +286,10 @@ bool schema_check(const Node *node, GError **error) {
     }
     for (int i = 0; i < schema->n_params; i++) {
         const Param *param = &schema->params[i];
-        if (!param->has_default && !node_arg(node, param->name))
+        /* An instruction's out arguments are its results. */
+        bool is_result =
+            param->written && param->keyword_only && node->graph->dialect == &executorch_dialect;
+        if (!param->has_default && !is_result && !node_arg(node, param->name))
             return fail(error, "%s needs the argument '%s'", schema->name, param->name);
     }
     return true;

@@ -283,5 +283,6 @@ const Pass extract_pass = {
     .summary = "Keep only the part of the model between named tensors",
     .options = options,
     .visit = VISIT_ONCE,
+    .reach = REACH_ALL,
     .run = run,
 };

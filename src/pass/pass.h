@@ -13,6 +13,10 @@ typedef enum {
     VISIT_ONCE,        /* the first program's graph alone */
 } PassVisit;
 
+/* Which models a built-in pass applies to. A lowered one is a .pte's; after any step on one, the
+ * runner finds the kernels and mends the memory plan. */
+typedef enum { REACH_UNLOWERED, REACH_ALL, REACH_LOWERED } PassReach;
+
 typedef struct {
     const char *name;
     const char *summary;       /* one line, with no full stop */
@@ -21,6 +25,7 @@ typedef struct {
     /* It is only there to tidy, so a rewrite that breaks one of target/patterns.h is declined. */
     bool is_cleanup;
     const char *const *stages; /* the passes of a pipeline, ending with NULL; else NULL */
+    PassReach reach;
     /* False rolls the whole pass back. */
     bool (*run)(PassContext *context, Graph *graph, GError **error);
     const char *file; /* where a scripted pass comes from */
@@ -30,6 +35,9 @@ typedef struct {
 const Pass *pass_current(const PassContext *context);
 const PassOptions *pass_options(const PassContext *context);
 Model *pass_model(const PassContext *context);
+
+/* Fails, saying what to do instead, if the pass is not for such a model. */
+bool pass_applies(const Pass *pass, const Model *model, GError **error);
 
 /* Tells the user something, above all what was left alone and why. Repeats are dropped. */
 void pass_note(PassContext *context, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -26,6 +26,11 @@
     PASS(fold_shapes) \
     PASS(infer_shapes) \
     PASS(freeze_defaults) \
+    PASS(plan_memory) \
+    PASS(rename_method) \
+    PASS(drop_method) \
+    PASS(set_method) \
+    PASS(move_weights) \
     PASS(extract)
 // clang-format on
 

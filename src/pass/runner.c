@@ -2,10 +2,12 @@
 
 #include "ir/changes.h"
 #include "ir/verify.h"
+#include "ops/runtime.h"
 #include "ops/schema.h"
 #include "pass/context.h"
 #include "pass/registry.h"
 #include "pass/unlock.h"
+#include "target/executorch/settle.h"
 #include <string.h>
 
 #define SKIP_OPTION "skip_rewrites="
@@ -40,9 +42,10 @@ char *pass_result_summary(const PassResult *result) {
         if (counts[i] > 0)
             g_string_append_printf(parts, "%s%u %s", parts->len ? ", " : "", counts[i], words[i]);
     return g_strconcat(result->name, ": ",
-                       parts->len        ? parts->str
-                       : result->changed ? "ranges changed"
-                                         : "no change",
+                       parts->len ? parts->str
+                       : result->changed
+                           ? result->programs_changed ? "methods changed" : "ranges changed"
+                           : "no change",
                        NULL);
 }
 
@@ -98,10 +101,15 @@ static bool parse_request(const char *spec, Request *request, GError **error) {
     return request->options != NULL;
 }
 
+/* A script may want to look inside a delegate, which nothing can edit. */
+static bool may_enter(const PassContext *context, const Node *owner) {
+    return context->pass->data || !runtime_is_delegate(owner);
+}
+
 static bool visit(PassContext *context, Graph *graph, GError **error) {
     if (context->pass->visit == VISIT_EVERY_GRAPH && graph->n_owners > 0)
         PASS_FOR_EACH_NODE(node, context, graph)
-            for (int i = 0; node->live && i < node->n_bodies; i++)
+            for (int i = 0; node->live && i < node->n_bodies && may_enter(context, node); i++)
                 if (!visit(context, node->bodies[i], error))
                     return false;
     return !context->failure && context->pass->run(context, graph, error) && !context->failure;
@@ -146,11 +154,34 @@ static bool corrected_a_shape(const Model *model, guint first, guint end) {
     return false;
 }
 
+bool pass_applies(const Pass *pass, const Model *model, GError **error) {
+    bool is_lowered = settle_is_needed(model);
+    if (pass->data || pass->reach == REACH_ALL || is_lowered == (pass->reach == REACH_LOWERED))
+        return true;
+    return fail(error, is_lowered
+                           ? "it does not apply to a .pte; run it on the .pt2 that this was "
+                             "made from, and lower that again"
+                           : "it applies only to a .pte, which `dimscope lower` makes of a .pt2");
+}
+
+static bool finish_step(PassContext *context, guint mark, GError **error) {
+    Model *model = context->model;
+    bool renumbered;
+    if (!settle_lowered(model, &renumbered, error))
+        return false;
+    if (renumbered)
+        pass_note(context, "instruction numbers have changed, so an ETRecord that was made with "
+                           "this file no longer fits");
+    return !model->can_save || model->can_save(model, mark, error);
+}
+
 static bool run_and_verify(PassContext *context, guint mark, bool outermost, GError **error) {
     Model *model = context->model;
     /* A script may only want to look; a built-in pass is always out to edit. */
     if (model->read_only && !context->pass->data)
         return fail(error, "%s", model->read_only);
+    if (!pass_applies(context->pass, model, error))
+        return false;
     if (model->has_stale_types && outermost && !propagate_all(model, PROPAGATE_CORRECT, error))
         return false;
     pass_trust_types(context);
@@ -168,9 +199,9 @@ static bool run_and_verify(PassContext *context, guint mark, bool outermost, GEr
     /* Each of a pipeline's passes has been through this. */
     if (context->pass->stages)
         return true;
-    return verify_edits(model, mark, error) && check_schemas(model, mark, error) &&
-           pass_settle(context, NULL, error) && verify_edits(model, own_end, error) &&
-           (!outermost || !model->can_save || model->can_save(model, mark, error));
+    return settle_check_delegates(model, mark, error) && verify_edits(model, mark, error) &&
+           check_schemas(model, mark, error) && pass_settle(context, NULL, error) &&
+           verify_edits(model, own_end, error) && (!outermost || finish_step(context, mark, error));
 }
 
 static void try_assuming(const PassContext *context, const Pass *pass, GArray *rewrites) {
@@ -205,10 +236,11 @@ static PassResult *summarize(PassContext *context, guint mark) {
     const GArray *edits = journal_pending(context->model);
     g_autoptr(Changes) changes = changes_new(edits, mark, context->made_edits ? edits->len : mark);
     PassResult *result = g_new0(PassResult, 1);
-    *result = (PassResult){g_strdup(context->pass->name), !changes_are_empty(changes),
-                           changes->added->len,           changes->removed->len,
-                           changes->modified->len,        context->n_rewrites,
-                           notes_lines(context->notes)};
+    *result =
+        (PassResult){g_strdup(context->pass->name), !changes_are_empty(changes),
+                     changes->added->len,           changes->removed->len,
+                     changes->modified->len,        context->n_rewrites,
+                     notes_lines(context->notes),   .programs_changed = changes->programs_changed};
     return result;
 }
 

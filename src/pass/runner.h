@@ -15,6 +15,7 @@ typedef struct {
     guint n_rewrites; /* that the pass offered, skipped ones too */
     GPtrArray *notes;
     Step *step; /* in the history; NULL if nothing changed, for a preview, or when nested */
+    bool programs_changed;
 } PassResult;
 
 void pass_result_free(PassResult *result);

@@ -218,8 +218,14 @@ static void press_at_prompt(Ui *ui, const char *key) {
 }
 
 static void handle(Ui *ui, const Event *event) {
-    if (event->kind == EVENT_RESIZE)
+    if (event->kind == EVENT_RESIZE) {
+        for (guint i = 0; i < ui->views->len; i++) {
+            View *view = ui->views->pdata[i];
+            if (view->type->resize && view->serial == ui_serial(ui))
+                view->type->resize(view);
+        }
         return;
+    }
     g_ptr_array_set_size(ui->message, 0);
     ui->new_step = 0;
     if (event->kind == EVENT_KEY && prompt_is_open(ui->prompt))

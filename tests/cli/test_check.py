@@ -58,7 +58,7 @@ def test_a_finding_has_the_orders_the_shapes_and_the_origin():
     assert finding["origin"] == source
     for part in ("[2, 11, 13, 7]", "(0,2,3,1)", f"input {source}", "ExecuTorch 1.5.0"):
         assert part in finding["message"]
-    assert ".pt2" in finding["fix"] and finding["pass"] is None
+    assert finding["pass"] == "legalize-dim-order"
 
 
 def test_all_findings_come_in_execution_order():

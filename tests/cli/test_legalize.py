@@ -90,6 +90,9 @@ def test_a_write_to_an_input_is_not_lost_in_a_copy(legalize):
     assert copied == [] and "writes to the memory of x" in notes
 
 
-def test_a_pte_is_not_edited(tmp_path):
-    path = verdicts(".pte")[0][0]
-    assert ".pt2" in run("run", path, "-p", PASS, "-o", tmp_path / "o.pte", status=2).stderr
+@pytest.mark.parametrize(("path", "verdict", "_"), verdicts(".pte"), ids=name_of)
+def test_it_mends_a_pte_and_keeps_its_inputs(tmp_path, path, verdict, _):
+    out = tmp_path / "out.pte"
+    run("run", path, "-p", PASS, "-o", out)
+    assert [f for f in ask("check", out) if "dim-order" in f["rule"] and f["pass"] == PASS] == []
+    assert [row[1:] for row in inputs(out)] == [row[1:] for row in inputs(path)]

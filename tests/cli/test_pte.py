@@ -114,9 +114,9 @@ def test_another_delegate_is_one_node_with_its_size_and_specs():
     assert 'size=100, compile_specs=["target=u55", "level=0x0200"]' in line
 
 
-def test_an_edit_points_to_the_pt2(tmp_path):
-    done = run("run", PTE / "kv_cache.pte", "-p", "dce", "-o", tmp_path / "out.pte", status=2)
-    assert "read-only" in done.stderr and ".pt2" in done.stderr
+def test_a_pass_that_does_not_apply_points_to_the_pt2(tmp_path):
+    done = run("run", PTE / "kv_cache.pte", "-p", "cse", "-o", tmp_path / "out.pte", status=2)
+    assert "does not apply to a .pte" in done.stderr and ".pt2" in done.stderr
     assert not list(tmp_path.iterdir())
 
 

@@ -120,7 +120,7 @@ def test_a_finding_is_marked_explained_and_fixed(net):
 
 def test_a_pte_shows_its_plan_and_refuses_edits(tui):
     terminal = tui(FIXTURES / "device/softmax_channels_last.pte")
-    terminal.keys("M").wait(row("Arena 1", "peak"), "Alive at the peak", "read-only")
+    terminal.keys("M").wait(row("Arena 1", "lower bound"), "Alive at the peak")
     terminal.keys("q", "x").wait(".pt2")
 
 

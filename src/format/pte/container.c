@@ -1,9 +1,6 @@
 /* What lies around a program's methods: its segments, and a bundle's test cases. */
 #include "format/pte/reader.h"
 
-enum { HEADER_PROGRAM_SIZE = 16 };
-enum { BUNDLE_SUITES = 1 };
-enum { SUITE_METHOD, SUITE_CASES };
 enum { CASE_INPUTS, CASE_OUTPUTS };
 enum { BUNDLED_TENSOR = 1, BUNDLED_INT, BUNDLED_BOOL, BUNDLED_DOUBLE };
 enum { BUNDLED_DTYPE, BUNDLED_SIZES, BUNDLED_DATA, BUNDLED_ORDER };

@@ -4,15 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { DATA_HEADER_MAGIC = 8, DATA_HEADER_SEGMENT_BASE = 32 };
-
-typedef struct {
-    Storage *storage;
-    const Type *type; /* NULL for a blob */
-    const char
-        *stranger; /* the name of its file, unless that is the model's own or named like it */
-} NamedData;
-
 bool segments_locate(const Segments *segments, uint64_t index, uint64_t *start, uint64_t *size) {
     FlatTable segment = flat_table_item(segments->list, index);
     uint64_t end;
@@ -34,30 +25,39 @@ static const Type *read_layout(FlatTable table, int first) {
 }
 
 /* An earlier file's key stands. */
-static void add_entry(Reader *reader, GHashTable *named, const char *key, NamedData entry) {
-    if (g_hash_table_contains(reader->named, key))
-        return;
-    NamedData *data = MODEL_NEW(reader->model, NamedData, 1);
-    *data = entry;
-    g_hash_table_insert(named, (char *)model_copy_text(reader->model, key), data);
+static void publish(Reader *reader, NamedData *data) {
+    if (!g_hash_table_contains(reader->named, data->key))
+        g_hash_table_insert(reader->named, (char *)data->key, data);
 }
 
-static void add_named_data(Reader *reader, GHashTable *named, const Segments *segments,
-                           FlatVector entries, const char *stranger) {
+static void add_entry(Reader *reader, NamedData entry) {
+    NamedData *data = MODEL_NEW(reader->model, NamedData, 1);
+
+    *data = entry;
+    data->key = model_copy_text(reader->model, entry.key);
+    data->storage->origin = data;
+    if (data->file)
+        g_ptr_array_add(data->file->entries, data);
+    else
+        publish(reader, data);
+}
+
+static void add_named_data(Reader *reader, const Segments *segments, FlatVector entries,
+                           DataFile *file) {
     for (uint32_t i = 0; i < entries.count; i++) {
         FlatTable entry = flat_table_item(entries, i), layout = flat_table(entry, NAMED_LAYOUT);
         uint64_t start, size;
 
         if (!segments_locate(segments, flat_uint(entry, NAMED_SEGMENT, 4), &start, &size))
             return;
-        add_entry(reader, named, flat_string(entry, NAMED_KEY),
-                  (NamedData){storage_in_file(reader->model, segments->source, start, size),
-                              layout.at ? read_layout(layout, 0) : NULL, stranger});
+        add_entry(reader, (NamedData){flat_string(entry, NAMED_KEY),
+                                      storage_in_file(reader->model, segments->source, start, size),
+                                      layout.at ? read_layout(layout, 0) : NULL, file});
     }
 }
 
-static void add_old_tensors(Reader *reader, GHashTable *named, const Segments *segments,
-                            FlatVector tensors, const char *stranger) {
+static void add_old_tensors(Reader *reader, const Segments *segments, FlatVector tensors,
+                            DataFile *file) {
     for (uint32_t i = 0; i < tensors.count; i++) {
         FlatTable tensor = flat_table_item(tensors, i);
         const Type *type = read_layout(tensor, OLD_TENSOR_LAYOUT);
@@ -66,22 +66,22 @@ static void add_old_tensors(Reader *reader, GHashTable *named, const Segments *s
         if (!segments_locate(segments, flat_uint(tensor, OLD_TENSOR_SEGMENT, 4), &start, &size))
             return;
         if (offset <= size && type_bytes(type, NULL, &bytes) && bytes <= size - offset)
-            add_entry(
-                reader, named, flat_string(tensor, OLD_TENSOR_NAME),
-                (NamedData){storage_in_file(reader->model, segments->source, start + offset, bytes),
-                            type, stranger});
+            add_entry(reader, (NamedData){flat_string(tensor, OLD_TENSOR_NAME),
+                                          storage_in_file(reader->model, segments->source,
+                                                          start + offset, bytes),
+                                          type, file});
     }
 }
 
-static bool read_data_file(Reader *reader, const char *path, const char *stranger, GError **error) {
-    Source *source = source_open(path, error);
+static bool read_data_file(Reader *reader, DataFile *file, GError **error) {
+    Source *source = file->source = source_open(file->path, error);
 
     if (!source)
         return false;
     model_keep(reader->model, source, (GDestroyNotify)source_close);
     uint64_t budget = source_size(source) * 2;
     g_autoptr(Flat) flat = flat_open(source, 0, source_size(source), &budget);
-    if (!flat_has_magic(flat, 4, "FT01") || !flat_has_magic(flat, DATA_HEADER_MAGIC, "FH01"))
+    if (!flat_has_magic(flat, 4, "FT01") || !flat_has_magic(flat, HEADER_START, "FH01"))
         return fail(error, "it is no ExecuTorch data file");
 
     FlatTable root = flat_root(flat);
@@ -90,28 +90,28 @@ static bool read_data_file(Reader *reader, const char *path, const char *strange
         source,
         flat_vector(root, is_old ? OLD_DATA_FILE_SEGMENTS : DATA_FILE_SEGMENTS, FLAT_OFFSET),
         flat_number_at(flat, DATA_HEADER_SEGMENT_BASE, 8)};
-    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
     if (is_old)
-        add_old_tensors(reader, named, &segments,
-                        flat_vector(root, OLD_DATA_FILE_TENSORS, FLAT_OFFSET), stranger);
+        add_old_tensors(reader, &segments, flat_vector(root, OLD_DATA_FILE_TENSORS, FLAT_OFFSET),
+                        file);
     else
-        add_named_data(reader, named, &segments,
-                       flat_vector(root, DATA_FILE_NAMED_DATA, FLAT_OFFSET), stranger);
+        add_named_data(reader, &segments, flat_vector(root, DATA_FILE_NAMED_DATA, FLAT_OFFSET),
+                       file);
     model_add_region(reader->model, BYTES_GRAPHS, (ByteRange){source, 0, segments.base});
     container_add_segments(reader->model, &segments, BYTES_DEAD);
     if (!flat_check(flat, error))
         return false;
-
-    GHashTableIter entries;
-    void *key, *data;
-    for (g_hash_table_iter_init(&entries, named); g_hash_table_iter_next(&entries, &key, &data);)
-        g_hash_table_insert(reader->named, key, data);
+    for (guint i = 0; i < file->entries->len; i++)
+        publish(reader, file->entries->pdata[i]);
+    g_ptr_array_add(reader->file->data_files, file);
     return true;
 }
 
-/* model.ptd for model.pte. */
-static char *expected_name(const Model *model) {
-    g_autofree char *name = g_path_get_basename(model->path);
+static GPtrArray *new_list(Model *model) {
+    return model_keep(model, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+char *data_file_name(const char *path) {
+    g_autofree char *name = g_path_get_basename(path);
     char *dot = strrchr(name, '.');
 
     if (dot)
@@ -130,7 +130,7 @@ static int compare_names(const void *a, const void *b, void *expected) {
 /* A program does not name its data files, so each one beside it is a candidate. */
 static void search_data_files(Reader *reader) {
     g_autofree char *folder = g_path_get_dirname(reader->model->path);
-    g_autofree char *expected = expected_name(reader->model);
+    g_autofree char *expected = data_file_name(reader->model->path);
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
@@ -146,8 +146,12 @@ static void search_data_files(Reader *reader) {
         const char *name = names->pdata[i];
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autoptr(GError) error = NULL;
+        DataFile *file = MODEL_NEW(reader->model, DataFile, 1);
 
-        if (!read_data_file(reader, path, g_ascii_strcasecmp(name, expected) ? name : NULL, &error))
+        *file = (DataFile){name, model_copy_text(reader->model, path),
+                           .is_own = g_ascii_strcasecmp(name, expected) == 0,
+                           .entries = new_list(reader->model)};
+        if (!read_data_file(reader, file, &error))
             model_note(reader->model, "%s was not read: %s", name, error->message);
     }
 }
@@ -157,7 +161,9 @@ static bool fits(const NamedData *data, const Type *type) {
 
     if (!type)
         return true;
-    if (data->type && !type_same_layout(data->type, type, NULL))
+    /* The runtime holds only a key's first tensor against the file: the later ones are its views.
+     */
+    if (data->type && !data->is_tensors && !type_same_layout(data->type, type, NULL))
         return false;
     return !type_bytes(type, NULL, &bytes) || bytes <= data->storage->size;
 }
@@ -165,15 +171,18 @@ static bool fits(const NamedData *data, const Type *type) {
 Storage *data_by_name(Reader *reader, const char *key, const Type *type) {
     if (!reader->searched && !g_hash_table_contains(reader->named, key))
         search_data_files(reader);
-    const NamedData *data = g_hash_table_lookup(reader->named, key);
+    NamedData *data = g_hash_table_lookup(reader->named, key);
 
     if (!data || !fits(data, type)) {
         g_ptr_array_add(reader->missing, (char *)model_copy_text(reader->model, key));
         return storage_unreadable(reader->model, "its .ptd file is missing");
     }
-    if (data->stranger && g_hash_table_add(reader->strangers, (char *)data->stranger))
+    if (data->file && !data->file->is_own && !data->file->is_used)
         model_note(reader->model, "external constants are taken from %s, which has their names",
-                   data->stranger);
+                   data->file->name);
+    if (data->file)
+        data->file->is_used = true;
+    *(type ? &data->is_tensors : &data->is_delegates) = true;
     return data->storage;
 }
 
@@ -247,15 +256,15 @@ void data_begin(Reader *reader) {
     reader->mutable_segments = flat_vector(root, PROGRAM_MUTABLE_SEGMENTS, FLAT_OFFSET);
     reader->storages = g_hash_table_new(g_int64_hash, g_int64_equal);
     reader->named = g_hash_table_new(g_str_hash, g_str_equal);
-    reader->strangers = g_hash_table_new(NULL, NULL);
+    reader->file->data_files = new_list(reader->model);
     reader->missing = g_ptr_array_new();
-    add_named_data(reader, reader->named, &reader->segments,
-                   flat_vector(root, PROGRAM_NAMED_DATA, FLAT_OFFSET), NULL);
+    add_named_data(reader, &reader->segments, flat_vector(root, PROGRAM_NAMED_DATA, FLAT_OFFSET),
+                   NULL);
 }
 
 void data_end(Reader *reader) {
     guint count = reader->missing->len;
-    g_autofree char *expected = expected_name(reader->model);
+    g_autofree char *expected = data_file_name(reader->model->path);
 
     if (count)
         model_note(reader->model,
@@ -265,6 +274,5 @@ void data_end(Reader *reader) {
                    count == 1 ? "" : ", ...", expected);
     g_hash_table_unref(reader->storages);
     g_hash_table_unref(reader->named);
-    g_hash_table_unref(reader->strangers);
     g_ptr_array_unref(reader->missing);
 }

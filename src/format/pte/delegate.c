@@ -60,6 +60,50 @@ static Storage *find_named_data(void *reader, const char *key) {
     return data_by_name(reader, key, NULL);
 }
 
+static Arg list_of(Method *method, uint32_t count) {
+    Arg *items = g_new0(Arg, count + 1);
+
+    g_ptr_array_add(method->lists, items);
+    return arg_list((int)count, items);
+}
+
+/* Planned bytes that are no value in the file. */
+static Arg read_scratch(Method *method, FlatVector buffers) {
+    Arg list = list_of(method, buffers.count);
+
+    for (uint32_t i = 0; i < buffers.count; i++) {
+        FlatTable buffer = flat_table_item(buffers, i);
+        uint64_t size = MIN(flat_uint(buffer, SCRATCH_SIZE, 8), UINT64_C(1) << 48);
+        const Type *type = type_tensor(DTYPE_UINT8, 1, (Sym[]){sym_int((int64_t)size)});
+        g_autofree char *name = g_strdup_printf("scratch_%u", method->n_scratches++);
+        Node *node = node_new(method->graph, NODE_OPERATOR, OP_SCRATCH);
+        Value *value = node_add_result(node, name, type_with_order(type, NULL, NULL));
+
+        value->placement = values_placement(method, flat_table(buffer, SCRATCH_ALLOCATION), size);
+        values_insert(method->flat, node);
+        list.list.items[i] = arg_value(value);
+    }
+    return list;
+}
+
+/* What was taken for an output could also be a view that is the last input. None if it cannot. */
+static Arg find_doubts(Method *method, FlatVector args, uint32_t n_inputs) {
+    Arg list = list_of(method, args.count - n_inputs);
+    bool any = false;
+
+    for (uint32_t i = n_inputs; i + 1 < args.count; i++) {
+        const Slot *slot = values_slot(method, flat_int_item(args, i));
+        Value *base = slot ? values_predecessor(method, slot) : NULL;
+
+        /* The inputs come first, so a sure output ends the doubt. */
+        if (!base)
+            break;
+        list.list.items[i - n_inputs] = arg_value(base);
+        any = true;
+    }
+    return any ? list : arg_none();
+}
+
 Node *delegate_read(Method *method, FlatTable call) {
     FlatTable delegate = flat_table_item(method->delegates, flat_uint(call, CALL_INDEX, 4));
     FlatVector args = flat_vector(call, CALL_ARGS, 4);
@@ -87,17 +131,29 @@ Node *delegate_read(Method *method, FlatTable call) {
             arg_text(ARG_STRING, read_spec(method->reader->model, flat_table_item(specs, i)));
 
     enum { OWN_ARGS = 3 };
-    NamedArg named[OWN_ARGS + MAX_DELEGATE_ARGS] = {
+    NamedArg named[OWN_ARGS + MAX_DELEGATE_ARGS + 2] = {
         {"inputs", arg_list((int)n_inputs, inputs), ROLE_POSITIONAL, NULL},
         {"size", arg_int((int64_t)size), ROLE_KEYWORD, NULL},
         {"compile_specs", arg_list((int)specs.count, texts), ROLE_KEYWORD, NULL},
     };
     memcpy(named + OWN_ARGS, contents.args, sizeof contents.args);
+    int n_named = OWN_ARGS + contents.n_args;
+    FlatVector scratch = flat_vector(call, CALL_SCRATCH, FLAT_OFFSET);
+    if (scratch.count)
+        named[n_named++] = (NamedArg){"scratch", read_scratch(method, scratch), ROLE_KEYWORD};
+    named[n_named] =
+        (NamedArg){ARG_OVER, body ? arg_none() : find_doubts(method, args, n_inputs), ROLE_KEYWORD};
+    n_named += named[n_named].arg.kind != ARG_NONE;
     g_autofree char *op = g_strconcat(OP_DELEGATE_PREFIX, backend, NULL);
     Node *node = node_new(method->graph, NODE_OPERATOR, op);
-    node_set_args(node, OWN_ARGS + contents.n_args, named);
-    for (uint32_t i = n_inputs; i < args.count; i++)
+    node_set_args(node, n_named, named);
+    for (uint32_t i = n_inputs; i < args.count; i++) {
+        const Slot *slot = values_slot(method, flat_int_item(args, i));
+
+        if (slot && slot->current)
+            values_give_up(method, "has a delegate that writes over a tensor");
         values_write(method, node, flat_int_item(args, i));
+    }
     delegate_mark_dynamic(node);
     return node;
 }

@@ -18,6 +18,7 @@ typedef struct {
     GArray *args;    /* NamedArg, of the node being made */
     GArray *written; /* int64_t, the indices of its results */
     uint32_t chain;
+    bool rewrites_list; /* a list of results has one that was written before */
 } Decoder;
 
 /* aten::add and out give aten.add.out. */
@@ -39,15 +40,12 @@ static const char *label(const Decoder *decoder, int64_t instruction) {
 
 /* The runtime passes dtypes and memory formats as plain integers. */
 static Arg decode_enum(const char *name, Arg arg) {
-    static const char *const formats[] = {"contiguous_format", "preserve_format", "channels_last",
-                                          "channels_last_3d"};
-
     if (arg.kind != ARG_INT)
         return arg;
     if (g_str_has_suffix(name, "dtype") && pte_dtype(arg.integer) != DTYPE_UNKNOWN)
         return arg_dtype(pte_dtype(arg.integer));
-    if (g_str_equal(name, "memory_format") && (uint64_t)arg.integer < G_N_ELEMENTS(formats))
-        return arg_text(ARG_MEMORY_FORMAT, formats[arg.integer]);
+    if (g_str_equal(name, "memory_format") && pte_memory_format(arg.integer))
+        return arg_text(ARG_MEMORY_FORMAT, pte_memory_format(arg.integer));
     return arg;
 }
 
@@ -75,6 +73,10 @@ static bool add_written(Decoder *decoder, int64_t index) {
     for (uint32_t i = 0; i < items.count; i++) {
         int64_t item = flat_int_item(items, i);
 
+        const Slot *part = values_slot(decoder->method, item);
+
+        if (part && part->current)
+            decoder->rewrites_list = true;
         g_array_append_val(decoder->written, item);
     }
     return true;
@@ -84,7 +86,7 @@ static bool add_written(Decoder *decoder, int64_t index) {
 static void add_overwritten(Decoder *decoder, const char *name, int64_t index) {
     const Slot *slot = values_slot(decoder->method, index);
 
-    if (slot && slot->current && slot->kind == EVALUE_TENSOR)
+    if (slot && slot->current)
         add_operand(decoder, name, index);
 }
 
@@ -108,6 +110,8 @@ static Node *read_known_call(Decoder *decoder, const Signature *kernel, FlatVect
             add_overwritten(decoder, param->name, index);
             returns_list = add_written(decoder, index);
         } else {
+            if (param->use == PARAM_IN_PLACE && strstr(kernel->op, "copy"))
+                values_prepare_target(decoder->method, index);
             add_operand(decoder, param->name, index);
         }
         if (param->use != PARAM_IN_PLACE)
@@ -118,17 +122,30 @@ static Node *read_known_call(Decoder *decoder, const Signature *kernel, FlatVect
     }
     Node *node = finish(decoder, kernel->op);
     node->returns_list = returns_list;
+    if (decoder->rewrites_list)
+        values_give_up(decoder->method, "writes a list of tensors twice");
+    FOR_EACH_OPERAND(use, node)
+        if (g_str_equal(use->value->producer->op, OP_SCRATCH) && use->value->placement->size &&
+            g_str_has_prefix(node->op, "aten.") &&
+            (!node->n_results || runtime_overwritten(node_result(node)) != use->value))
+            values_give_up(decoder->method, "reads a tensor that nothing writes");
     return node;
 }
 
-/* Every kernel's last argument is for its result, and repeats the out arguments. */
+/* Every kernel's last argument is for its result, and repeats the out arguments. One that works in
+ * place has none, and gives back its first argument. */
 static Node *read_unknown_call(Decoder *decoder, const char *op, FlatVector args) {
     g_autoptr(GHashTable) results = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    bool in_place = strstr(op, "_.") != NULL;
+    uint64_t overwritten = 0; /* a bit for each result */
+    guint n_outs = 0;
 
     if (args.count)
         add_written(decoder, flat_int_item(args, args.count - 1));
     for (guint i = 0; i < decoder->written->len; i++)
-        g_hash_table_add(results, &g_array_index(decoder->written, int64_t, i));
+        g_hash_table_insert(results, &g_array_index(decoder->written, int64_t, i),
+                            GUINT_TO_POINTER(i + 1));
     for (uint32_t i = 0; i + 1 < args.count; i++) {
         int64_t index = flat_int_item(args, i);
         const Slot *slot = values_slot(decoder->method, index);
@@ -140,12 +157,31 @@ static Node *read_unknown_call(Decoder *decoder, const char *op, FlatVector args
         if (slot->kind == EVALUE_TENSOR_LIST && values_items(slot).count)
             first = flat_int_item(values_items(slot), 0);
         const Slot *target = values_slot(decoder->method, first);
-        if (target && !target->current && g_hash_table_contains(results, &first))
+        guint result = GPOINTER_TO_UINT(g_hash_table_lookup(results, &first));
+        if (in_place && i == 0)
+            result = 1;
+        n_outs += result != 0;
+        if (result && target && !target->current && !in_place)
             continue;
         g_snprintf(name, sizeof name, "arg%" PRIu32, i);
         add_arg(decoder, model_intern(decoder->method->reader->model, name),
                 values_read(decoder->method, index), ROLE_UNNAMED);
+        if (result && target != slot)
+            values_give_up(decoder->method, "writes a list of tensors twice");
+        if (result && !(overwritten >> MIN(result - 1, 63) & 1)) {
+            g_autofree char *out = runtime_overwritten_name((int)result - 1);
+
+            overwritten |= UINT64_C(1) << MIN(result - 1, 63);
+            add_arg(decoder, model_intern(decoder->method->reader->model, out),
+                    values_read(decoder->method, index), ROLE_KEYWORD);
+        }
     }
+    const Slot *first =
+        decoder->written->len
+            ? values_slot(decoder->method, g_array_index(decoder->written, int64_t, 0))
+            : NULL;
+    if (!n_outs && first && first->kind == EVALUE_TENSOR)
+        values_give_up(decoder->method, "calls an unknown kernel that has no out argument");
     return finish(decoder, op);
 }
 
@@ -210,12 +246,15 @@ static bool read_chain(Decoder *decoder, FlatTable chain, GError **error) {
     Method *method = decoder->method;
     FlatVector instructions = flat_vector(chain, CHAIN_INSTRUCTIONS, FLAT_OFFSET);
     FlatVector traces = flat_vector(chain, CHAIN_STACK_TRACES, FLAT_OFFSET);
+    InstructionRecord *records =
+        MODEL_NEW(method->reader->model, InstructionRecord, instructions.count);
 
     for (uint32_t i = 0; i < instructions.count; i++) {
         method->position++;
         g_array_set_size(decoder->args, 0);
         g_array_set_size(decoder->written, 0);
         g_ptr_array_set_size(method->lists, 0);
+        decoder->rewrites_list = false;
 
         Node *node = read_call(decoder, flat_table_item(instructions, i));
         if (!node)
@@ -224,8 +263,8 @@ static bool read_chain(Decoder *decoder, FlatTable chain, GError **error) {
             !progress_report("Reading", i, instructions.count, error))
             return false;
         node->instruction = label(decoder, i);
-        if (!node->n_results)
-            node->name = node->instruction;
+        node->origin = &records[i];
+        records[i].index = i;
         if (traces.count == instructions.count)
             node->source = read_source(method->reader->model, flat_table_item(traces, i));
         values_insert(method->flat, node);
@@ -274,6 +313,8 @@ bool instructions_read(Method *method, FlatVector chains, GError **error) {
         operators[i].op = operator_name(flat_table_item(method->operators, i));
         operators[i].kernel = runtime_signature(operators[i].op);
     }
+    if (chains.count != 1)
+        values_give_up(method, "has several chains of instructions, or none");
     survey(method, chains);
     for (; decoder.chain < chains.count; decoder.chain++)
         if (!read_chain(&decoder, flat_table_item(chains, decoder.chain), error))

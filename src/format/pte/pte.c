@@ -2,11 +2,10 @@
 
 #include "format/pte/reader.h"
 #include "ops/dialect.h"
+#include "ops/runtime.h"
 
 #include <string.h>
 
-/* The extended header, which follows the identifier when there are segments. */
-enum { HEADER_MAGIC = 8, HEADER_SEGMENT_BASE = 24 };
 enum { WORK_PER_BYTE = 4, WORK_ALLOWANCE = 1 << 20 };
 
 bool pte_recognize(const uint8_t *head, size_t length) {
@@ -36,6 +35,21 @@ static void read_outputs(Method *method, FlatVector outputs) {
     edit_set_args(method->graph->output, (int)outputs.count, args);
 }
 
+/* A result that the plan has no room for, and that is no view, is written to the caller's memory.
+ */
+static void find_lent(Program *program) {
+    FOR_EACH_PLACEHOLDER(value, program->graph)
+        program->lends_inputs |=
+            value->kind == VALUE_INPUT && type_is_tensor(value->type) && !value->placement;
+    FOR_EACH_OPERAND(use, program->graph->output) {
+        const Value *value = use->value;
+
+        program->lends_outputs |= value->kind == VALUE_RESULT && type_is_tensor(value->type) &&
+                                  !value->placement && !runtime_viewed(value->producer) &&
+                                  !runtime_overwritten(value);
+    }
+}
+
 static bool read_method(Reader *reader, FlatTable plan, GError **error) {
     Program *program =
         model_add_program(reader->model, flat_string(plan, PLAN_NAME), &executorch_dialect);
@@ -44,11 +58,13 @@ static bool read_method(Reader *reader, FlatTable plan, GError **error) {
         .reader = reader,
         .flat = reader->flat,
         .graph = program->graph,
+        .record = program->origin = MODEL_NEW(reader->model, MethodRecord, 1),
         .lists = lists,
         .operators = flat_vector(plan, PLAN_OPERATORS, FLAT_OFFSET),
         .delegates = flat_vector(plan, PLAN_DELEGATES, FLAT_OFFSET),
     };
 
+    method.record->index = (uint32_t)program->index;
     read_arenas(program, flat_vector(plan, PLAN_ARENA_SIZES, 8));
     values_load(&method, flat_vector(plan, PLAN_VALUES, FLAT_OFFSET));
     g_autofree G_GNUC_UNUSED Slot *slots = method.slots;
@@ -59,6 +75,7 @@ static bool read_method(Reader *reader, FlatTable plan, GError **error) {
         return false;
     read_outputs(&method, flat_vector(plan, PLAN_OUTPUTS, 4));
     values_add_leftovers(&method);
+    find_lent(program);
     return flat_check(reader->flat, error);
 }
 
@@ -95,17 +112,18 @@ bool pte_read(Model *model, GError **error) {
         return flat_check(flat, error) &&
                fail(error, "an ExecuTorch program in another version of the format than ET12, "
                            "which is the one that dimscope reads");
-    model->read_only =
-        "a .pte is read-only: edit the .pt2 that it was made from, and lower that again";
     reader.flat = flat;
     reader.root = flat_root(flat);
     reader.segments = (Segments){
         model->source,
         flat_vector(reader.root, PROGRAM_SEGMENTS, FLAT_OFFSET),
-        flat_has_magic(flat, HEADER_MAGIC, "eh00")
+        flat_has_magic(flat, HEADER_START, "eh00")
             ? start + flat_number_at(flat, HEADER_SEGMENT_BASE, 8)
             : 0,
     };
+    model->origin = reader.file = MODEL_NEW(model, PteFile, 1);
+    *reader.file = (PteFile){start, size, reader.segments.base};
+    model->can_save = pte_can_save;
     data_begin(&reader);
     bool read = read_methods(&reader, error);
     container_add_regions(&reader, start, size);

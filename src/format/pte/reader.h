@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/flatbuffers/flat.h"
+#include "format/pte/records.h"
 #include "format/pte/schema.h"
 #include "ir/edit.h"
 
@@ -15,16 +16,16 @@ typedef struct {
 
 typedef struct {
     Model *model;
+    PteFile *file;
     Flat *flat;
     FlatTable root;
     uint64_t budget;
     Segments segments;
     FlatVector constant_buffers, constant_offsets, delegate_data, mutable_segments;
-    GHashTable *storages;  /* by where they lie, so that tensors which share bytes share one */
-    GHashTable *named;     /* key -> NamedData: the program's own, then that of .ptd files */
-    bool searched;         /* for .ptd files */
-    GPtrArray *missing;    /* keys that were asked for in vain */
-    GHashTable *strangers; /* .ptd files of another name than the model that were used */
+    GHashTable *storages; /* by where they lie, so that tensors which share bytes share one */
+    GHashTable *named;    /* key -> NamedData: the program's own, then that of .ptd files */
+    bool searched;        /* for .ptd files */
+    GPtrArray *missing;   /* keys that were asked for in vain */
 } Reader;
 
 /* One entry of a method's table of values. */
@@ -48,18 +49,21 @@ typedef struct {
     Reader *reader;
     Flat *flat;
     Graph *graph;
+    MethodRecord *record;
     uint32_t n_slots;
     Slot *slots;
     uint64_t position;  /* of the current instruction, counted from 1 over all chains */
     int64_t last_input; /* the highest index among the inputs, or -1 */
     FlatVector operators, delegates;
-    guint n_bodies;
+    guint n_bodies, n_scratches;
     GPtrArray *lists; /* the items of arguments, until their node has its copy */
 } Method;
 
 /* data.c: bytes in segments and in .ptd files */
 
 bool segments_locate(const Segments *segments, uint64_t index, uint64_t *start, uint64_t *size);
+/* model.ptd for model.pte. The caller frees it. */
+char *data_file_name(const char *path);
 void data_begin(Reader *reader);
 /* Notes what was missing. */
 void data_end(Reader *reader);
@@ -71,6 +75,10 @@ Storage *data_by_name(Reader *reader, const char *key, const Type *type);
 /* types.c */
 
 Dtype pte_dtype(int64_t code);
+/* -1 if ExecuTorch has none. */
+int64_t pte_dtype_code(Dtype dtype);
+/* "contiguous_format"...; NULL for a code that is none. */
+const char *pte_memory_format(int64_t code);
 /* A tensor from its fields, wherever they are stored. */
 const Type *pte_tensor_type(int64_t dtype, FlatVector sizes, FlatVector order);
 
@@ -86,10 +94,19 @@ Slot *values_slot(Method *method, int64_t index);
 FlatVector values_items(const Slot *slot);
 /* The value as an argument of the next node, for which it may insert a view or a placeholder. */
 Arg values_read(Method *method, int64_t index);
+/* Before an instruction that fills the tensor without reading it: one that has no contents yet is
+ * then no view of what had its bytes before. */
+void values_prepare_target(Method *method, int64_t index);
 /* Makes the value's next version a result of `node`. */
 void values_write(Method *method, Node *node, int64_t index);
 /* Whether the slot is a tensor that has no contents yet, and is no view of one that has. */
 bool values_awaits_write(const Method *method, const Slot *slot);
+/* The tensor that had the slot's bytes before, and of which it could be a view; or NULL. */
+Value *values_predecessor(const Method *method, const Slot *slot);
+/* NULL if the table is absent. */
+const Placement *values_placement(Method *method, FlatTable allocation, uint64_t size);
+/* Notes why the method cannot be edited: `what` completes "it ...". The first reason stands. */
+void values_give_up(Method *method, const char *what);
 /* Appends a node to a graph; a clash of names is a fault. */
 void values_insert(Flat *flat, Node *node);
 

@@ -1,6 +1,18 @@
 /* Field numbers and codes of ExecuTorch's program and tensor-data schemas (ET12 and FT01). */
 #pragma once
 
+#include "format/flatbuffers/tree.h"
+
+/* Every field of ExecuTorch 1.6's three kinds of file. */
+extern const TreeType program_type, data_file_type, bundle_type;
+
+/* The extended headers, which follow the identifier: their magic, their length, and then these. */
+enum { HEADER_START = 8 };
+enum { HEADER_PROGRAM_SIZE = 16, HEADER_SEGMENT_BASE = 24, HEADER_SEGMENTS_SIZE = 32 };
+enum { HEADER_LENGTH = 32 };
+enum { DATA_HEADER_BUFFER = 16, DATA_HEADER_BUFFER_SIZE = 24, DATA_HEADER_SEGMENT_BASE = 32 };
+enum { DATA_HEADER_SEGMENTS_SIZE = 40, DATA_HEADER_LENGTH = 40 };
+
 enum {
     PROGRAM_PLANS = 1,
     PROGRAM_CONSTANT_BUFFERS,
@@ -20,11 +32,13 @@ enum { DATA_LAYOUT_DTYPE, DATA_LAYOUT_SIZES, DATA_LAYOUT_ORDER };
 enum { OLD_DATA_FILE_TENSORS = 2, OLD_DATA_FILE_SEGMENTS };
 enum { OLD_TENSOR_NAME, OLD_TENSOR_LAYOUT, OLD_TENSOR_SEGMENT = 4, OLD_TENSOR_OFFSET };
 /* A bundled program (BP08) holds a program beside its test cases. */
-enum { BUNDLE_PROGRAM = 2 };
+enum { BUNDLE_SUITES = 1, BUNDLE_PROGRAM };
+enum { SUITE_METHOD, SUITE_CASES };
 
 enum {
     PLAN_NAME,
-    PLAN_VALUES = 2,
+    PLAN_CONTAINERS,
+    PLAN_VALUES,
     PLAN_INPUTS,
     PLAN_OUTPUTS,
     PLAN_CHAINS,
@@ -32,7 +46,8 @@ enum {
     PLAN_DELEGATES,
     PLAN_ARENA_SIZES,
 };
-enum { CHAIN_INSTRUCTIONS = 2, CHAIN_STACK_TRACES };
+enum { CONTAINERS_INPUTS, CONTAINERS_OUTPUTS };
+enum { CHAIN_INPUTS, CHAIN_OUTPUTS, CHAIN_INSTRUCTIONS, CHAIN_STACK_TRACES };
 enum { FRAME_FILE, FRAME_LINE, FRAME_TEXT = 3 };
 enum { OPERATOR_NAME, OPERATOR_OVERLOAD };
 enum { DELEGATE_BACKEND, DELEGATE_DATA, DELEGATE_SPECS };
@@ -66,10 +81,12 @@ enum {
     TENSOR_DYNAMISM = 8,
     TENSOR_EXTRA,
 };
+enum { DYNAMISM_STATIC, DYNAMISM_BOUND, DYNAMISM_UNBOUND };
 enum { ALLOCATION_ARENA, ALLOCATION_OFFSET_LOW, ALLOCATION_OFFSET_HIGH };
 enum { EXTRA_MUTABLE_SEGMENT, EXTRA_NAME, EXTRA_IS_EXTERNAL, EXTRA_DEVICE, EXTRA_DEVICE_INDEX };
 
 enum { CALL_KERNEL = 1, CALL_DELEGATE, CALL_MOVE, CALL_JUMP_FALSE, CALL_FREE };
-enum { CALL_INDEX, CALL_ARGS };
+enum { CALL_INDEX, CALL_ARGS, CALL_SCRATCH };
+enum { SCRATCH_ALLOCATION, SCRATCH_SIZE };
 enum { MOVE_FROM, MOVE_TO };
 enum { JUMP_CONDITION, JUMP_DESTINATION };

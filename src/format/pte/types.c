@@ -34,6 +34,20 @@ Dtype pte_dtype(int64_t code) {
     return code >= 0 && code < (int64_t)G_N_ELEMENTS(dtypes) ? dtypes[code] : DTYPE_UNKNOWN;
 }
 
+int64_t pte_dtype_code(Dtype dtype) {
+    for (int64_t code = 0; dtype != DTYPE_UNKNOWN && code <= G_MAXINT8; code++)
+        if (pte_dtype(code) == dtype)
+            return code;
+    return -1;
+}
+
+const char *pte_memory_format(int64_t code) {
+    static const char *const formats[] = {"contiguous_format", "preserve_format", "channels_last",
+                                          "channels_last_3d"};
+
+    return (uint64_t)code < G_N_ELEMENTS(formats) ? formats[code] : NULL;
+}
+
 const Type *pte_tensor_type(int64_t dtype, FlatVector sizes, FlatVector order) {
     Type draft = {.kind = TYPE_TENSOR, .dtype = pte_dtype(dtype), .rank = (int)sizes.count};
     int64_t numbers[MAX_RANK], strides[MAX_RANK];

@@ -30,6 +30,11 @@ void values_insert(Flat *flat, Node *node) {
         flat_fault(flat, "%s", error->message);
 }
 
+void values_give_up(Method *method, const char *what) {
+    if (!method->record->mystery)
+        method->record->mystery = what;
+}
+
 static const Type *tensor_type(FlatTable tensor) {
     const Type *type =
         pte_tensor_type(flat_int(tensor, TENSOR_DTYPE, 1), flat_vector(tensor, TENSOR_SIZES, 4),
@@ -64,9 +69,7 @@ static const Type *slot_type(const Slot *slot) {
     }
 }
 
-static const Placement *read_placement(Method *method, const Slot *slot) {
-    FlatTable allocation = flat_table(slot->table, TENSOR_ALLOCATION);
-
+const Placement *values_placement(Method *method, FlatTable allocation, uint64_t size) {
     if (!allocation.at)
         return NULL;
     uint64_t arena = flat_uint(allocation, ALLOCATION_ARENA, 4);
@@ -78,9 +81,21 @@ static const Placement *read_placement(Method *method, const Slot *slot) {
     placement->arena = (int)arena;
     placement->offset = flat_uint(allocation, ALLOCATION_OFFSET_HIGH, 4) << 32 |
                         flat_uint(allocation, ALLOCATION_OFFSET_LOW, 4);
-    if (!type_bytes(slot->type, NULL, &placement->size))
-        placement->size = 0;
+    placement->size = size;
     return placement;
+}
+
+static void load_tensor(Method *method, Slot *slot) {
+    uint64_t size;
+
+    if (!type_bytes(slot->type, NULL, &size)) {
+        size = 0;
+        values_give_up(method, "has a tensor of an unknown dtype");
+    }
+    if (flat_uint(slot->table, TENSOR_DYNAMISM, 1) >= DYNAMISM_UNBOUND)
+        values_give_up(method, "has a tensor whose size has no bound");
+    slot->placement = values_placement(method, flat_table(slot->table, TENSOR_ALLOCATION), size);
+    slot->storage = data_of_tensor(method->reader, slot->table, slot->type);
 }
 
 static guint hash_bytes(const void *key) {
@@ -107,6 +122,7 @@ void values_load(Method *method, FlatVector values) {
 
     method->n_slots = values.count;
     method->slots = g_new0(Slot, values.count + 1);
+    method->record->slots = MODEL_NEW(method->reader->model, SlotRecord, values.count);
     for (uint32_t i = 0; i < values.count; i++) {
         FlatTable value = flat_table_item(values, i);
         Slot *slot = &method->slots[i];
@@ -114,10 +130,9 @@ void values_load(Method *method, FlatVector values) {
         slot->kind = (EValueKind)flat_uint(value, UNION_TYPE, 1);
         slot->table = flat_table(value, UNION_TABLE);
         slot->type = slot_type(slot);
-        if (slot->kind != EVALUE_TENSOR)
-            continue;
-        slot->placement = read_placement(method, slot);
-        slot->storage = data_of_tensor(method->reader, slot->table, slot->type);
+        if (slot->kind == EVALUE_TENSOR)
+            load_tensor(method, slot);
+        method->record->slots[i] = (SlotRecord){i, slot->type, slot->storage};
         if (slot->placement || slot->storage) {
             slot->twin = g_hash_table_lookup(latest, slot);
             g_hash_table_add(latest, slot);
@@ -134,6 +149,9 @@ static Value *add_version(Method *method, Node *node, Slot *slot) {
     slot->versions++;
     slot->current = node_add_result(node, name, slot->type);
     slot->current->placement = slot->placement;
+    slot->current->origin = &method->record->slots[slot - method->slots];
+    if (slot->kind >= EVALUE_INT_LIST)
+        values_give_up(method, "takes or computes a whole list");
     return slot->current;
 }
 
@@ -150,12 +168,15 @@ static void add_placeholder(Method *method, Slot *slot, ValueKind kind) {
 
     value->kind = kind;
     if (slot->kind == EVALUE_TENSOR && kind != VALUE_INPUT) {
-        const char *name = flat_string(flat_table(slot->table, TENSOR_EXTRA), EXTRA_NAME);
+        FlatTable extra = flat_table(slot->table, TENSOR_EXTRA);
+        const char *name = flat_string(extra, EXTRA_NAME);
 
+        value->external = flat_uint(extra, EXTRA_IS_EXTERNAL, 1);
         value->target = *name ? model_copy_text(method->reader->model, name) : NULL;
         value->storage = slot->storage ? slot->storage
                                        : storage_absent(method->reader->model,
                                                         "the file gives it no first contents");
+        method->record->slots[slot - method->slots].storage = value->storage;
     }
     values_insert(method->flat, node);
 }
@@ -182,7 +203,8 @@ void values_add_placeholders(Method *method, FlatVector inputs) {
         if (!slot->storage || slot->is_input)
             continue;
         /* Equal weights are stored once too, but those are listed before the inputs. */
-        if (i < method->last_input || !slot->twin || slot->twin->type == slot->type)
+        if (i < method->last_input || !slot->twin ||
+            (!slot->placement && slot->twin->type == slot->type))
             add_weight(method, slot);
     }
     for (uint32_t i = 0; i < inputs.count; i++) {
@@ -190,6 +212,8 @@ void values_add_placeholders(Method *method, FlatVector inputs) {
 
         if (slot && !slot->current)
             add_placeholder(method, slot, VALUE_INPUT);
+        else
+            values_give_up(method, "lists an input twice");
     }
 }
 
@@ -221,6 +245,12 @@ bool values_awaits_write(const Method *method, const Slot *slot) {
            (base->current && base->current->n_uses && base->last_mention < method->position);
 }
 
+Value *values_predecessor(const Method *method, const Slot *slot) {
+    const Slot *base = find_base(method, slot);
+
+    return base ? base->current : NULL;
+}
+
 static void add_view(Method *method, Slot *slot, Slot *base) {
     Node *node = node_new(method->graph, NODE_OPERATOR, OP_PLANNED_VIEW);
     Arg sizes[MAX_RANK];
@@ -246,14 +276,30 @@ static bool is_scratch(const Method *method, const Slot *slot) {
            slot - method->slots > method->last_input;
 }
 
+static void add_scratch(Method *method, Slot *slot) {
+    Node *node = node_new(method->graph, NODE_OPERATOR, OP_SCRATCH);
+
+    add_version(method, node, slot);
+    values_insert(method->flat, node);
+}
+
+void values_prepare_target(Method *method, int64_t index) {
+    Slot *slot = values_slot(method, index);
+
+    if (!slot || slot->current || !is_scratch(method, slot))
+        return;
+    const Slot *base = find_base(method, slot);
+    if (base && base->last_mention < method->position &&
+        !(base->current && value_is_weight(base->current)))
+        add_scratch(method, slot);
+}
+
 static void define_unwritten(Method *method, Slot *slot) {
     Slot *base = find_base(method, slot);
     if (base && !is_scratch(method, base)) {
         add_view(method, slot, base);
     } else if (is_scratch(method, slot)) {
-        Node *node = node_new(method->graph, NODE_OPERATOR, OP_SCRATCH);
-        add_version(method, node, slot);
-        values_insert(method->flat, node);
+        add_scratch(method, slot);
     } else {
         add_weight(method, slot);
     }

@@ -3,8 +3,9 @@
 #include "ops/aten/aten.h"
 #include "ops/create.h"
 
+/* A lowered program is built like one, and target/executorch/settle.h then finds the kernels. */
 static bool is_edge(const Node *node) {
-    return node->graph->dialect == &edge_dialect;
+    return node->graph->dialect == &edge_dialect || node->graph->dialect == &executorch_dialect;
 }
 
 static Arg axes_arg(const Node *near, const Value *value, const int *axes) {
@@ -227,7 +228,7 @@ static bool repair_view(Node *view, GError **error) {
                        node_name(view), source->name, node_name(write));
     }
     const Arg *size = node_arg(view, "size");
-    if (!is_functional && size && role_is_strict_view(view)) {
+    if (!is_functional && !is_edge(view) && size && role_is_strict_view(view)) {
         edit_set_op(view, "aten.reshape.default");
         edit_set_args(view, 2, (NamedArg[]){{"self", arg_value(source)}, {"shape", *size}});
         return true;

@@ -55,5 +55,6 @@ const Pass dce_pass = {
     .name = "dce",
     .summary = "Remove operators and weights that no output or effect depends on",
     .visit = VISIT_EVERY_GRAPH,
+    .reach = REACH_ALL,
     .run = run,
 };

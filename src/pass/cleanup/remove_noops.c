@@ -87,5 +87,6 @@ const Pass remove_noops_pass = {
     .summary = "Remove operators that give back what they were given",
     .visit = VISIT_EVERY_GRAPH,
     .is_cleanup = true,
+    .reach = REACH_ALL,
     .run = run,
 };

@@ -160,5 +160,6 @@ const Pass fold_constant_layouts_pass = {
     .summary = "Store a weight already permuted or reshaped, unless that would store it twice",
     .visit = VISIT_EVERY_GRAPH,
     .is_cleanup = true,
+    .reach = REACH_ALL,
     .run = run,
 };

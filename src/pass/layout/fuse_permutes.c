@@ -223,5 +223,6 @@ const Pass fuse_permutes_pass = {
     .summary = "Compose and cancel permutes, also across elementwise operators",
     .visit = VISIT_EVERY_GRAPH,
     .is_cleanup = true,
+    .reach = REACH_ALL,
     .run = run,
 };

@@ -2,6 +2,7 @@
  * nodes are to be contiguous, and one walk makes them so, judging each again as it now stands. */
 #include "analysis/layout/strides.h"
 #include "ops/build.h"
+#include "ops/runtime.h"
 #include "ops/schema.h"
 #include "pass/layout/copier.h"
 #include "pass/layout/copy_plan.h"
@@ -131,6 +132,28 @@ static void make_contiguous(const Legalizer *legalizer, Node *node) {
     }
 }
 
+/* A kernel writes in the order that the file states for its result, or ignores that. */
+static bool record_contiguous(G_GNUC_UNUSED PassContext *context, Node *node,
+                              G_GNUC_UNUSED void *data, GError **error) {
+    for (int i = 0; i < node->n_results; i++) {
+        Value *result = node->results[i];
+        if (!result->type->has_order ||
+            order_is_contiguous(result->type->rank, result->type->order))
+            continue;
+        if (runtime_overwritten(result) || runtime_is_delegate(node))
+            return decline(error, "the order of %s is not its to choose", result->name);
+        edit_set_type(result, type_with_order(result->type, NULL, NULL), false);
+    }
+    return true;
+}
+
+static bool has_reordered_operand(const Legalizer *legalizer, const Node *node) {
+    FOR_EACH_OPERAND(use, node)
+        if (is_reordered(legalizer, use->value))
+            return true;
+    return false;
+}
+
 static bool is_new_state(const Legalizer *legalizer, const Value *value) {
     if (!is_reordered(legalizer, value))
         return false;
@@ -156,6 +179,10 @@ static void legalize_node(const Legalizer *legalizer, Node *node, bool planned) 
         make_contiguous(legalizer, node);
     else if (lowering_hazard(legalizer->lowering, node))
         copy_operands(legalizer, node, has_copy); /* which spares the exporter's own */
+    if (node->instruction && (planned || lowering_goes_wrong(legalizer->lowering, node)) &&
+        !has_reordered_operand(legalizer, node) &&
+        pass_rewrite(legalizer->context, node, record_contiguous, NULL))
+        judge_again(legalizer, node);
 
     if (lowering_goes_wrong(legalizer->lowering, node))
         pass_note(legalizer->context, "%s is left as it is: %s", node_name(node),
@@ -207,5 +234,6 @@ const Pass legalize_dim_order_pass = {
     .name = "legalize-dim-order",
     .summary = "Put in the fewest copies that ExecuTorch's portable kernels need",
     .visit = VISIT_PROGRAMS,
+    .reach = REACH_ALL,
     .run = run,
 };

@@ -50,5 +50,6 @@ const Pass normalize_constant_dim_order_pass = {
     .summary = "Repack each weight that is neither contiguous nor channels-last",
     .options = options,
     .visit = VISIT_PROGRAMS,
+    .reach = REACH_ALL,
     .run = run,
 };

@@ -143,6 +143,13 @@ static bool refresh(View *view) {
     return true;
 }
 
+static void resize(View *view) {
+    Row row;
+    bool has_cursor = list_cursor(view->list, &row);
+    if (fill(view->state, NULL) && has_cursor)
+        list_go_to(view->list, (Row){NULL, MIN(row.index, count(view) - 1)});
+}
+
 bool menu_open(Ui *ui, const MenuType *type, void *subject, GError **error) {
     static const Hint hints[] = {{"go there", {"open"}}, {"draw", {"draw"}},
                                  {"origin", {"origin"}}, {"search", {"search"}},
@@ -155,6 +162,7 @@ bool menu_open(Ui *ui, const MenuType *type, void *subject, GError **error) {
     menu->view_type = (ViewType){type->name,         type->hints ? type->hints : hints,
                                  .title = title,     .refresh = refresh,
                                  .open = open_entry, .close = close_menu};
+    menu->view_type.resize = type->fits_window ? resize : NULL;
     menu->entries = g_array_new(false, false, sizeof(Entry));
     menu->measured = g_hash_table_new(NULL, NULL);
     g_array_set_clear_func(menu->entries, clear_entry);

@@ -13,7 +13,8 @@ typedef struct {
     bool (*fill)(Menu *menu, GError **error);
     /* Opens an entry from menu_add_choice. It may close the view. */
     bool (*choose)(Menu *menu, void *choice, GError **error);
-    bool has_detail; /* of the node under the cursor */
+    bool has_detail;  /* of the node under the cursor */
+    bool fits_window; /* it is filled again when the terminal changes size */
 } MenuType;
 
 struct Menu {

@@ -45,6 +45,7 @@ typedef struct {
     /* The history now stands at another step; false closes the view. Covered views hear of it when
      * they are uncovered. If the model itself is replaced, every view is closed first. */
     bool (*refresh)(View *view);
+    void (*resize)(View *view); /* the terminal has another size */
     /* Brings the cursor to the selection; for the bottom view, while nothing covers it. */
     void (*follow)(View *view);
     void (*move)(View *view, Move move);           /* `:move down` */
