@@ -243,10 +243,10 @@ Sym type_element_count(const Type *type) {
 Truth type_is_empty(const Type *type, const Ranges *ranges) {
     Truth empty = type->rank < 0 ? TRUTH_MAYBE : TRUTH_NEVER;
     for (int i = 0; i < type->rank; i++) {
-        int64_t size;
-        Truth zero = sym_as_int(type->sizes[i], &size)
-                         ? (size ? TRUTH_NEVER : TRUTH_ALWAYS)
-                         : range_decide(ranges, sym_eq(type->sizes[i], sym_int(0)));
+        /* Bounds settle most sizes, and cost far less than a proof. */
+        if (range_of(ranges, type->sizes[i]).min > 0)
+            continue;
+        Truth zero = range_decide(ranges, sym_eq(type->sizes[i], sym_int(0)));
         empty = MAX(empty, zero);
     }
     return empty;

@@ -30,7 +30,8 @@ bool sympy_allows_name(Sym symbol) {
         if (g_str_equal(name, functions[i]))
             return false;
     bool looks_unbacked = g_ascii_tolower(name[0]) == 'u' || !g_ascii_strncasecmp(name, "zuf", 3);
-    return g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\z", name, G_REGEX_RAW, 0) &&
+    return *name && !g_ascii_isdigit(*name) &&
+           !name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")] &&
            (!looks_unbacked || sympy_is_unbacked(symbol));
 }
 
