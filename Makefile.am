@@ -142,6 +142,7 @@ libdimscope_a_SOURCES = \
 	src/analysis/filter.c src/analysis/filter.h \
 	src/analysis/lifetimes.c src/analysis/lifetimes.h \
 	src/analysis/liveness.c src/analysis/liveness.h \
+	src/analysis/measure.c src/analysis/measure.h \
 	src/analysis/memory.c src/analysis/memory.h \
 	src/analysis/named_sizes.c src/analysis/named_sizes.h \
 	src/analysis/outline.c src/analysis/outline.h \
@@ -179,6 +180,7 @@ libdimscope_a_SOURCES = \
 	src/target/executorch/memory/pack.c src/target/executorch/memory/pack.h \
 	src/target/executorch/memory/plan.c src/target/executorch/memory/plan.h \
 	src/format/format.c src/format/format.h \
+	src/format/npy.c src/format/npy.h \
 	src/format/output.c src/format/output.h \
 	src/format/delegates/body.c src/format/delegates/body.h \
 	src/format/delegates/delegates.h \
@@ -351,7 +353,6 @@ libdimscope_a_SOURCES = \
 	src/draw/sketch.c src/draw/sketch.h \
 	src/draw/wrap.c src/draw/wrap.h \
 	src/command/command.c src/command/command.h \
-	src/command/compare.c src/command/compare.h \
 	src/command/complete.c \
 	src/command/hand_edit.c src/command/hand_edit.h \
 	src/command/keymap.c src/command/keymap.h \
@@ -360,12 +361,19 @@ libdimscope_a_SOURCES = \
 	src/command/session_files.h \
 	src/command/step_diff.c src/command/step_diff.h \
 	src/command/words.c src/command/words.h \
+	src/command/bridge/bridge.c src/command/bridge/bridge.h \
+	src/command/bridge/compare.c src/command/bridge/compare.h \
+	src/command/bridge/compare_report.c \
+	src/command/bridge/layers.c src/command/bridge/layers.h \
+	src/command/bridge/trials.c src/command/bridge/trials.h \
 	src/command/families/call_commands.c \
 	src/command/families/check_commands.c \
 	src/command/families/draw_commands.c src/command/families/draw_commands.h \
 	src/command/families/families.c src/command/families/families.h \
 	src/command/families/graph_commands.c \
+	src/command/families/measure_commands.c \
 	src/command/families/session_commands.c \
+	src/command/families/weight_commands.c \
 	src/script/bindings.h \
 	src/script/convert.h \
 	src/script/convert_arg.c \
@@ -398,6 +406,7 @@ libdimscope_a_SOURCES = \
 	src/ui/parts/pager.c src/ui/parts/pager.h \
 	src/ui/parts/places.c src/ui/parts/places.h \
 	src/ui/parts/prompt.c src/ui/parts/prompt.h \
+	src/ui/parts/readings.c src/ui/parts/readings.h \
 	src/ui/parts/row.c src/ui/parts/row.h \
 	src/ui/parts/shell.c src/ui/parts/shell.h \
 	src/ui/parts/survey.c src/ui/parts/survey.h \
@@ -459,13 +468,11 @@ TABLES = \
 	src/target/executorch/1.5/kernels.tsv \
 	src/target/executorch/1.6/in_place.tsv
 
-BUILT_SOURCES = $(TABLES:.tsv=.inc) src/command/compare.inc
+BUILT_SOURCES = $(TABLES:.tsv=.inc)
 CLEANFILES = $(BUILT_SOURCES)
 TO_C = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $(srcdir)/scripts/table_to_c.awk
-SUFFIXES = .tsv .py .inc
+SUFFIXES = .tsv .inc
 .tsv.inc:
-	$(TO_C) $< >$@
-.py.inc:
 	$(TO_C) $< >$@
 
 nobase_dist_pkgdata_DATA = \
@@ -487,7 +494,18 @@ nobase_dist_pkgdata_DATA = \
 	plugins/fuse_silu.lua \
 	plugins/largest_activations.lua \
 	plugins/remove_asserts.lua \
-	plugins/replace_empty_with_full.lua
+	plugins/replace_empty_with_full.lua \
+	python/bridge.py \
+	python/dimscope_bridge/__init__.py \
+	python/dimscope_bridge/compare.py \
+	python/dimscope_bridge/inputs.py \
+	python/dimscope_bridge/metrics.py \
+	python/dimscope_bridge/protocol.py \
+	python/dimscope_bridge/pytorch.py \
+	python/dimscope_bridge/run_onnx.py \
+	python/dimscope_bridge/run_pt2.py \
+	python/dimscope_bridge/run_pte.py \
+	python/dimscope_bridge/runner.py
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completion/bash/dimscope
@@ -500,7 +518,7 @@ dist_man_MANS = \
 	man/dimscope.1
 
 # The program finds these beside itself before it is installed.
-DATA_FOLDERS = lua plugins demo
+DATA_FOLDERS = lua plugins python demo
 all-local:
 	@for folder in $(DATA_FOLDERS); do test -e $$folder || $(LN_S) $(srcdir)/$$folder $$folder; done
 clean-local:
@@ -573,7 +591,7 @@ bench: dimscope tests/bench/measure
 	DIMSCOPE='$(abs_builddir)/dimscope' PYTHONDONTWRITEBYTECODE=1 \
 		python3 $(srcdir)/tests/bench/bench.py tests/bench/measure $(BENCH_FLAGS)
 
-EXTRA_DIST = $(TABLES) src/command/compare.py README.md quickstart docs scripts \
+EXTRA_DIST = $(TABLES) README.md quickstart docs scripts \
 	$(srcdir)/tests/*.py tests/pytest.ini $(srcdir)/tests/bench/*.py \
 	tests/fuzz/build.mk tests/fuzz/dictionaries tests/fuzz/engine tests/fuzz/findings tests/fuzz/run \
 	tests/cli tests/fixtures tests/interop tests/lua tests/screen

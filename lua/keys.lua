@@ -40,6 +40,10 @@ bind("any", {
   { "changes", "c" },
   { "pipeline", "P" },
   { "advance", "." },
+  { "flagged", "!" },
+  { "flagged next", ")" },
+  { "flagged previous", "(" },
+  { "measure", "#" },
 
   { "edit set-arg", "e" },
   { "edit set-op", "E" },
@@ -89,6 +93,7 @@ bind("passes", { { "unpack", "o" } })
 bind("pipeline", { { "step", "s" }, { "unqueue", "x", "<Del>" }, { "unpack", "o" } })
 bind("history", { { "changes", "v" }, { "prompt recipe", "w" } })
 bind("findings", { { "fix", "a" }, { "explain", "d" } })
+bind("values", { { "prompt save-values .", "W" }, { "prompt load-values .", "r" } })
 bind("pager", { { "move page-down", "<Space>" }, { "move page-up", "b" } })
 bind("review", {
   { "accept", "y" },

@@ -277,6 +277,7 @@ function Graph:build_shape(before, shape) end
 ---@field module_class? string
 ---@field source? string
 ---@field instruction? string
+---@field measures table<string, number|string> What :compare and :lower last found.
 ---@field text string
 ---@field has_users boolean
 ---@field has_effects boolean

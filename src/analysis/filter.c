@@ -1,16 +1,19 @@
 #include "analysis/filter.h"
 
 #include "analysis/fields.h"
+#include "analysis/measure.h"
+#include <math.h>
 #include <string.h>
 
 /* These ask about the node, or about several things at once. The rest are in fields.h. */
-typedef enum { BY_NAME, BY_OP, BY_MODULE, BY_SYMBOL, BY_FIELD, BY_BARE_WORD } Subject;
+typedef enum { BY_NAME, BY_OP, BY_MODULE, BY_SYMBOL, BY_FIELD, BY_MEASURE, BY_BARE_WORD } Subject;
 
 static const char *const subjects[] = {"name", "op", "module", "symbol"};
 
 typedef struct {
     Subject subject;
     const TensorField *field;
+    MeasureId measure;
     const char *name;
     bool negated;
     GPtrArray *patterns;   /* in lower case */
@@ -31,6 +34,8 @@ const char *const *filter_fields(void) {
         for (const TensorField *field = tensor_fields; field->name; field++)
             if (field->uses & (IN_FILTER | IN_FILTER_NUMBER))
                 g_ptr_array_add(names, (char *)field->name);
+        for (MeasureId id = 0; id < MEASURE_COUNT; id++)
+            g_ptr_array_add(names, (char *)measure_kind(id)->name);
         g_ptr_array_add(names, NULL);
     }
     return (const char *const *)names->pdata;
@@ -114,6 +119,9 @@ static bool parse_term(Term *term, const char *word, GError **error) {
     term->field =
         term->subject == BY_FIELD ? field_find(meant, IN_FILTER | IN_FILTER_NUMBER) : NULL;
     term->name = g_intern_string(meant);
+    term->measure = measure_named(meant);
+    if (term->measure < MEASURE_COUNT)
+        term->subject = BY_MEASURE;
     if (term->subject == BY_FIELD && !term->field) {
         g_autofree char *all = g_strjoinv(", ", (char **)filter_fields());
         return fail(error, "a filter has no field '%s' (%s)", name, all);
@@ -121,9 +129,11 @@ static bool parse_term(Term *term, const char *word, GError **error) {
     if (!*text)
         return fail(error, "%s needs a value after it", word);
     term->negated = relation[0] == '!';
-    return term->field && (term->field->uses & IN_FILTER_NUMBER)
-               ? parse_number(term, relation, text, error)
-               : parse_patterns(term, relation, text, error);
+    bool is_number = term->subject == BY_MEASURE
+                         ? measure_kind(term->measure)->scale < SCALE_CLASS
+                         : term->field && (term->field->uses & IN_FILTER_NUMBER);
+    return is_number ? parse_number(term, relation, text, error)
+                     : parse_patterns(term, relation, text, error);
 }
 
 Filter *filter_parse(const char *text, GError **error) {
@@ -201,6 +211,13 @@ static Truth test_field(const Term *term, const Value *value) {
     return test_either(term, own->str, described->len ? described->str : NULL);
 }
 
+static Truth test_measure(const Term *term, const Node *node) {
+    const Reading *reading = measure_reading(measure_find(node->graph->model, term->measure), node);
+    if (!reading || term->patterns->len)
+        return test_text(term, reading ? reading->text : NULL);
+    return isnan(reading->number) ? TRUTH_MAYBE : test_number(term, reading->number);
+}
+
 static Truth test_term(const Term *term, const Node *node, const Value *value) {
     const char *name = value ? value->name : node_name(node);
     switch (term->subject) {
@@ -212,6 +229,8 @@ static Truth test_term(const Term *term, const Node *node, const Value *value) {
         return test_modules(term, node->module);
     case BY_BARE_WORD:
         return test_either(term, name, node->op);
+    case BY_MEASURE:
+        return test_measure(term, node);
     case BY_SYMBOL:
         return value ? test_symbols(term, value->type) : TRUTH_MAYBE;
     default:

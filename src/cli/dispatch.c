@@ -1,6 +1,7 @@
 #include "cli/dispatch.h"
 
 #include "cli/table.h"
+#include "command/bridge/bridge.h"
 #include "command/families/families.h"
 #include "script/script.h"
 #include "target/target.h"
@@ -174,6 +175,7 @@ static bool check_operands(const Subcommand *subcommand, const GPtrArray *operan
 static ExitStatus run(const Subcommand *subcommand, char **operands, const char *data_dir,
                       GError **error) {
     bool on_screen = subcommand == &view_subcommand && isatty(STDOUT_FILENO);
+    bridge_set_data_dir(data_dir);
     if (!on_screen)
         cli_show_progress();
     if (!subcommand->uses_scripts)

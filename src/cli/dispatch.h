@@ -3,6 +3,6 @@
 
 #include "cli/cli.h"
 
-/* `data_dir` holds lua/, plugins/ and demo/. */
+/* `data_dir` holds lua/, plugins/, python/ and demo/. */
 ExitStatus cli_dispatch(char **arguments, const char *data_dir, const char *version,
                         GError **error);

@@ -81,6 +81,16 @@ Node *words_find_node(const Session *session, const char *word, Value **value, G
     return node;
 }
 
+Value *words_weight(const Node *node, Value *value, GError **error) {
+    if (value && (value->storage || value_is_weight(value)))
+        return value;
+    FOR_EACH_OPERAND(use, node)
+        if (use->value->storage || value_is_weight(use->value))
+            return use->value;
+    fail(error, "%s is no weight and uses none: only weights have stored values", node_name(node));
+    return NULL;
+}
+
 char *words_name_node(const Node *node, const Value *value) {
     const Graph *graph = node->graph;
     g_autoptr(GString) word = g_string_new(NULL);

@@ -13,6 +13,9 @@ char *words_quote(const char *text);
  * Nth node; `.` for the selected one. `value` may be NULL; it gets the result that is named, or
  * the first. */
 Node *words_find_node(const Session *session, const char *word, Value **value, GError **error);
+/* The weight that a word stands for, given what words_find_node made of it: the value itself, or
+ * an operator's first. */
+Value *words_weight(const Node *node, Value *value, GError **error);
 /* A quoted word that finds this node, or this result of it, wherever the selection is. */
 char *words_name_node(const Node *node, const Value *value);
 

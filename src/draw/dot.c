@@ -33,6 +33,17 @@ static const Look change_looks[] = {
     [CHANGE_MODIFIED] = {"~ changed", "#fff8c5", "#9a6700", "filled"},
 };
 
+static const Look shade_looks[][MEASURE_SHADES] = {
+    [SHADING_LEVEL] = {{"mild", "#fff8dc", GREY, "filled"},
+                       {"worse", "#ffe0a3", GREY, "filled"},
+                       {"worse still", "#ffb88a", GREY, "filled"},
+                       {"worst", "#ff9494", GREY, "filled"}},
+    [SHADING_GROUP] = {{"partition 4, 8...", "#ecd8ff", GREY, "filled"},
+                       {"partition 1, 5...", "#d2f4d8", GREY, "filled"},
+                       {"partition 2, 6...", "#cfe6ff", GREY, "filled"},
+                       {"partition 3, 7...", "#fff1b8", GREY, "filled"}},
+};
+
 typedef struct {
     const char *colour, *prefix;
     int points;
@@ -50,6 +61,7 @@ static const PartLook part_looks[] = {
     [PART_STUB] = {GREY, "from ", 9},
     [PART_NOTE] = {GREY, "", 9},
     [PART_CHANGED] = {"#7d4e00", "", 10, true},
+    [PART_READING] = {"#1f2328", "", 9, true},
 };
 
 /* What has been drawn, and so belongs in the legend. */
@@ -126,6 +138,8 @@ static void label_box(Sheet *sheet, Agnode_t *node, const Box *box) {
 
 static Agnode_t *add_box(Sheet *sheet, Agraph_t *parent, const char *id, const Box *box) {
     const Look *look = box->change ? &change_looks[box->change] : &kind_looks[box->kind];
+    if (box->shading.kind)
+        look = &shade_looks[box->shading.kind][box->shading.shade];
     Agnode_t *node = agnode(parent, (char *)id, 1);
     label_box(sheet, node, box);
     set(node, "fillcolor", look->fill);

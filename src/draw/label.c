@@ -182,6 +182,20 @@ void label_weight(Box *box, const Value *value, const DiffEntry *mark) {
     last_part(box)->minor = !mark || (mark->kind == box->change && mark->kind != CHANGE_MODIFIED);
 }
 
+void label_reading(Box *box, const Reading *reading) {
+    const Model *model = box->node->graph->model;
+    const Measure *measure = measure_shown(model, 0);
+    const MeasureKind *kind = measure_kind(measure->id);
+    bool is_old = measure_is_stale(model, measure);
+    int shade = measure_shade(measure, reading);
+    label_add(box, PART_READING, "%s%s %s%s", is_old ? "old " : "", kind->name, reading->text,
+              reading->flagged ? " *" : "");
+    if (!is_old && shade != SHADE_NONE)
+        box->shading = (Shading){kind->scale == SCALE_CLASS ? SHADING_GROUP : SHADING_LEVEL, shade};
+    else if (!is_old && reading->flagged)
+        box->shading = (Shading){SHADING_LEVEL, MEASURE_SHADES - 1};
+}
+
 void label_stub(Box *box, const Value *value) {
     g_autofree char *type = type_to_string(value->type);
     label_add(box, PART_STUB, "%s %s", value->name, type);

@@ -10,6 +10,8 @@ void label_node(Box *box, const DiffEntry *mark, Side side);
 void label_fold(Box *box, const Node *first, guint n_operators, uint64_t weight_bytes);
 /* Name an operand that has no edge. */
 void label_weight(Box *box, const Value *value, const DiffEntry *mark);
+/* One of the first measure that is shown. It shades the box, unless it is old. */
+void label_reading(Box *box, const Reading *reading);
 void label_stub(Box *box, const Value *value);
 void label_result(Box *box, const Value *value);
 void label_edge(Edge *edge, const Value *value);

@@ -15,6 +15,7 @@ typedef struct {
     bool has_sources, has_users;
     guint n_nodes, n_inline;
     uint64_t weight_bytes;
+    const Reading *worst;
 } Draft;
 
 /* How a value is used in the scene. */
@@ -232,6 +233,8 @@ static void place_node(Builder *builder, Node *node, guint position) {
     scene_box(builder->scene, index)->node = node;
 
     Draft *draft = draft_at(builder, index);
+    const Measure *measure = measure_shown(node->graph->model, 0);
+    draft->worst = measure_worse(measure, draft->worst, measure_reading(measure, node));
     draft->n_nodes++;
     draft->has_sources |= node->n_bodies > 0;
     if (!draft->has_users)
@@ -303,6 +306,8 @@ static void describe_box(Builder *builder, guint index) {
         box->change = mark ? mark->kind : CHANGE_NONE;
         label_node(box, mark, builder->style->side);
     }
+    if (draft->worst && !builder->style->diff)
+        label_reading(box, draft->worst);
     assign_cluster(builder, box);
 }
 

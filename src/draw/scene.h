@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/diff/diff.h"
+#include "analysis/measure.h"
 
 /* A value with more users than this is named inside their boxes, as a stub, and has no edges. */
 enum { SCENE_SHARED_USERS = 8 };
@@ -20,6 +21,7 @@ typedef enum {
     PART_STUB,
     PART_NOTE,
     PART_CHANGED, /* what differs on the other side */
+    PART_READING, /* of the first measure that is shown */
 } PartKind;
 
 typedef struct {
@@ -38,6 +40,12 @@ typedef enum {
     BOX_OUTSIDE, /* a neighbour of the module that is drawn */
 } BoxKind;
 
+/* By the worst reading among a box's nodes. */
+typedef struct {
+    enum { SHADING_NONE, SHADING_LEVEL, SHADING_GROUP } kind;
+    int shade; /* below MEASURE_SHADES */
+} Shading;
+
 typedef struct {
     BoxKind kind;
     ChangeKind change;
@@ -49,6 +57,7 @@ typedef struct {
     int cluster;                      /* -1 for none */
     guint hidden_above, hidden_below; /* operands and uses that the scene leaves out */
     bool has_edge_out;
+    Shading shading;
 } Box;
 
 /* All the values that one box takes from another. */

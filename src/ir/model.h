@@ -76,6 +76,7 @@ struct Model {
     GArray *regions;
     GArray *test_cases; /* TestCase */
     Journal *journal;
+    struct Measures *measures; /* see analysis/measure.h; may be NULL */
     void *origin;
     struct ModelMemory *memory;
 };

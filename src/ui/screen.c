@@ -1,5 +1,6 @@
 #include "ui/screen.h"
 
+#include "analysis/measure.h"
 #include "base/printable.h"
 #include "ui/parts/keys.h"
 #include "ui/parts/list.h"
@@ -139,6 +140,9 @@ void screen_draw(Ui *ui, bool show) {
         g_autoptr(Line) hints = line_new();
         if (ui->views->len == 1 && !ui->review && session_is_modified(ui->session))
             keys_add_hint(ui, hints, &(Hint){"save", {"write"}});
+        const Measure *measure = measure_shown(ui->session->model, 0);
+        if (measure && measure->n_flagged && ui->views->len == 1)
+            keys_add_hint(ui, hints, &(Hint){"first,next *", {"flagged", "flagged next"}});
         keys_add_hints(ui, hints, keys_are_for_review(ui) ? review_hints : view->type->hints,
                        screen.width);
         line_draw(hints, bottom, 0, 0);

@@ -1,6 +1,5 @@
 #include "command/families/draw_commands.h"
 
-#include "command/compare.h"
 #include "command/families/families.h"
 #include "command/step_diff.h"
 #include "command/words.h"
@@ -164,17 +163,6 @@ static bool run_diff(const Invocation *call, GError **error) {
     return true;
 }
 
-static bool run_compare(const Invocation *call, GError **error) {
-    g_autofree char *python = call->argc ? words_expand_path(call->argv[0]) : NULL;
-    g_autoptr(GString) report = g_string_new(NULL);
-    bool same;
-    if (!compare_edits(call->session->model, &(CompareOptions){.python = python}, &same, report,
-                       error))
-        return false;
-    session_say(call->session, "%s", g_strchomp(report->str));
-    return true;
-}
-
 void draw_commands_register(void) {
     static const Command commands[] = {
         {"dot", "FILE [all|MODULE] [depth=N] [around=NAME] [radius=N] [graph=NAME]",
@@ -182,8 +170,6 @@ void draw_commands_register(void) {
          .complete = {COMPLETE_PATH, COMPLETE_MODULE, COMPLETE_MODULE}},
         {"diff", "[FILE]", "Show how another file differs, or what the edits changed in this one",
          run_diff, 0, 1, .complete = {COMPLETE_PATH}},
-        {"compare", "[PYTHON]", "Run the model as opened and as edited, and compare the outputs",
-         run_compare, 0, 1, .complete = {COMPLETE_PATH}},
     };
     command_register(commands, G_N_ELEMENTS(commands));
 }

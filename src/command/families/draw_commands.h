@@ -1,4 +1,4 @@
-/* What the commands dot, diff and compare share with their subcommands and with the screen. */
+/* What the commands dot and diff share with their subcommands and with the screen. */
 #pragma once
 
 #include "command/command.h"

@@ -6,4 +6,6 @@ void commands_register_all(void) {
     graph_commands_register();
     draw_commands_register();
     check_commands_register();
+    measure_commands_register();
+    weight_commands_register();
 }

@@ -8,3 +8,5 @@ void call_commands_register(void);
 void graph_commands_register(void);
 void draw_commands_register(void);
 void check_commands_register(void);
+void measure_commands_register(void);
+void weight_commands_register(void);

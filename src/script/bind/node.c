@@ -1,9 +1,11 @@
 /* What a script can ask of a node. */
+#include "analysis/measure.h"
 #include "format/text/text.h"
 #include "script/bindings.h"
 #include "script/convert.h"
 #include "script/handle.h"
 #include "script/trail.h"
+#include <math.h>
 
 static int get_name(lua_State *lua) {
     return push_text(lua, node_name(check_node(lua, 1)));
@@ -94,6 +96,24 @@ static int get_instruction(lua_State *lua) {
     return push_text(lua, check_node(lua, 1)->instruction);
 }
 
+static int get_measures(lua_State *lua) {
+    const Node *node = check_node(lua, 1);
+    lua_newtable(lua);
+    for (MeasureId id = 0; id < MEASURE_COUNT; id++) {
+        const Reading *reading = measure_reading(measure_find(node->graph->model, id), node);
+        if (!reading)
+            continue;
+        if (isnan(reading->number))
+            push_text(lua, reading->text);
+        else if (measure_kind(id)->scale == SCALE_CLASS)
+            lua_pushinteger(lua, (lua_Integer)reading->number);
+        else
+            lua_pushnumber(lua, reading->number);
+        lua_setfield(lua, -2, measure_kind(id)->name);
+    }
+    return 1;
+}
+
 static int get_text(lua_State *lua) {
     const Node *node = check_node(lua, 1);
     trail_settle(lua, node);
@@ -137,6 +157,7 @@ void bind_node(lua_State *lua) {
         {"module_class", get_module_class},
         {"source", get_source},
         {"instruction", get_instruction},
+        {"measures", get_measures},
         {"text", get_text},
         {NULL, NULL},
     };

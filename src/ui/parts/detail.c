@@ -4,6 +4,7 @@
 #include "analysis/reach.h"
 #include "ops/schema.h"
 #include "ui/parts/keys.h"
+#include "ui/parts/readings.h"
 #include "ui/parts/row.h"
 #include "ui/parts/survey.h"
 #include <inttypes.h>
@@ -258,6 +259,7 @@ void detail_add_brief(GPtrArray *lines, const Ui *ui, const Node *node, const Va
     g_autoptr(GPtrArray) rest = lines_new();
     bool wide = width >= TWO_COLUMNS_FROM;
     add_heading(lines, node, value);
+    readings_add_lines(lines, node, LABEL, width);
     add_finding(call, ui, node);
     add_args(call, node, BRIEF_ITEMS, wide ? width / 2 - 2 : G_MAXINT);
     if (value) {
@@ -284,6 +286,7 @@ void detail_add_brief(GPtrArray *lines, const Ui *ui, const Node *node, const Va
 
 void detail_add_full(GPtrArray *lines, const Ui *ui, const Node *node) {
     add_heading(lines, node, NULL);
+    readings_add_lines(lines, node, LABEL, G_MAXINT / 2);
     add_finding(lines, ui, node);
     add_args(lines, node, G_MAXINT, G_MAXINT);
     add_defaults(lines, node);

@@ -1,5 +1,6 @@
 #include "ui/parts/view.h"
 
+#include "analysis/measure.h"
 #include <string.h>
 
 enum { LOG_LINES = 5000 };
@@ -26,7 +27,12 @@ guint ui_serial(const Ui *ui) {
 
 View *view_push(Ui *ui, const ViewType *type, void *state) {
     View *view = g_new(View, 1);
-    *view = (View){type, ui, ui->session, state, .serial = ui_serial(ui)};
+    *view = (View){type,
+                   ui,
+                   ui->session,
+                   state,
+                   .serial = ui_serial(ui),
+                   .measured = measures_revision(ui->session->model)};
     g_ptr_array_add(ui->views, view);
     return view;
 }
@@ -74,9 +80,11 @@ void views_close_named(Ui *ui, const char *name) {
 
 static bool refresh(View *view) {
     guint serial = ui_serial(view->ui);
-    if (view->serial == serial)
+    guint measured = measures_revision(view->session->model);
+    if (view->serial == serial && view->measured == measured)
         return true;
     view->serial = serial;
+    view->measured = measured;
     return !view->type->refresh || view->type->refresh(view);
 }
 

@@ -71,6 +71,7 @@ struct View {
     List *list;      /* or NULL; the view owns it */
     Node *return_to; /* for a view whose cursor drags the selection: `:close` puts it back here */
     guint serial;    /* of the last applied step when it was opened or refreshed; 0 for none */
+    guint measured;  /* likewise, the revision of the model's measures */
 };
 
 /* Up to this many nodes, work in linear time is done at once; beyond, when the user pauses. */

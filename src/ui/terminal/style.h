@@ -24,7 +24,9 @@ typedef enum {
     STYLE_NOTE,
     STYLE_MATCH,
     STYLE_SELECTED,
-    STYLE_COUNT
+    STYLE_SHADE,                   /* the first of four, from mild to worst */
+    STYLE_GROUP = STYLE_SHADE + 4, /* the first of four that only differ */
+    STYLE_COUNT = STYLE_GROUP + 4
 } Style;
 
 /* Each takes one cell, and is ASCII unless the locale is UTF-8. */

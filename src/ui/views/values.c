@@ -1,6 +1,7 @@
 /* A weight's statistics, and its values by logical index, read as they come into view. */
 #include "analysis/statistics.h"
 #include "base/printable.h"
+#include "command/words.h"
 #include "ir/weights/tensor.h"
 #include "ui/parts/list.h"
 #include "ui/parts/shell.h"
@@ -123,44 +124,7 @@ static void title(View *view, Line *line) {
     line_addf(line, STYLE_PLAIN, "values of %s", values->value->name);
 }
 
-static bool refresh(View *view) {
-    const Values *values = view->state;
-    const Value *value = values->value;
-    return value->producer->live && type_shown(value->type) == values->type &&
-           value->storage == values->storage;
-}
-
-static void close_values(View *view) {
-    Values *values = view->state;
-    g_ptr_array_unref(values->summary);
-    g_free(values);
-}
-
-static const Hint hints[] = {{"scroll", {"move down", "move up"}},
-                             {"page", {"move page-down", "move page-up"}},
-                             {"close", {"close"}},
-                             {NULL}};
-static const ViewType values_view = {
-    "values", hints, .draw = draw, .title = title, .refresh = refresh, .close = close_values};
-static const ListType values_list = {render, count, .no_cursor = true};
-
-/* For an operator, its first weight. */
-static const Value *weight_of(const Node *node) {
-    const Value *own = node_result(node);
-    if (own && (own->storage || value_is_weight(own)))
-        return own;
-    FOR_EACH_OPERAND(use, node)
-        if (use->value->storage || value_is_weight(use->value))
-            return use->value;
-    return NULL;
-}
-
-static bool run_values(Ui *ui, const Invocation *call, GError **error) {
-    const Node *node = shell_node_argument(call, error);
-    const Value *value = node ? weight_of(node) : NULL;
-    if (!value)
-        return node && fail(error, "%s is no weight and uses none: only weights have stored values",
-                            node_name(node));
+static bool read_values(Values *values, const Value *value, GError **error) {
     Statistics statistics;
     if (!statistics_of_weight(value, &statistics, error)) {
         g_prefix_error(error, "%s: ", value->name);
@@ -173,18 +137,58 @@ static bool run_values(Ui *ui, const Invocation *call, GError **error) {
     uint64_t run = type->rank > 0 ? (uint64_t)type->sizes[type->rank - 1]->number : 1;
     int cell =
         dtype_bits(type->dtype) <= 8 && dtype_category(type->dtype) != CATEGORY_FLOAT ? 4 : CELL;
-    Values *values = g_new(Values, 1);
+    g_clear_pointer(&values->summary, g_ptr_array_unref);
     *values = (Values){value,
                        type,
                        value->storage,
                        statistics.count,
                        run,
-                       1,
+                       MAX(values->across, 1),
                        last_index->width,
                        cell,
                        summarize(value, &statistics)};
+    return true;
+}
+
+/* New values in the same shape keep the view. */
+static bool refresh(View *view) {
+    Values *values = view->state;
+    const Value *value = values->value;
+    if (!value->producer->live || type_shown(value->type) != values->type)
+        return false;
+    if (value->storage == values->storage)
+        return true;
+    list_rewind(view->list);
+    return read_values(values, value, NULL);
+}
+
+static void close_values(View *view) {
+    Values *values = view->state;
+    g_ptr_array_unref(values->summary);
+    g_free(values);
+}
+
+static const Hint hints[] = {{"scroll", {"move down", "move up"}},
+                             {"page", {"move page-down", "move page-up"}},
+                             {"export", {"prompt save-values ."}},
+                             {"replace", {"prompt load-values ."}},
+                             {"close", {"close"}},
+                             {NULL}};
+static const ViewType values_view = {
+    "values", hints, .draw = draw, .title = title, .refresh = refresh, .close = close_values};
+static const ListType values_list = {render, count, .no_cursor = true};
+
+static bool run_values(Ui *ui, const Invocation *call, GError **error) {
+    Value *named = NULL;
+    Node *node = words_find_node(call->session, call->argc ? call->argv[0] : ".", &named, error);
+    const Value *value = node ? words_weight(node, named, error) : NULL;
+    g_autofree Values *values = g_new0(Values, 1);
+    if (!value || !read_values(values, value, error))
+        return false;
+    /* The view's keys name it as the selection. */
+    call->session->selected = node;
     views_close_named(ui, values_view.name);
-    list_attach(view_push(ui, &values_view, values), &values_list);
+    list_attach(view_push(ui, &values_view, g_steal_pointer(&values)), &values_list);
     return true;
 }
 

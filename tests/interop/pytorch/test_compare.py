@@ -1,10 +1,10 @@
-"""dimscope compare, in this PyTorch. Each run imports it afresh, so there are few."""
+"""dimscope compare, in this PyTorch."""
 
-import sys
-
+import numpy
 import pytest
 import torch
 from harness import FIXTURES, run
+from in_process import bridged, bridged_json
 
 WRONG_PASS = """
 return {
@@ -23,7 +23,7 @@ return {
 
 
 def compare(a, b, status):
-    return run("compare", a, b, "--python", sys.executable, status=status).stdout
+    return bridged("compare", a, b, status=status)
 
 
 class Counter(torch.nn.Module):
@@ -65,3 +65,46 @@ def test_without_samples_it_makes_up_inputs_and_sees_buffers(tmp_path):
     report = compare(tmp_path / "1.pt2", tmp_path / "2.pt2", 1).splitlines()
     assert report[0].endswith("largest error 0  same")
     assert report[1].startswith("buffer count") and report[1].endswith("DIFFERS")
+
+
+class Block(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv, self.norm = torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4)
+        self.middle, self.last = torch.nn.Linear(6, 6), torch.nn.Linear(6, 2)
+        self.norm.running_mean.normal_()
+        self.norm.running_var.uniform_(4, 9)
+
+    def forward(self, x):
+        return self.last(self.middle(self.norm(self.conv(x)).relu()).tanh())
+
+
+@pytest.fixture
+def block(tmp_path):
+    torch.manual_seed(0)
+    program = torch.export.export(Block().eval(), (torch.randn(1, 3, 8, 8),))
+    torch.export.save(program, tmp_path / "block.pt2")
+    return tmp_path / "block.pt2"
+
+
+def test_a_changed_weight_is_found_at_its_reader_even_behind_a_folded_norm(block, tmp_path):
+    folded, changed, weight = (tmp_path / name for name in ("folded.pt2", "changed.pt2", "w.npy"))
+    run("run", block, "-p", "fold-batch-norm", "-p", "dce", "-o", folded)
+    report = bridged_json("compare", block, folded, "--layers", status=0)
+    assert ("batch_norm", "conv2d") in [(row["name"], row["other"]) for row in report["layers"]]
+
+    run(folded, "-c", f"save-values p_middle_weight {weight}")
+    values = numpy.load(weight)
+    assert (values == torch.export.load(block).state_dict["middle.weight"].detach().numpy()).all()
+    numpy.save(weight, values + numpy.eye(6))
+    run(folded, "-c", f"load-values p_middle_weight {weight}", "-c", f"write {changed}")
+    assert bridged_json("compare", block, changed, "--layers", status=1)["first"] == "linear"
+
+
+def test_a_program_against_its_onnx_export(block, tmp_path):
+    exported = tmp_path / "block.onnx"
+    torch.manual_seed(0)
+    torch.onnx.export(Block().eval(), (torch.randn(1, 3, 8, 8),), exported, dynamo=False)
+    assert bridged_json("compare", block, exported, status=0)["outputs"][0]["max_error"] < 1e-5
+    torch.onnx.export(Block().eval(), (torch.randn(1, 3, 8, 8),), exported, dynamo=False)
+    assert bridged_json("compare", block, exported, status=1)["first"] == "linear_1"

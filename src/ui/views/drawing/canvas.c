@@ -113,9 +113,14 @@ static Style style_of(const Grid *grid, const Cell *cell) {
         [PART_LAYOUT] = STYLE_LAYOUT,     [PART_WEIGHT] = STYLE_WEIGHT,
         [PART_ODD_WEIGHT] = STYLE_LAYOUT, [PART_STUB] = STYLE_NOTE,
         [PART_NOTE] = STYLE_FAINT,        [PART_CHANGED] = STYLE_CHANGED,
+        [PART_READING] = STYLE_FAINT,
     };
     const Box *box = scene_box(grid->scene, cell->box);
     bool selected = grid->selected == (int)cell->box;
+    if (box->shading.kind &&
+        (cell->kind == CELL_TEXT ? cell->part == PART_READING : cell->kind == CELL_BORDER))
+        return (box->shading.kind == SHADING_GROUP ? STYLE_GROUP : STYLE_SHADE) +
+               box->shading.shade;
     if (cell->kind == CELL_TEXT && cell->part != PART_TITLE)
         return parts[cell->part];
     if (box->change != CHANGE_NONE && (cell->kind != CELL_WIRE || box->change != CHANGE_MODIFIED))

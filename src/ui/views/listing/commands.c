@@ -1,4 +1,5 @@
 /* Folding, filtering, sorting and searching the listing. */
+#include "analysis/measure.h"
 #include "ui/parts/detail.h"
 #include "ui/parts/pager.h"
 #include "ui/parts/shell.h"
@@ -6,11 +7,20 @@
 #include "ui/views/views.h"
 #include <string.h>
 
+/* The worst first. */
+static int compare_readings(const Node *a, const Node *b) {
+    const Measure *measure = measure_shown(a->graph->model, 0);
+    const Reading *x = measure_reading(measure, a), *y = measure_reading(measure, b);
+    return (measure_worse(measure, x, y) != x) - (measure_worse(measure, y, x) != y);
+}
+
 static int compare_rows(const void *left, const void *right, void *data) {
     const FlatRow *a = left, *b = right;
     SortKey sort = *(SortKey *)data;
     if (sort == SORT_BYTES)
         return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+    if (sort == SORT_MEASURE)
+        return compare_readings(a->node, b->node);
     if (sort == SORT_OP)
         return strcmp(node_short_op(a->node), node_short_op(b->node));
     return strcmp(a->value ? a->value->name : node_name(a->node),
@@ -202,7 +212,7 @@ static bool run_filter(Ui *ui, const Invocation *call, GError **error) {
 }
 
 static bool run_sort(Ui *ui, const Invocation *call, GError **error) {
-    static const char *const keys[] = {"graph", "bytes", "name", "op", NULL};
+    static const char *const keys[] = {"graph", "bytes", "name", "op", "measure", NULL};
     View *view = ui->views->pdata[0];
     Listing *listing = view->state;
     int key = listing->sort == SORT_GRAPH ? SORT_BYTES : SORT_GRAPH;
@@ -258,8 +268,8 @@ void listing_commands_register(void) {
           "or name",
           .raw = true, .complete = {COMPLETE_CONDITION, COMPLETE_CONDITION, COMPLETE_CONDITION}}},
         {run_sort,
-         {"sort", "[bytes|name|op|graph]", "Sort the listing; alone, by bytes or back again",
-          .max_args = 1}},
+         {"sort", "[bytes|name|op|measure|graph]",
+          "Sort the listing; alone, by bytes or back again", .max_args = 1}},
         {run_detail,
          {"detail", "[NAME]", "Show all about a node", .max_args = 1, .complete = {COMPLETE_NAME}}},
         {NULL},

@@ -3,6 +3,7 @@
 #include "base/printable.h"
 #include "ui/parts/detail.h"
 #include "ui/parts/keys.h"
+#include "ui/parts/readings.h"
 #include <string.h>
 
 enum { FEW_WEIGHTS = 8, CONTRACT_ROWS = 3, BYTES_COLUMN = 11, MOST_INDENT = 4 };
@@ -120,13 +121,17 @@ static void render_heading(View *view, Row row, Line *line) {
     const Columns *columns = &listing->fitted;
     const Module *module = outline_module(row.item, (int)row.index);
     bool closed = folds_is_closed(&listing->folds, module);
+    const ModuleRun *run =
+        closed ? outline_run(listing->folds.outline, row.item, (int)row.index) : NULL;
+    readings_add_cells(line, view->session->model, run ? run->first : NULL, run ? run->last : NULL);
+    int start = line->width;
     row_add_marks(line, view->ui, closed ? module : NULL, "");
     line_pad(line, line->width + (int)MIN(row.index - 1, MOST_INDENT));
     line_addf(line, STYLE_MODULE, "%s %s", glyph(closed ? GLYPH_FOLD_CLOSED : GLYPH_FOLD_OPEN),
               module->path);
     line_addf(line, STYLE_FAINT, "  %s", module->class_name ? module->class_name : "");
-    int totals =
-        columns->instruction + columns->name + columns->op + columns->dtype + columns->shape + 10;
+    int totals = start + columns->instruction + columns->name + columns->op + columns->dtype +
+                 columns->shape + 10;
     totals = MAX(MIN(totals, view->list->area.width - 22), 12);
     line_cut(line, totals - 1);
     line_pad(line, totals);
@@ -135,7 +140,9 @@ static void render_heading(View *view, Row row, Line *line) {
 
 static void render(View *view, Row row, Line *line) {
     const Listing *listing = view->state;
+    const Model *model = view->session->model;
     if (!row.item) {
+        readings_add_cells(line, model, NULL, NULL);
         render_contract(view, g_array_index(listing->contract_lines, int, row.index), line);
     } else if (!listing->flat && row.index > 0) {
         render_heading(view, row, line);
@@ -146,7 +153,9 @@ static void render(View *view, Row row, Line *line) {
             line_add_bytes(line, STYLE_PLAIN, flat_row(listing, row.index)->bytes,
                            BYTES_COLUMN - 1);
         line_pad(line, listing->sort == SORT_BYTES ? BYTES_COLUMN : 0);
+        readings_add_cells(line, model, row.item, row.item);
         row_add(line, view->ui, &listing->fitted, &table_row);
+        readings_add_sentences(line, row.item, view->list->area.width);
     }
 }
 
@@ -154,6 +163,7 @@ static void header(View *view, Line *line) {
     Listing *listing = view->state;
     if (listing->sort == SORT_BYTES)
         line_addf(line, STYLE_HEADING, "%*s ", BYTES_COLUMN - 1, "BYTES");
+    readings_add_headings(line, view->session->model);
     /* Scrolling sideways shows what was cut. */
     listing->fitted = view->list->scroll_x
                           ? listing->natural
@@ -353,7 +363,7 @@ static bool idle(View *view) {
 }
 
 static void title(View *view, Line *line) {
-    static const char *const keys[] = {"", "bytes", "name", "operator"};
+    static const char *const keys[] = {"", "bytes", "name", "operator", "measure"};
     const Listing *listing = view->state;
     g_autofree char *path = graph_path(listing->graph);
     line_add(line, STYLE_PLAIN, path);
@@ -364,6 +374,7 @@ static void title(View *view, Line *line) {
                   plural(listing->n_operators));
     if (listing->sort != SORT_GRAPH)
         line_addf(line, STYLE_PLAIN, "  by %s", keys[listing->sort]);
+    readings_add_caption(line, view->session->model);
     guint n_programs = view->session->model->programs->len;
     if (n_programs > 1)
         line_addf(line, STYLE_PLAIN, "  program %d of %u", listing->graph->program->index + 1,

@@ -5,7 +5,7 @@
 #include "ui/parts/row.h"
 #include "ui/views/listing/folds.h"
 
-typedef enum { SORT_GRAPH, SORT_BYTES, SORT_NAME, SORT_OP } SortKey;
+typedef enum { SORT_GRAPH, SORT_BYTES, SORT_NAME, SORT_OP, SORT_MEASURE } SortKey;
 
 /* A row is as in folds.h. Without an item, it is a line of the contract. While the listing is
  * filtered or sorted it has no folds, and the index is a place in `flat`. */

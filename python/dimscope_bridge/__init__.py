@@ -1,0 +1,1 @@
+"""Runs and lowers models for dimscope, in the frameworks that the user has installed."""
