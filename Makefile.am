@@ -365,6 +365,7 @@ libdimscope_a_SOURCES = \
 	src/command/bridge/compare.c src/command/bridge/compare.h \
 	src/command/bridge/compare_report.c \
 	src/command/bridge/layers.c src/command/bridge/layers.h \
+	src/command/bridge/lower.c src/command/bridge/lower.h \
 	src/command/bridge/trials.c src/command/bridge/trials.h \
 	src/command/families/call_commands.c \
 	src/command/families/check_commands.c \
@@ -444,6 +445,7 @@ libdimscope_a_SOURCES = \
 	src/cli/dot.c \
 	src/cli/info.c \
 	src/cli/json.c src/cli/json.h \
+	src/cli/lower.c \
 	src/cli/memory.c \
 	src/cli/partitions.c \
 	src/cli/passes.c \
@@ -499,6 +501,7 @@ nobase_dist_pkgdata_DATA = \
 	python/dimscope_bridge/__init__.py \
 	python/dimscope_bridge/compare.py \
 	python/dimscope_bridge/inputs.py \
+	python/dimscope_bridge/lower.py \
 	python/dimscope_bridge/metrics.py \
 	python/dimscope_bridge/protocol.py \
 	python/dimscope_bridge/pytorch.py \

@@ -2,12 +2,15 @@
 #include "analysis/measure.h"
 #include "base/file.h"
 #include "command/bridge/compare.h"
+#include "command/bridge/lower.h"
 #include "command/command.h"
 #include "command/families/families.h"
 #include "command/words.h"
 #include "format/format.h"
 #include "target/target.h"
 #include <math.h>
+
+enum { MOST_REASONS = 4 };
 
 /* The words `KEY=VALUE` of a command line, with their paths expanded, and the other words. */
 typedef struct {
@@ -103,6 +106,50 @@ static bool run_compare(const Invocation *call, GError **error) {
     return true;
 }
 
+/* What the last lowering for this target gave, or -1. */
+static int earlier_partitions(const Model *model, const char *caption) {
+    const Measure *measure = measure_find(model, MEASURE_PARTITION);
+    if (!measure || !g_str_equal(measure->caption, caption))
+        return -1;
+    return isfinite(measure->most) ? (int)measure->most : 0;
+}
+
+static bool run_lower(const Invocation *call, GError **error) {
+    Session *session = call->session;
+    g_auto(Words) words = split_words(call, (const char *const[]){"python", "import", NULL});
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    const char *output = NULL;
+    for (guint i = 0; i < words.plain->len; i++)
+        if (file_has_ending(words.plain->pdata[i], ".pte"))
+            output = words.plain->pdata[i];
+        else
+            g_ptr_array_add(targets, words.plain->pdata[i]);
+    g_ptr_array_add(targets, NULL);
+    if ((targets->len > 1 && !target_choose((char **)targets->pdata, session->model, error)) ||
+        (output && !call->force && !session_may_write(session, output, "lower", error)))
+        return false;
+    Python python = python_of(&words, NULL);
+    g_autoptr(Lowered) lowered = lower_model(session->model, &python, output, error);
+    if (!lowered)
+        return false;
+    g_autofree char *summary =
+        lowered_summary(lowered, earlier_partitions(session->model, lowered->caption));
+    lowered_measure(lowered, session->model);
+    if (lowered->culprit)
+        session_jump(session, lowered->culprit);
+    if (lowered->failure)
+        return fail(error, "%s", summary);
+    session_say(session, "%s%s%s", summary, output ? "; saved " : "", output ? output : "");
+    g_autofree char *reasons = lowered_reasons(lowered);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(reasons), "\n", -1);
+    guint count = g_strv_length(lines);
+    for (guint i = 0; i < count && i < MOST_REASONS; i++)
+        session_say(session, "%s",
+                    i + 1 < MOST_REASONS || count == MOST_REASONS ? lines[i]
+                                                                  : "  :report has the rest");
+    return true;
+}
+
 static const Measure *first_shown(const Model *model, GError **error) {
     const Measure *measure = measure_shown(model, 0);
     if (!measure)
@@ -166,6 +213,9 @@ void measure_commands_register(void) {
         {"compare", "[FILE] [inputs=FILE] [rtol=X] [atol=X] [sqnr=DB] [python=PATH]",
          "Run the model against the one that was opened, or FILE, and show each node's error",
          run_compare, 0, -1, .complete = {COMPLETE_PATH, COMPLETE_PATH, COMPLETE_PATH}},
+        {"lower", "[BACKEND] [OUT.pte] [python=PATH]",
+         "Lower with your ExecuTorch, and show each node's partition or why it fell back",
+         run_lower, 0, -1, .complete = {COMPLETE_TARGET, COMPLETE_PATH, COMPLETE_PATH}},
         {"flagged", "[first|next|previous]",
          "Go to a node where an error begins, or that fell back", run_flagged, 0, 1},
         {"report", "", "Show the full report of the measure that is shown", run_report},
