@@ -56,7 +56,7 @@ libdimscope_a_SOURCES = \
 	src/ir/verify.c src/ir/verify.h \
 	src/ir/weights/storage.c src/ir/weights/storage.h \
 	src/ir/weights/tensor.c src/ir/weights/tensor.h \
-	src/ops/axis_map.c src/ops/axis_map.h \
+	src/ops/axis_map.h \
 	src/ops/build.c src/ops/build.h \
 	src/ops/build_size.c \
 	src/ops/create.c src/ops/create.h \
@@ -109,6 +109,8 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/scalar.c \
 	src/ops/aten/rules/split.c \
 	src/ops/aten/rules/view.c \
+	src/ops/axes/axis_map.c \
+	src/ops/axes/turn.c \
 	src/ops/onnx/build.c src/ops/onnx/build.h \
 	src/ops/onnx/checker.h \
 	src/ops/onnx/content.c src/ops/onnx/content.h \
@@ -311,6 +313,8 @@ libdimscope_a_SOURCES = \
 	src/pass/layout/min_cut.c src/pass/layout/min_cut.h \
 	src/pass/layout/normalize_constant_dim_order.c \
 	src/pass/layout/permute_region.c src/pass/layout/permute_region.h \
+	src/pass/layout/region.h \
+	src/pass/layout/region_apply.c \
 	src/pass/layout/restride.c src/pass/layout/restride.h \
 	src/pass/pte/methods.c \
 	src/pass/pte/plan_memory.c \

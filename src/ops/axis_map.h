@@ -22,6 +22,7 @@ typedef enum {
 typedef struct {
     Value *value;
     int rank;
+    bool broadcasts; /* its dims are counted from the last, so it may lack the first */
     /* NO_AXIS where the map says nothing, as for a list of sizes or a convolution's weight. */
     int8_t axes[MAX_RANK];
 } AxisSide;
@@ -30,8 +31,6 @@ typedef struct {
     int n_axes;
     AxisAction actions[MAX_AXES];
     const Value *picked_by[MAX_AXES]; /* the indices, if they are for this axis alone or first */
-    /* It does the same whatever the order of its axes, and gives its results in their order. */
-    bool in_any_order;
     int n_operands, n_results;
     AxisSide *operands, *results; /* one for each use, and each result */
     AxisSide sides[];
@@ -51,3 +50,17 @@ int axis_side_dim(const AxisSide *side, int axis);
 bool axis_sides_match(const AxisSide *from, const AxisSide *to, int *dims);
 /* A sequence's element; any other type itself. */
 const Type *axis_side_type(const Value *value);
+
+/* Turning an operator: having it work on permuted operands, so that it gives permuted results.
+ * A turn is a permutation of its first `turn_rank` axes; axis `turn[i]` comes to place i. */
+
+/* How many axes a turn of this node has; 0 if it works in one order alone. `map` may be NULL. */
+int turn_rank(const Node *node, const AxisMap *map);
+/* How a turn permutes one side. Returns the rank of `order`, which is above the side's own for an
+ * operand that broadcasting pads with dims of size 1; 0 if the side has no order. */
+int turn_of_side(const AxisMap *map, int rank, const int *turn, const AxisSide *side, int *order);
+/* The turn that permutes this side so, and leaves the axes that it lacks where they are. False if
+ * its dims do not lie along those of a turn. */
+bool turn_for_side(int rank, const AxisSide *side, const int *order, int *turn);
+/* Rewrites the arguments that name axes, or list something for each. Declines if it cannot. */
+bool turn_arguments(Node *node, int rank, const int *turn, GError **error);

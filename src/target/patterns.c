@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "ir/journal.h"
+#include "ops/axis_map.h"
 #include "ops/quantization.h"
 #include "ops/record.h"
 #include "ops/schema.h"
@@ -76,6 +77,17 @@ static guint layer_hash(const Node *product) {
     for (const Node *next; (next = layer_neighbour(last, true)); last = next)
         hash += last->results[0]->n_uses - 1;
     return mix_shape(hash, last->results[0]->type);
+}
+
+int patterns_fixed_axes(const Node *node) {
+    int count = family_of(node) == FAMILY_SOFTMAX ? 1 : family_of(node) == FAMILY_REDUCE ? 2 : 0;
+    g_autoptr(AxisMap) map = count && node->graph->dialect->has_strides ? axis_map_new(node) : NULL;
+    if (!map || map->n_axes < count || (count == 2 && map->n_axes != 4))
+        return 0;
+    for (int i = 0; i < map->n_axes; i++)
+        if ((map->actions[i] == AXIS_MIXED) != (i >= map->n_axes - count))
+            return 0;
+    return count;
 }
 
 bool patterns_may_occur(const Model *model) {

@@ -10,6 +10,10 @@
 
 #include "ir/model.h"
 
+/* How many of its last axes an operator has to keep in place: XNNPACK takes a softmax only along
+ * the last dim, and a mean only over the last two of four. */
+int patterns_fixed_axes(const Node *node);
+
 /* False if no edit of this model could break one. It looks at every node. */
 bool patterns_may_occur(const Model *model);
 /* Declines, with the reason, if the open transaction's edits since `mark` break one. Erasing a

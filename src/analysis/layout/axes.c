@@ -108,8 +108,7 @@ static void cross(Search *search, Member *member, const Node *node) {
         return;
     }
     g_autoptr(AxisMap) map = axis_map_new(node);
-    if (!map || !(map->in_any_order || family_of(node) == FAMILY_PERMUTE ||
-                  family_of(node) == FAMILY_CONCAT))
+    if (!map || !(turn_rank(node, map) || family_of(node) == FAMILY_PERMUTE))
         return;
     const AxisSide *own = axis_map_side(map, member->value);
     bool is_result = own >= map->results;

@@ -29,7 +29,11 @@ Value *waste_idle_source(const Node *node) {
 static const Value *only_source(const Value *value) {
     g_autoptr(AxisMap) map = axis_map_new(value->producer);
     const Value *found = NULL;
-    for (int i = 0; map && map->in_any_order && i < map->n_operands; i++) {
+    /* With strides, a back end may need a softmax or a mean where it is. */
+    bool turns = value->producer->graph->dialect->has_strides
+                     ? map && role_is_elementwise(value->producer)
+                     : turn_rank(value->producer, map) > 0;
+    for (int i = 0; turns && i < map->n_operands; i++) {
         if (!axis_map_has_order(map, &map->operands[i]))
             continue;
         if (found && found != map->operands[i].value)

@@ -111,33 +111,29 @@ static bool turn_region(G_GNUC_UNUSED PassContext *context, G_GNUC_UNUSED Node *
     return permute_region_apply(fusion->region, fusion->aliases, error);
 }
 
-static void turn_region_of(Fusion *fusion, Node *seed, GHashTable *members) {
-    if (seed->graph != fusion->graph || g_hash_table_contains(members, seed) ||
-        !role_is_elementwise(seed) || node_result(seed)->type->rank < 2)
-        return;
-    g_autoptr(PermuteRegion) region = permute_region_new(seed, members);
-    if (!permute_region_choose_order(region))
-        return;
+static void turn_region_of(Fusion *fusion, Value *seed, const int *order, GHashTable *seen) {
+    g_autoptr(PermuteRegion) region =
+        seed->producer->graph == fusion->graph ? permute_region_new(seed, order, seen) : NULL;
     fusion->region = region;
-    offer(fusion, permute_region_first(region),
-          permute_region_delicate_value(region, fusion->aliases), turn_region);
+    if (region)
+        offer(fusion, permute_region_first(region),
+              permute_region_delicate_value(region, fusion->aliases), turn_region);
 }
 
-/* Only a region that touches a permute has anything to gain. */
+/* Only a region that touches a permute has anything to gain: the one before it, or the one after.
+ */
 static void turn_regions(Fusion *fusion) {
-    g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
-    int axes[MAX_RANK];
+    g_autoptr(GHashTable) seen = permute_regions_seen();
+    int axes[MAX_RANK], back[MAX_RANK];
     PASS_FOR_EACH_NODE(node, fusion->context, fusion->graph) {
-        const Value *source = role_permute(node, axes);
-        if (source) {
-            turn_region_of(fusion, source->producer, members);
+        Value *source = role_permute(node, axes);
+        if (source)
+            turn_region_of(fusion, source, axes, seen);
+        if (!node->live || !(source = role_permute(node, axes)) ||
+            node_result(node)->type->rank != source->type->rank)
             continue;
-        }
-        bool follows_permute = false;
-        FOR_EACH_OPERAND(use, node)
-            follows_permute = follows_permute || role_permute(use->value->producer, axes);
-        if (follows_permute)
-            turn_region_of(fusion, node, members);
+        role_invert_axes(source->type->rank, axes, back);
+        turn_region_of(fusion, node_result(node), back, seen);
     }
 }
 
@@ -188,25 +184,29 @@ static Traffic measure(const Graph *graph) {
 }
 
 static void report(PassContext *context, const Graph *graph, Traffic before, Traffic after) {
-    if (after.count >= before.count)
+    if (after.count >= before.count && after.bytes >= before.bytes)
         return;
     g_autofree char *path = graph_path(graph);
     pass_note(
         context,
         "%s: %u of %u permutes are gone, and %s%" G_GUINT64_FORMAT " bytes are no longer moved%s",
-        path, before.count - after.count, before.count, before.has_unknown_size ? "at least " : "",
-        before.bytes - MIN(before.bytes, after.bytes),
+        path, before.count - MIN(before.count, after.count), before.count,
+        before.has_unknown_size ? "at least " : "", before.bytes - MIN(before.bytes, after.bytes),
         before.is_dynamic ? " at the example sizes" : "");
 }
 
-/* Each rewrite removes a node or shortens a run of permutes, so the rounds end. */
+/* Each rewrite removes a node, shortens a run of permutes or moves fewer bytes. Bytes are partly
+ * guessed, so that alone would not prove that the rounds end. */
+enum { MAX_ROUNDS = 100 };
+
 static bool run(PassContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
     Traffic before = measure(graph);
     if (before.count == 0)
         return true;
     g_autoptr(GPtrArray) repackers = find_repackers(graph);
     g_autoptr(GHashTable) skipped = g_hash_table_new(NULL, NULL);
-    for (bool again = true; again && !pass_failure(context);) {
+    bool again = true;
+    for (int round = 0; again && round < MAX_ROUNDS && !pass_failure(context); round++) {
         g_autoptr(Aliases) aliases = aliases_new(graph);
         Fusion fusion = {context, graph, aliases, skipped};
         fuse_pairs(&fusion);
@@ -220,7 +220,7 @@ static bool run(PassContext *context, Graph *graph, G_GNUC_UNUSED GError **error
 
 const Pass fuse_permutes_pass = {
     .name = "fuse-permutes",
-    .summary = "Compose and cancel permutes, also across elementwise operators",
+    .summary = "Compose and cancel permutes, or move them to where tensors are small",
     .visit = VISIT_EVERY_GRAPH,
     .is_cleanup = true,
     .reach = REACH_ALL,

@@ -1,13 +1,14 @@
-/* Augmenting paths, each found by a search that starts at one source. Sources are few, and what a
- * failed search has seen is never searched again, so the work stays near the size of the graph. */
+/* Augmenting paths, each found by a search that starts at one source. A sink is mostly near, and
+ * what a failed search has seen is never searched again, so the work stays near the size of the
+ * graph. */
 #include "pass/layout/min_cut.h"
 
-enum { UNCUTTABLE = G_MAXINT / 2 };
+#define UNCUTTABLE (INT64_MAX / 2)
 
 /* An edge and its reverse are neighbours in the array, whose first pair is left unused. */
 typedef struct {
     guint to, next;
-    int room;
+    int64_t room;
 } Edge;
 
 typedef struct {
@@ -45,20 +46,23 @@ static Edge *edge_at(const MinCut *cut, guint index) {
     return &g_array_index(cut->edges, Edge, index);
 }
 
-static void add_half(MinCut *cut, guint from, guint to, int room) {
+static void add_half(MinCut *cut, guint from, guint to, int64_t room) {
     Edge edge = {to, cut->vertices[from].first_edge, room};
     cut->vertices[from].first_edge = cut->edges->len;
     g_array_append_val(cut->edges, edge);
 }
 
-void min_cut_add_edge(MinCut *cut, guint from, guint to) {
-    add_half(cut, from, to, 1);
+void min_cut_add_weighted(MinCut *cut, guint from, guint to, int64_t price) {
+    add_half(cut, from, to, price);
     add_half(cut, to, from, 0);
 }
 
+void min_cut_add_edge(MinCut *cut, guint from, guint to) {
+    min_cut_add_weighted(cut, from, to, 1);
+}
+
 void min_cut_add_tie(MinCut *cut, guint from, guint to) {
-    add_half(cut, from, to, UNCUTTABLE);
-    add_half(cut, to, from, 0);
+    min_cut_add_weighted(cut, from, to, UNCUTTABLE);
 }
 
 void min_cut_add_source(MinCut *cut, guint vertex) {
@@ -70,11 +74,12 @@ void min_cut_add_sink(MinCut *cut, guint vertex) {
 }
 
 static void push_flow(MinCut *cut, guint source, guint sink) {
-    for (guint at = sink; at != source;) {
-        guint index = cut->vertices[at].reached_by;
-        edge_at(cut, index)->room--;
-        edge_at(cut, index ^ 1)->room++;
-        at = edge_at(cut, index ^ 1)->to;
+    int64_t flow = UNCUTTABLE;
+    for (guint at = sink; at != source; at = edge_at(cut, cut->vertices[at].reached_by ^ 1)->to)
+        flow = MIN(flow, edge_at(cut, cut->vertices[at].reached_by)->room);
+    for (guint at = sink; at != source; at = edge_at(cut, cut->vertices[at].reached_by ^ 1)->to) {
+        edge_at(cut, cut->vertices[at].reached_by)->room -= flow;
+        edge_at(cut, cut->vertices[at].reached_by ^ 1)->room += flow;
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct MinCut MinCut;
 
@@ -11,7 +12,8 @@ MinCut *min_cut_new(guint count);
 void min_cut_free(MinCut *cut);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MinCut, min_cut_free)
 
-/* An edge that costs 1 to cut, and one that cannot be cut. */
+/* An edge that costs this much to cut, one that costs 1, and one that cannot be cut. */
+void min_cut_add_weighted(MinCut *cut, guint from, guint to, int64_t price);
 void min_cut_add_edge(MinCut *cut, guint from, guint to);
 void min_cut_add_tie(MinCut *cut, guint from, guint to);
 /* No path of ties may lead from a source to a sink. A vertex that is both counts as a sink. */

@@ -63,8 +63,8 @@ static void lay(const Mapper *m, AxisSide *side, int dim, int axis, int count) {
 
 /* Lays all dims so that the last comes just before the axis `end`, as broadcasting does. */
 static void lay_before(const Mapper *m, AxisSide *side, int end) {
-    if (side)
-        lay(m, side, 0, end - side->rank, side->rank);
+    lay(m, side, 0, end - side->rank, side->rank);
+    side->broadcasts = true;
 }
 
 #define FOR_EACH_SIDE(side, sides, count)                                                          \
@@ -109,7 +109,6 @@ static bool map_broadcast(const Mapper *m) {
     }
     FOR_EACH_OUTPUT(side, m)
     lay_before(m, side, rank);
-    m->map->in_any_order = role_is_elementwise(m->node);
     return true;
 }
 
@@ -546,7 +545,10 @@ static bool fill(const Mapper *m) {
     case AXES_BROADCAST:
         return map_broadcast(m);
     case AXES_RESHAPE:
-        return map_reshape(m);
+        /* A squeeze says which of several dims of size 1 it means. */
+        return record->family == FAMILY_REGROUP && axes_arg(m) && !ARG(m, "sizes")
+                   ? map_named(m, AXIS_MIXED, false)
+                   : map_reshape(m);
     case AXES_SLICE:
         return map_slice(m);
     case AXES_JOIN:
