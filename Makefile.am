@@ -304,6 +304,7 @@ libdimscope_a_SOURCES = \
 	src/pass/dims/symbols.c src/pass/dims/symbols.h \
 	src/pass/dims/unknowns.c src/pass/dims/unknowns.h \
 	src/pass/layout/canonicalize_strides.c \
+	src/pass/layout/channels_last.c \
 	src/pass/layout/copier.c src/pass/layout/copier.h \
 	src/pass/layout/copy_plan.c src/pass/layout/copy_plan.h \
 	src/pass/layout/fold_constant_layouts.c \

@@ -12,6 +12,7 @@
     PASS(normalize_constant_dim_order) \
     PASS(canonicalize_strides) \
     PASS(legalize_dim_order) \
+    PASS(channels_last) \
     PASS(grid_sampler_to_nhwc) \
     PASS(detect_dynamic_dims) \
     PASS(set_dim) \

@@ -14,8 +14,9 @@ static const Runtime runtimes[] = {
 static const Runtime *const onnxruntime = &runtimes[G_N_ELEMENTS(runtimes) - 1];
 
 static const Backend backends[] = {
-    {"xnnpack", "XNNPACK"},     {"cortex-m", "Cortex-M"},   {"tosa", "TOSA"},
-    {"ethos-u55", "Ethos-U55"}, {"ethos-u85", "Ethos-U85"}, {"vulkan", "Vulkan"},
+    {"xnnpack", "XNNPACK"},     {"cortex-m", "Cortex-M"},
+    {"tosa", "TOSA"},           {"ethos-u55", "Ethos-U55"},
+    {"ethos-u85", "Ethos-U85"}, {"vulkan", "Vulkan", .ignores_dim_order = true},
 };
 
 static Target chosen;

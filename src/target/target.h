@@ -13,8 +13,9 @@ typedef struct {
 } Runtime;
 
 typedef struct {
-    const char *name;  /* "ethos-u55" */
-    const char *title; /* "Ethos-U55" */
+    const char *name;       /* "ethos-u55" */
+    const char *title;      /* "Ethos-U55" */
+    bool ignores_dim_order; /* its partitioner does not ask for an input's */
 } Backend;
 
 typedef struct {

@@ -59,6 +59,73 @@ TEST(permutes_cancel_across_elementwise_operators) {
                    "2 of 2");
 }
 
+TEST(permutes_cancel_across_operators_that_name_axes) {
+    expect_rewrite("fuse-permutes",
+                   "input x: f32[2, 3, 4]\n"
+                   "a = aten.permute.default(x, [2, 0, 1])\n"
+                   "b = aten.constant_pad_nd.default(a, [1, 2])\n"
+                   "c = aten.cat.default([b, b])\n"
+                   "d = aten.sum.dim_IntList(c, [1])\n"
+                   "y = aten.t.default(d)\n"
+                   "output y\n",
+                   "b = constant_pad_nd(x, [0, 0, 1, 2]); "
+                   "c = cat([b, b], 2); "
+                   "d = sum(c, [0]); "
+                   "output(d)",
+                   "2 of 2");
+}
+
+TEST(a_permute_goes_where_the_tensor_is_smallest) {
+    expect_rewrite("fuse-permutes",
+                   "program model onnx opset 11\n"
+                   "input x: f32[20, 30]\n"
+                   "a = onnx.Transpose(x)\n"
+                   "b = onnx.Cast(a, to=3)\n"
+                   "c = onnx.Concat(b, b, axis=0)\n"
+                   "output c\n",
+                   "b = Cast(x, 3); "
+                   "transpose = Transpose(b, [1, 0]); "
+                   "c = Concat([transpose, transpose], 0); "
+                   "output(c)",
+                   "1800 bytes");
+}
+
+TEST(what_back_ends_need_in_place_is_not_turned) {
+    expect_left("fuse-permutes",
+                "input x: f32[20, 30]\n"
+                "a = aten.t.default(x)\n"
+                "b = aten.softmax.int(a, -1)\n"
+                "y = aten.t.default(b)\n"
+                "output y\n",
+                NULL);
+    expect_left("fuse-permutes",
+                "program model onnx opset 13\n"
+                "constant s: f32[] = [0.5]\n"
+                "input x: f32[20, 30]\n"
+                "q = onnx.QuantizeLinear(x, s)\n"
+                "d = onnx.DequantizeLinear(q, s)\n"
+                "t = onnx.Transpose(d)\n"
+                "r = onnx.QuantizeLinear(t, s)\n"
+                "e = onnx.DequantizeLinear(r, s)\n"
+                "y = onnx.MatMul(e, x)\n"
+                "output y\n",
+                NULL);
+}
+
+TEST(only_images_become_channels_last) {
+    static const char text[] = "input x: f32[1, 2, 3, 4]\n"
+                               "input mask: f32[1, 2, 3, 4]\n"
+                               "a = aten.avg_pool2d.default(x, [1, 1])\n"
+                               "output a, mask\n";
+    expect_rewrite("channels-last", text, "a = avg_pool2d(x, [1, 1]); output(a, mask)",
+                   "callers now pass x as [1, 2, 3, 4], channels_last");
+    expect_rewrite(
+        "channels-last outputs=none", text,
+        "a = avg_pool2d(x, [1, 1]); clone = clone(a, contiguous_format); output(clone, mask)",
+        "add inputs=mask");
+    expect_refusal("channels-last inputs=z", text, "none named 'z'");
+}
+
 TEST(two_permutes_become_one) {
     expect_rewrite("fuse-permutes",
                    "input x: f32[2, 3, 4]\n"
@@ -267,6 +334,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(permutes_compose_and_cancel),
         cmocka_unit_test(permutes_cancel_across_elementwise_operators),
+        cmocka_unit_test(permutes_cancel_across_operators_that_name_axes),
+        cmocka_unit_test(a_permute_goes_where_the_tensor_is_smallest),
+        cmocka_unit_test(what_back_ends_need_in_place_is_not_turned),
+        cmocka_unit_test(only_images_become_channels_last),
         cmocka_unit_test(two_permutes_become_one),
         cmocka_unit_test(permutes_that_do_work_stay),
         cmocka_unit_test(cancelled_copies_still_give_a_new_tensor),

@@ -366,6 +366,51 @@ def between_transposes(g):
     return g.op("Transpose", middle(), perm=numpy.argsort(order).tolist())
 
 
+def along_an_axis(g, y, shape):
+    """An operator that names axes or lists them, and the shape that it gives, but for sizes."""
+    rank = len(shape)
+    axis = g.random.randrange(-rank, rank)
+    without, wider = [1] * (rank - 1), [1] * (rank + 1)
+    count = {"num_outputs": 2} if g.opset >= 18 else {}
+    scales = (
+        g.constant(numpy.arange(1, shape[axis] + 1) / 4, numpy.float32)
+        if g.random.random() < 0.1
+        else None
+    )
+    if scales:
+        integers = g.op("QuantizeLinear", y, scales, axis=axis)
+        return g.op("Cast", integers, to=TensorProto.FLOAT), shape
+    return g.choose(
+        lambda: (g.op("Mul", y, g.weight(shape[axis:] if axis else [1])), shape),
+        lambda: (g.op("Sub", y, g.op("ReduceSum", y, [axis])), shape),
+        lambda: (g.op("ReduceSum", y, [axis], keepdims=0), without),
+        lambda: (g.op("Gather", y, [0, -1, 0], axis=axis), [1] * rank),
+        lambda: (g.op("Gather", y, 0, axis=axis), without),
+        lambda: (g.op("Gather", y, [[0], [-1]], axis=axis), wider),
+        lambda: (g.op("GatherElements", y, g.op("ArgMax", y, axis=axis), axis=axis), [1] * rank),
+        lambda: (g.op("Unsqueeze", y, [axis]), wider),
+        lambda: (g.op("Squeeze", g.op("Slice", y, [0], [1], [axis]), [axis]), without),
+        lambda: (g.op("Slice", y, [1], [END]), [1] * rank),
+        lambda: (g.choose(*g.op("Split", y, axis=axis, outputs=2, **count)), [1] * rank),
+        lambda: (g.op("Tile", y, [g.choose(1, 1, 2) for _ in shape]), [1] * rank),
+        lambda: (g.op("Expand", y, [g.choose(1, size) for size in shape]), shape),
+        lambda: (g.op("CumSum", y, axis), shape),
+        lambda: (g.op("TopK", y, [1], axis=axis, outputs=2)[0], [1] * rank),
+    )()
+
+
+@pattern
+def chain_between_transposes(g):
+    x = g.tensor(2)
+    order = g.order(x)
+    y, shape = g.op("Transpose", x, perm=order), [g.shape[x][i] for i in order]
+    for _ in range(g.choose(1, 2, 3)):
+        y, shape = along_an_axis(g, y, shape)
+    back = numpy.argsort(order).tolist() if len(shape) == len(order) else None
+    perm = back or g.random.sample(range(len(shape)), len(shape))
+    return g.op("Transpose", y, perm=perm) if len(shape) > 1 and g.random.random() < 0.8 else y
+
+
 @pattern
 def reduce(g):
     x = g.tensor()

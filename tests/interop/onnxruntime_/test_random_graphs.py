@@ -29,7 +29,7 @@ from random_graphs import (
 FIRST, _, END = os.environ.get("DIMSCOPE_SEEDS", "40").rpartition("-")
 # These refuse a model for which they cannot prove what they are asked for.
 MAY_REFUSE = ("detect-dynamic-dims", "set-dim")
-# These are meant to change what callers pass.
+# These are meant to change what callers pass, and are checked apart.
 LEFT_OUT = ("channels-last",)
 
 
@@ -139,6 +139,53 @@ def assert_same(path, specs, original, seen):
             )
 
 
+def assert_rows_stay_apart(path):
+    """Where detect-dynamic-dims says so, the first row does not notice what the others hold."""
+    out = path.with_name("dynamic.onnx")
+    done = run("run", path, "-p", "detect-dynamic-dims", "-o", out, status=None)
+    if done.returncode or " becomes batch" not in done.stdout:
+        return
+    model = onnx.load(out)
+    shapes = {row["name"]: row["shape"] or [] for row in ask("tensors", out)}
+    dims = {name: shape.index("batch") for name, shape in shapes.items() if "batch" in shape}
+    given = feed(model, example_point() | {"batch": 3})
+    other = given | {x: given[x].take([0, 2, 0], dims[x]) for x in given if x in dims}
+    runner = session(model)
+    wanted, got = results(runner, given), results(runner, other)
+    for name in set(wanted) & set(dims):
+        first_rows = (values[name].take(0, dims[name]) for values in (got, wanted))
+        numpy.testing.assert_allclose(*first_rows, 1e-3, 1e-3, err_msg=name)
+
+
+def assert_same_with_channels_last(path, model, seen):
+    out = path.with_name("nhwc.onnx")
+    ports = {"inputs": model.graph.input, "outputs": model.graph.output}
+    defaults = {tensor.name for tensor in model.graph.initializer}
+    images = {
+        option: [
+            p.name
+            for p in listed
+            if len(p.type.tensor_type.shape.dim) == 4 and p.name not in defaults
+        ]
+        for option, listed in ports.items()
+    }
+    spec = " ".join(f"{option}={','.join(names) or 'none'}" for option, names in images.items())
+    done = run("run", path, "-p", f"channels-last {spec}", "-o", out, status=None)
+    if "is no image" in done.stderr or "callers now" not in done.stdout:
+        assert done.returncode == 0 or "is no image" in done.stderr, done.stderr
+        return
+
+    def as_told(values):
+        told = [name for name in values if f" {name} as " in done.stdout]
+        return values | {name: values[name].transpose(0, 2, 3, 1) for name in told}
+
+    runner = session(onnx.load(out))
+    for point, wanted in seen:
+        got = results(runner, as_told(feed(model, point)))
+        for name, values in as_told(wanted).items():
+            numpy.testing.assert_allclose(got[name], values, 1e-3, 1e-3, strict=True)
+
+
 def those_that_act(path, names):
     """In one run, all before the first that changes something have seen the original."""
     while names:
@@ -165,8 +212,13 @@ def test_passes_keep_what_a_graph_computes(seed, tmp_path):
     tidying = [name for name in passes() if name not in MAY_REFUSE]
     for name in [*those_that_act(path, tidying), *set(passes()) & set(MAY_REFUSE)]:
         assert_same(path, [name], model, seen)
+    assert_same_with_channels_last(path, model, seen)
+    if seen:
+        assert_rows_stay_apart(path)
     for _ in range(2):
         assert_same(path, choice.choices(tidying, k=12), model, seen)
         spec, holds = grant(choice)
         specs = [spec, *choice.sample(tidying, len(tidying))]
-        assert_same(path, specs, model, [pair for pair in seen if holds(pair[0])])
+        granted = [pair for pair in seen if holds(pair[0])]
+        if granted:
+            assert_same(path, specs, model, granted)

@@ -78,6 +78,23 @@ torch.ones(a.shape)
 torch.arange(a.shape[d] + b.shape[0]).float()
 torch.add(a, 1, out=torch.empty_like(a))
 """
+BETWEEN_PERMUTES = """
+F.pad(a.transpose(d, e), (1, 2)).transpose(d, e)
+torch.cat([a.transpose(d, e), a.transpose(d, e).cos()], d).transpose(d, e)
+torch.stack([a.permute(p), a.permute(p)], d).transpose(d, e)
+a.transpose(d, e)[..., 1:].sin().transpose(d, e)
+a.transpose(d, e).chunk(2, -1)[0].transpose(d, e)
+a.transpose(d, e).softmax(0).transpose(d, e)
+a.transpose(d, e).cumsum(d).flip(0).transpose(d, e)
+a.transpose(d, e).repeat([2] + [1] * (a.dim() - 1)).transpose(d, e)
+a.transpose(d, e).index_select(0, torch.tensor([0, 0])).transpose(d, e)
+(a.transpose(d, e) - a.transpose(d, e).sum(d, keepdim=True)).transpose(d, e)
+(a.transpose(d, e) * m.bias).transpose(d, e)
+a.permute(p).sum(d)
+a.permute(p).select(d, 0).cos()
+a.permute(p).unsqueeze(d).transpose(d, e)
+m.conv(a[None])
+"""
 WRITES = """
 a.tanh_()
 a.mul_(2)
@@ -104,7 +121,7 @@ a.resolve_neg()
 a.real
 torch.view_as_real(a)
 """
-KINDS = {VIEWS: 6, COPIES: 5, ARITHMETIC: 6, WRITES: 2, DRAWS: 1, COMPLEX: 1}
+KINDS = {VIEWS: 6, COPIES: 5, ARITHMETIC: 6, BETWEEN_PERMUTES: 3, WRITES: 2, DRAWS: 1, COMPLEX: 1}
 STARTS = ["m.state", "m.weight", "y", "x"]
 EXAMPLE = 5, 7
 
