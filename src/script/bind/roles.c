@@ -3,6 +3,7 @@
 #include "analysis/layout/origin.h"
 #include "analysis/layout/waste.h"
 #include "analysis/liveness.h"
+#include "ops/axis_map.h"
 #include "script/bindings.h"
 #include "script/convert.h"
 #include "script/sharing.h"
@@ -86,6 +87,53 @@ static int as_image(lua_State *lua) {
     return 1 + push_integer(lua, role.n_spatial);
 }
 
+static void set_sides(lua_State *lua, const char *key, const AxisSide *sides, int count) {
+    lua_createtable(lua, count, 0);
+    for (int i = 0; i < count; i++) {
+        lua_createtable(lua, MAX(sides[i].rank, 0), 1);
+        push_value(lua, sides[i].value);
+        lua_setfield(lua, -2, "value");
+        for (int dim = 0; dim < sides[i].rank; dim++) {
+            if (sides[i].axes[dim] == NO_AXIS)
+                lua_pushboolean(lua, false);
+            else
+                lua_pushinteger(lua, sides[i].axes[dim]);
+            lua_rawseti(lua, -2, dim + 1);
+        }
+        lua_rawseti(lua, -2, i + 1);
+    }
+    lua_setfield(lua, -2, key);
+}
+
+static int push_axis_map(lua_State *lua) {
+    static const char *const actions[] = {"kept", "cut", "spread", "picked", "mixed"};
+    const AxisMap *map = lua_touserdata(lua, 1);
+    lua_createtable(lua, 0, 4);
+    set_sides(lua, "operands", map->operands, map->n_operands);
+    set_sides(lua, "results", map->results, map->n_results);
+    lua_createtable(lua, map->n_axes, 0);
+    for (int i = 0; i < map->n_axes; i++) {
+        lua_pushstring(lua, actions[map->actions[i]]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+    lua_setfield(lua, -2, "actions");
+    push_boolean(lua, turn_rank(map->results->value->producer, map) > 0);
+    lua_setfield(lua, -2, "in_any_order");
+    return 1;
+}
+
+/* The table is made in a protected call, so that running out of memory does not leak the map. */
+static int get_axis_map(lua_State *lua) {
+    AxisMap *map = axis_map_new(settled_node(lua));
+    if (!map)
+        return push_text(lua, NULL);
+    lua_pushcfunction(lua, push_axis_map);
+    lua_pushlightuserdata(lua, map);
+    int status = lua_pcall(lua, 1, 1, 0);
+    g_free(map);
+    return status == LUA_OK ? 1 : lua_error(lua);
+}
+
 static int get_base(lua_State *lua) {
     Value *base = NULL;
     return push_value(lua, role_alias(settled_value(lua, 1), &base) == ALIAS_ALWAYS ? base : NULL);
@@ -147,7 +195,8 @@ static int dead_nodes(lua_State *lua) {
 void bind_roles(lua_State *lua) {
     static const luaL_Reg node_getters[] = {
         {"is_known", is_known}, {"has_effects", has_effects},       {"is_random", is_random},
-        {"is_fill", is_fill},   {"is_elementwise", is_elementwise}, {NULL, NULL},
+        {"is_fill", is_fill},   {"is_elementwise", is_elementwise}, {"axis_map", get_axis_map},
+        {NULL, NULL},
     };
     static const luaL_Reg node_methods[] = {
         {"writes", writes},       {"as_permute", as_permute},
