@@ -260,6 +260,16 @@ function Graph:build_fill(before, type, number) end
 ---@return any argument
 function Graph:build_shape(before, shape) end
 
+---@class AxisSide
+---@field value Value
+---@field [integer] integer|false the operator's axis that each dim lies along
+
+---@class AxisMap
+---@field operands AxisSide[]
+---@field results AxisSide[]
+---@field actions ("kept"|"cut"|"spread"|"picked"|"mixed")[]
+---@field in_any_order boolean
+
 ---@class Node
 ---@field name string
 ---@field op string
@@ -284,6 +294,7 @@ function Graph:build_shape(before, shape) end
 ---@field is_known boolean
 ---@field is_random boolean
 ---@field is_elementwise boolean
+---@field axis_map AxisMap?
 ---@field is_fill boolean
 ---@field live boolean
 local Node = {}
