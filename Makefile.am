@@ -19,6 +19,7 @@ noinst_LIBRARIES = libdimscope.a
 libdimscope_a_SOURCES = \
 	src/base/error.c src/base/error.h \
 	src/base/file.c src/base/file.h \
+	src/base/nearest.c src/base/nearest.h \
 	src/base/printable.c src/base/printable.h \
 	src/base/progress.c src/base/progress.h \
 	src/base/source.c src/base/source.h \
@@ -181,6 +182,7 @@ libdimscope_a_SOURCES = \
 	src/target/executorch/memory/overlap.c src/target/executorch/memory/overlap.h \
 	src/target/executorch/memory/pack.c src/target/executorch/memory/pack.h \
 	src/target/executorch/memory/plan.c src/target/executorch/memory/plan.h \
+	src/target/onnxruntime/refusals.c src/target/onnxruntime/refusals.h \
 	src/format/format.c src/format/format.h \
 	src/format/npy.c src/format/npy.h \
 	src/format/output.c src/format/output.h \
@@ -340,6 +342,7 @@ libdimscope_a_SOURCES = \
 	src/check/rules/memory_overlap.c \
 	src/check/rules/not_checked.c \
 	src/check/rules/only_constant_empty.c \
+	src/check/rules/onnxruntime.c \
 	src/check/rules/size_one_dims.c \
 	src/check/rules/stored_shape.c \
 	src/check/rules/unbounded_symbol.c \
@@ -473,7 +476,8 @@ TABLES = \
 	src/ops/xnnpack/operators.tsv \
 	src/target/executorch/1.5/decompositions.tsv \
 	src/target/executorch/1.5/kernels.tsv \
-	src/target/executorch/1.6/in_place.tsv
+	src/target/executorch/1.6/in_place.tsv \
+	src/target/onnxruntime/support.tsv
 
 BUILT_SOURCES = $(TABLES:.tsv=.inc)
 CLEANFILES = $(BUILT_SOURCES)

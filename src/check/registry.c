@@ -15,6 +15,10 @@
     RULE(only_constant_empty) \
     RULE(unbounded_symbol) \
     RULE(frozen_dim) \
+    RULE(unloadable_file) \
+    RULE(invalid_call) \
+    RULE(invalid_operands) \
+    RULE(no_cpu_kernel) \
     RULE(stored_shape) \
     RULE(cancelling_permutes) \
     RULE(idle_partition) \

@@ -59,6 +59,7 @@ typedef struct {
 struct Model {
     const char *path;
     const char *format;    /* "pt2", "pte", "onnx" or "text" */
+    int format_version;    /* ONNX's IR version; else 0 */
     const char *producer;  /* "PyTorch 2.13.0", or NULL */
     const char *read_only; /* NULL, or why it cannot be edited and what to do instead */
     Source *source;        /* closed with the model */

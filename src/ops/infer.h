@@ -18,7 +18,8 @@ typedef struct {
     /* Conditions that the operator needs and the ranges do not prove: `s0 == 4`, `2 < s1`. */
     GPtrArray *assumptions;
     char *problem;
-    char *doubt; /* the problem that it would have, if all that is assumed were true */
+    bool rejects_dtype; /* the problem is one of dtypes, and not of shapes */
+    char *doubt;        /* the problem that it would have, if all that is assumed were true */
     /* A rule that meets something unproved runs twice: for what is proved, and then `assuming`,
      * for what is shown. */
     bool assuming, diverges;

@@ -26,6 +26,31 @@ TEST(an_unnamed_dim_stays_unknown) {
     assert_type("constant s: i64[3] = [0, 2, -1]\ny = onnx.Reshape(blind, s)", "f32[?, 2, 3]");
 }
 
+TEST(what_may_be_false_is_only_shown) {
+    assert_type("input z: f32[m, 6]\ny = onnx.Add(x, z)", "f32[~n, 6]");
+    assert_type("input z: f32[4, 6]\ny = onnx.Add(x, z)", "f32[4, 6]");
+    assert_type("input z: f32[n + 1]\ny = onnx.Relu(z)", "f32[~1 + n]");
+    assert_type("input k: i64[2]\ny: f32[n, 6] = onnx.Tile(x, k)", "f32[~n, ~6]");
+    assert_type("constant s: i64[1]{default=true} = [-1]\ny = onnx.Reshape(x, s)", "f32[~6*n]");
+    const char *back = "t = onnx.Transpose(x)\ns = onnx.Shape(x)\ny = onnx.Reshape(t, s%s)";
+    g_autofree char *copies = g_strdup_printf(back, ""),
+                    *exact = g_strdup_printf(back, ", allowzero=1");
+    assert_type(copies, "f32[~n, 6]");
+    assert_type(exact, "f32[n, 6]");
+}
+
+TEST(two_sizes_are_the_same_only_by_proof) {
+    static const struct {
+        const char *a, *b;
+        bool same;
+    } cases[] = {{"n//2 + (n + 1)//2", "n", true},
+                 {"min(n, 200000)", "n", false},
+                 {"(n + 1)//4096", "n//4096", false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_int_equal(range_same(NULL, sym_parse(cases[i].a, NULL), sym_parse(cases[i].b, NULL)),
+                         cases[i].same);
+}
+
 TEST(a_baked_size_becomes_an_assumption) {
     g_autoptr(Model) model = parse_body("constant s: i64[2] = [8, 3]\ny = onnx.Reshape(x, s)");
     g_autoptr(Inference) inference = infer_node(value_named(model, "y")->producer);
@@ -122,6 +147,8 @@ TEST(no_rule_trusts_its_arguments) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_unnamed_dim_stays_unknown),
+        cmocka_unit_test(what_may_be_false_is_only_shown),
+        cmocka_unit_test(two_sizes_are_the_same_only_by_proof),
         cmocka_unit_test(a_baked_size_becomes_an_assumption),
         cmocka_unit_test(what_a_runtime_would_not_load_is_invalid),
         cmocka_unit_test(a_schema_is_that_of_the_opset),

@@ -1,6 +1,9 @@
 #include "analysis/sizes/demands.h"
 #include "check/rules.h"
 #include "check/support/offer.h"
+#include "ir/edit.h"
+#include "ir/journal.h"
+#include "ops/propagate.h"
 #include "target/executorch/kernel_call.h"
 
 typedef struct {
@@ -188,6 +191,57 @@ static void check_assertions(const Contract *contract, const GPtrArray *offers) 
     }
 }
 
+static bool is_invalid(const Node *node) {
+    g_autoptr(Inference) inference = infer_node(node);
+    return inference->status == INFER_INVALID;
+}
+
+/* The first node that these sizes make invalid, and its problem, which the caller frees. Inference
+ * runs on them in a transaction that is taken back. */
+static Node *find_misfit(const Contract *contract, const GPtrArray *offers, char **problem) {
+    Graph *graph = contract->program->graph;
+    guint mark = journal_begin(graph->model);
+    FOR_EACH_PLACEHOLDER(value, graph)
+        edit_set_type(value, type_rewrite(value->type, bound_part, contract->bound), false);
+    for (guint i = 0; i < offers->len; i++) {
+        const Offer *offer = offers->pdata[i];
+        Sym sizes[MAX_RANK];
+        for (int dim = 0; dim < offer->geometry.rank; dim++)
+            sizes[dim] = sym_int(offer->geometry.sizes[dim]);
+        edit_set_type(offer->input,
+                      type_tensor(offer->input->type->dtype, offer->geometry.rank, sizes), false);
+    }
+    Node *node = propagate_all(graph->model, PROPAGATE_PROVE, NULL) ? graph->first : NULL;
+    while (node && !is_invalid(node))
+        node = node->next;
+    g_autoptr(Inference) inference = node ? infer_node(node) : NULL;
+    *problem = node ? g_strdup(inference->problem) : NULL;
+    journal_rollback(graph->model, mark);
+    return node && !is_invalid(node) ? node : NULL;
+}
+
+/* Where no exporter has turned the operators' needs into guards, the operators are asked. */
+static void check_operators(const Contract *contract, const GPtrArray *offers) {
+    g_autofree char *problem = NULL;
+    Node *node = find_misfit(contract, offers, &problem);
+    if (!node)
+        return;
+    Frozen frozen;
+    bool is_baked = frozen_by(node, &frozen) && frozen_batch(node->graph, &frozen);
+    g_autoptr(GString) given = g_string_new(NULL);
+    for (guint i = 0; i < offers->len; i++) {
+        const Offer *offer = offers->pdata[i];
+        g_string_append_printf(given, "%s%s as [", i ? ", " : "", offer->input->name);
+        layout_append_dims(given, offer->geometry.rank, offer->geometry.sizes);
+        g_string_append_c(given, ']');
+    }
+    finding_set_fix(check_report(contract->context, SEVERITY_ERROR, node, node_result(node),
+                                 "Given %s, %s fails: it %s.", given->str, node->op, problem),
+                    is_baked ? "detect-dynamic-dims" : NULL,
+                    is_baked ? "rewrites the batch size that is baked into it"
+                             : "Pass other sizes, or export the model for those that you have.");
+}
+
 static bool has_rank(const Offer *offer) {
     return offer->input->type->rank == offer->geometry.rank;
 }
@@ -229,7 +283,7 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
         check_offer(&contract, offers->pdata[i]);
     if (offers->len) {
         check_guards(&contract, offers->pdata[0]);
-        check_assertions(&contract, offers);
+        (graph->dialect->only_declares ? check_operators : check_assertions)(&contract, offers);
     }
     return true;
 }

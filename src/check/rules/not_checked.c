@@ -1,5 +1,8 @@
 #include "check/rules.h"
 #include "ops/runtime.h"
+#include "target/onnxruntime/refusals.h"
+
+extern const Rule invalid_call_rule;
 
 static void report(CheckContext *context, Node *first, guint count) {
     g_autofree char *calls = count == 1 ? g_strdup("") : g_strdup_printf(" (%u calls)", count);
@@ -24,12 +27,19 @@ static void report(CheckContext *context, Node *first, guint count) {
                     "Run the model on its target, and compare the numbers with the original's.");
 }
 
+static bool is_refused(const CheckContext *context, const Node *node) {
+    if (check_target(context)->runtime->release || !rule_is_enabled(&invalid_call_rule))
+        return false;
+    g_auto(Refusal) refusal = onnxruntime_refuses_call(node);
+    return refusal.why != NULL;
+}
+
 /* One finding for each operator, at its first call. */
 static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) firsts = g_ptr_array_new();
     FOR_EACH_NODE(node, graph) {
-        if (!lowering_is_opaque(node))
+        if (!lowering_is_opaque(node) || is_refused(context, node))
             continue;
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, node->op));
         g_hash_table_insert(counts, (char *)node->op, GUINT_TO_POINTER(count + 1));

@@ -27,8 +27,6 @@ static bool sizes_contradict(const Ranges *ranges, Sym a, Sym b) {
 }
 
 static bool contradicts(const Type *stored, const Type *inferred, const Ranges *ranges) {
-    stored = type_shown(stored);
-    inferred = type_shown(inferred);
     if (stored == inferred || !type_is_tensor(stored) || !type_is_tensor(inferred) ||
         stored->bounded)
         return false;
@@ -54,19 +52,45 @@ static bool is_comparable(const Node *node) {
     return !role_grid_sampler(node, &sampler) || !sampler.is_shader;
 }
 
+/* Where results are only declared, a runtime goes by the inputs; other rules say what it refuses.
+ */
+static bool check_declarations(CheckContext *context, Node *node) {
+    g_autoptr(Inference) inference = infer_node(node);
+    bool agrees = true;
+    for (guint i = 0; inference->status == INFER_OK && i < inference->types->len; i++) {
+        Value *result = node->results[i];
+        Type stored = *type_shown(result->type);
+        const Type *inferred = type_proved(inference->types->pdata[i]);
+        stored.dtype = inferred->dtype;
+        if (!contradicts(type_intern(&stored), inferred, graph_ranges(node->graph)))
+            continue;
+        agrees = false;
+        g_autofree char *said = type_to_string(type_intern(&stored));
+        g_autofree char *found = type_to_string(inference->types->pdata[i]);
+        if (!result->derived || value_is_output(result))
+            finding_set_fix(
+                check_report(context, SEVERITY_NOTE, node, result,
+                             "%s is stored as %s, but %s gives %s. ONNX Runtime goes by the "
+                             "latter; other tools may not.",
+                             result->name, said, node->op, found),
+                "infer-shapes", "stores the shapes that follow from the inputs");
+    }
+    return agrees;
+}
+
 /* Returns whether all is well. */
 static bool check_node(CheckContext *context, Node *node) {
     static const char fix[] =
         "Export the model again. `dimscope tensors --infer` shows the shapes that "
         "follow from its inputs.";
     g_autoptr(Inference) inference = infer_node(node);
-    if (inference->status == INFER_INVALID || inference->doubt)
+    if (inference->status == INFER_INVALID)
         finding_set_fix(check_report(context, SEVERITY_WARNING, node, node_result(node),
                                      "The stored shapes do not fit %s, which %s.", node->op,
-                                     inference->doubt ? inference->doubt : inference->problem),
+                                     inference->problem),
                         NULL, fix);
-    if (inference->status != INFER_OK || inference->doubt)
-        return inference->status != INFER_INVALID && !inference->doubt;
+    if (inference->status != INFER_OK)
+        return inference->status != INFER_INVALID;
     bool agrees = true;
     for (guint i = 0; i < MIN(inference->types->len, (guint)node->n_results); i++) {
         Value *result = node->results[i];
@@ -74,7 +98,7 @@ static bool check_node(CheckContext *context, Node *node) {
             !contradicts(result->type, inference->types->pdata[i], graph_ranges(node->graph)))
             continue;
         agrees = false;
-        g_autofree char *stored = type_to_string(type_shown(result->type));
+        g_autofree char *stored = type_to_string(result->type);
         g_autofree char *inferred = type_to_string(inference->types->pdata[i]);
         finding_set_fix(check_report(context, SEVERITY_WARNING, node, result,
                                      "%s is stored as %s, but %s gives %s on these operands.",
@@ -92,7 +116,8 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
         if (!progress_report("Checking shapes", done++, graph->n_nodes, error))
             return false;
         if (node->kind == NODE_OPERATOR && !g_hash_table_contains(sound, node) &&
-            is_comparable(node) && check_node(context, node))
+            is_comparable(node) &&
+            (graph->dialect->only_declares ? check_declarations : check_node)(context, node))
             g_hash_table_add(sound, node);
     }
     return true;

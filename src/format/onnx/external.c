@@ -155,14 +155,14 @@ Storage *external_storage(OnnxFile *file, TensorRecord *record, uint64_t size) {
     DataFile *data = wire->error ? NULL : find_data_file(file, wire_text(wire, location));
     record->data_file = data;
     if (!data || data->trouble)
-        return storage_unreadable(model, data ? data->trouble : "its location is refused");
+        return storage_lost(model, data ? data->trouble : "its location is refused");
     uint64_t available = (uint64_t)data->status.st_size;
     if (offset > available || size > available - offset) {
         if (!data->is_short)
             model_note(model, "the data file %s is cut off, or is another model's: copy it again",
                        wire_text(wire, location));
         data->is_short = true;
-        return storage_unreadable(model, "its data file is cut off");
+        return storage_lost(model, "its data file is cut off");
     }
     if (data->source)
         return storage_in_file(model, data->source, offset, size);

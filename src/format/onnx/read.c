@@ -85,6 +85,7 @@ static void read_model(OnnxFile *file, Span whole) {
     if (graph.type != PB_WT_STRING)
         wire_fail(wire, "it has no graph: the ONNX file is cut off, or this is a lone tensor");
     file->ir_version = (int64_t)wire_find(wire, whole, MODEL_IR_VERSION).integer;
+    file->model->format_version = (int)CLAMP(file->ir_version, 0, MAX_IR_VERSION);
     read_producer(file, whole);
     g_autofree char *name = g_strdup(wire_find_text(wire, graph.payload, GRAPH_NAME));
     Program *program = add_program(file, *name ? name : "graph", whole, MODEL_OPSET_IMPORT);

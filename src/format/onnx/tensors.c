@@ -64,7 +64,7 @@ static Storage *typed_storage(OnnxFile *file, Span span, Dtype dtype, uint64_t s
         span_size(field.payload) == size)
         return storage_in_file(file->model, file->model->source, field.payload.start, size);
     if (size / layout.width > span_size(span))
-        return storage_unreadable(file->model, "the file holds fewer values than its shape needs");
+        return storage_lost(file->model, "the file holds fewer values than its shape needs");
     TypedData *typed = MODEL_NEW(file->model, TypedData, 1);
     *typed = layout;
     typed->wire = file->wire;

@@ -49,6 +49,8 @@ Sym syntax_default_offset(const Type *type, const Program *program) {
 }
 
 bool syntax_implies_content(const Type *type, const Program *program) {
+    if (type->is_default)
+        return false;
     int64_t count;
     return program->graph->dialect->only_tensors && dtype_category(type->dtype) == CATEGORY_INT &&
            sym_as_int(type_element_count(type), &count) && count <= MAX_CONTENT;

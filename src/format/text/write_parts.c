@@ -224,7 +224,7 @@ char *write_values(const Type *type, const Storage *storage, const Model *model)
 }
 
 const Type *write_type_beside_values(const Type *type, const Program *program) {
-    if (!type->n_content || type->is_default || !syntax_implies_content(type, program))
+    if (!type->n_content || !syntax_implies_content(type, program))
         return type;
     Type draft = *type;
     draft.n_content = 0;

@@ -53,3 +53,9 @@ bool storage_read(const Storage *storage, uint64_t offset, uint64_t length, void
         return fail(error, "it reaches past the end of its stored bytes");
     return length == 0 || storage->read(storage, offset, length, out, error);
 }
+
+Storage *storage_lost(Model *model, const char *why) {
+    Storage *storage = storage_unreadable(model, why);
+    storage->is_lost = true;
+    return storage;
+}

@@ -16,6 +16,7 @@ struct Storage {
     uint64_t size;
     const char *unreadable;   /* NULL, or why there are no values: "it is pickled" */
     const Storage *undecoded; /* then the bytes that hold them somehow, where known */
+    bool is_lost;             /* and no runtime will find them either */
     bool pinned;              /* the file cannot be saved without it, so its placeholder stays */
     StorageReader read;
     void *data;     /* the reader's own */
@@ -33,6 +34,7 @@ Storage *storage_with_reader(Model *model, uint64_t size, StorageReader read, vo
 Storage *storage_unreadable(Model *model, const char *why);
 /* The same for a weight of which the model is not meant to have values: no bytes hold them. */
 Storage *storage_absent(Model *model, const char *why);
+Storage *storage_lost(Model *model, const char *why);
 
 bool storage_read(const Storage *storage, uint64_t offset, uint64_t length, void *out,
                   GError **error);

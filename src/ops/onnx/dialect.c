@@ -28,9 +28,11 @@ static void check_result_dtypes(Site *site) {
     for (guint i = 0; i < types->len; i++) {
         const OnnxConstraint *constraint = onnx_output_constraint(site->schema, i);
         Dtype dtype = ((const Type *)types->pdata[i])->dtype;
-        if (constraint && dtype && !(constraint->dtypes >> onnx_dtype_code(dtype) & 1))
+        if (constraint && dtype && !(constraint->dtypes >> onnx_dtype_code(dtype) & 1)) {
+            site->inference->rejects_dtype = true;
             infer_invalid(site->inference, "cannot give %s in opset %d", dtype_name(dtype),
                           site->opset);
+        }
     }
 }
 
@@ -66,13 +68,15 @@ void onnx_infer_in(Inference *inference, Frame *frame) {
     g_auto(Site) site = site_open(inference, inference->node, frame);
     void (*rule)(Site *) = site.schema ? (void (*)(Site *))record_of(site.node)->rule : NULL;
     const Program *function = site.schema ? NULL : onnx_callee(site.node);
-    bool is_standard = rule && g_str_has_prefix(site.node->op, ONNX_PREFIX);
+    bool is_standard = site.schema && g_str_has_prefix(site.node->op, ONNX_PREFIX);
     if (function) {
         onnx_infer_call(&site, function);
+    } else if (is_standard && !check_dtypes(&site)) {
+        inference->rejects_dtype = true;
     } else if (!rule) {
         inference->status = INFER_NO_RULE;
         return;
-    } else if ((!is_standard || check_dtypes(&site)) && !site_has_open_reference(&site)) {
+    } else if (!site_has_open_reference(&site)) {
         rule(&site);
     }
     complete_results(&site);

@@ -156,6 +156,13 @@ void onnx_list_operators(const Program *program, GPtrArray *names) {
             g_ptr_array_add(names, (char *)entry->op);
 }
 
+int onnx_newest_opset(void) {
+    static int newest;
+    for (size_t i = newest ? G_N_ELEMENTS(rows) : 0; i < G_N_ELEMENTS(rows); i++)
+        newest = MAX(newest, (int)g_ascii_strtoll(strchr(rows[i], '\t'), NULL, 10));
+    return newest;
+}
+
 static const OnnxConstraint *constraint_at(const OnnxConstraint *constraints, const Param *params,
                                            int count, guint position) {
     if (position < (guint)count)

@@ -16,6 +16,8 @@ int onnx_dtype_code(Dtype dtype);
 /* The default domain's operators are those of the program's opset. Inputs come first. */
 const Schema *onnx_find_schema(const Program *program, const char *op);
 void onnx_list_operators(const Program *program, GPtrArray *names);
+/* The last opset that the schemas cover. */
+int onnx_newest_opset(void);
 
 /* The dtypes that an input or output takes. */
 typedef struct {

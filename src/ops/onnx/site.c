@@ -225,6 +225,17 @@ void site_broadcast(Site *site, Type *shape, const Type *other) {
     shape->rank = rank;
 }
 
+void site_need_vectors(Site *site, const char *names) {
+    g_auto(GStrv) list = g_strsplit(names, " ", -1);
+    for (char **name = list; *name; name++) {
+        const Value *value = arg_as_value(node_arg(site->node, *name));
+        int rank = site_type(site, value)->rank;
+        if (rank >= 0 && rank != 1)
+            infer_invalid(site->inference, "needs a vector as '%s', not a tensor of rank %d", *name,
+                          rank);
+    }
+}
+
 bool site_has_rank(Site *site, const Type *type, int min, int max) {
     if (type->rank < 0 || (type->rank >= min && type->rank <= max))
         return type->rank >= 0;

@@ -78,6 +78,8 @@ Sym site_data_size(const Site *site, int result, int axis);
 Sym site_broadcast_sizes(Site *site, Sym a, Sym b);
 /* Broadcasts `shape` with `other`. */
 void site_broadcast(Site *site, Type *shape, const Type *other);
+/* Invalid unless each of these inputs, separated by spaces, is a vector or is left out. */
+void site_need_vectors(Site *site, const char *names);
 /* False if the rank is not known, or, which is invalid, outside these bounds. */
 bool site_has_rank(Site *site, const Type *type, int min, int max);
 

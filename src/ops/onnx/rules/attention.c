@@ -32,6 +32,11 @@ static void give_attention(Site *site, Sym query_heads, Sym heads, guint past) {
 }
 
 void onnx_infer_attention(Site *site) {
+    for (guint i = 1; i < 6; i++)
+        site_has_rank(site, site_input(site, i), i < 3 ? 3 : i == 3 ? 0 : 4, 4);
+    if (site_input(site, 0)->rank == 3 &&
+        !(site_arg(site, "q_num_heads") && site_arg(site, "kv_num_heads")))
+        infer_invalid(site->inference, "needs q_num_heads and kv_num_heads for operands of rank 3");
     if (site_has_rank(site, site_input(site, 0), 3, 4))
         give_attention(site, site_scalar(site, "q_num_heads"), site_scalar(site, "kv_num_heads"),
                        4);

@@ -19,6 +19,9 @@ void onnx_infer_if(Site *site) {
     const Graph *yes = onnx_body(site, "then_branch"), *no = onnx_body(site, "else_branch");
     if (!yes || !no)
         return;
+    g_autoptr(GPtrArray) yes_inputs = graph_inputs(yes), no_inputs = graph_inputs(no);
+    if (yes_inputs->len + no_inputs->len > 0)
+        infer_invalid(site->inference, "has a branch with inputs, which nothing gives to it");
     if (yes->output->n_args != no->output->n_args)
         infer_invalid(site->inference, "has branches with different numbers of outputs");
     Sym condition = site_scalar(site, "cond");
@@ -88,6 +91,12 @@ void onnx_infer_loop(Site *site) {
     const Graph *body = onnx_body(site, "body");
     if (!body)
         return;
+    g_autoptr(GPtrArray) ports = graph_inputs(body);
+    if (ports->len != MAX(site->inputs->len, 2)) {
+        infer_invalid(site->inference, "gives %u inputs to a body that takes %u",
+                      MAX(site->inputs->len, 2), ports->len);
+        return;
+    }
     g_autoptr(GPtrArray) carried = g_ptr_array_new();
     g_autoptr(GPtrArray) outputs = settle_loop(site, body, carried);
     const Type *condition = nth(carried, 1);

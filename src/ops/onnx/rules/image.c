@@ -25,7 +25,14 @@ void onnx_infer_resize(Site *site) {
     if (count == LIST_ABSENT)
         order_contiguous(count = x->rank, axes);
     /* Of `sizes` and `scales`, the one that is not used may be an empty tensor. */
+    bool by_scales = site_list(site, "scales", &list) && list.count > 0;
+    if (by_scales && count >= 0 && list.count != count)
+        infer_invalid(site->inference, "needs %d scales, not %d", count, list.count);
     bool by_sizes = site_list(site, "sizes", &list) && list.count > 0;
+    if (by_sizes && by_scales)
+        infer_invalid(site->inference, "takes sizes or scales, not both");
+    if (by_sizes && count >= 0 && list.count != count)
+        infer_invalid(site->inference, "needs %d sizes, not %d", count, list.count);
     if (count == LIST_UNKNOWN || !(by_sizes || site_list(site, "scales", &list)) ||
         list.count != count) {
         site_give(site, shape_of_rank(x->rank));

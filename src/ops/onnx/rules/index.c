@@ -103,6 +103,7 @@ void onnx_infer_one_hot(Site *site) {
 }
 
 void onnx_infer_top_k(Site *site) {
+    site_need_vectors(site, "K");
     Type shape = shape_like(site_input(site, 0));
     if (!site_has_rank(site, &shape, 1, MAX_RANK))
         return;

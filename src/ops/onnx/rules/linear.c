@@ -95,7 +95,7 @@ void onnx_infer_recurrent(Site *site) {
     Sym hidden = site_scalar(site, "hidden_size");
     if (!hidden && site_input(site, 2)->rank == 3)
         hidden = site_input(site, 2)->sizes[2];
-    if (has_x && weight->rank == 3)
+    if (site_has_rank(site, weight, 3, 3) && has_x)
         infer_equal_sizes(site->inference, x->sizes[2],
                           weight->sizes[site->record->variant == OF_INTEGERS ? 1 : 2]);
     if (state->rank == 3)

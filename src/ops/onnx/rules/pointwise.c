@@ -122,12 +122,23 @@ void onnx_infer_dropout(Site *site) {
 
 void onnx_infer_along_axis(Site *site) {
     const Type *x = site_input(site, 0);
-    if (x->rank >= 0 && node_arg(site->node, "axis"))
-        site_axis(site, 0, x->rank);
+    int64_t axis = 0;
+    if (x->rank >= 0 && node_arg(site->node, "axis") &&
+        sym_as_int(site_scalar(site, "axis"), &axis))
+        infer_axis(site->inference, axis, x->rank);
     onnx_infer_like_first(site);
 }
 
+/* One scale for the whole tensor has no use for the axis. */
+static void check_scales(Site *site) {
+    const Type *x = site_input(site, 0), *scale = site_input(site, 1);
+    if (x->rank >= 0 && scale->rank == 1 && !site_int(site, "block_size", 0) &&
+        range_always(site->ranges, sym_lt(sym_int(1), scale->sizes[0])))
+        infer_equal_sizes(site->inference, x->sizes[site_axis(site, 1, x->rank)], scale->sizes[0]);
+}
+
 void onnx_infer_quantize(Site *site) {
+    check_scales(site);
     Dtype dtype = onnx_dtype(site_int(site, "output_dtype", 0));
     if (!dtype)
         dtype = site_value(site, 2) ? site_input(site, 2)->dtype : DTYPE_UINT8;
@@ -135,6 +146,7 @@ void onnx_infer_quantize(Site *site) {
 }
 
 void onnx_infer_dequantize(Site *site) {
+    check_scales(site);
     Dtype dtype = onnx_dtype(site_int(site, "output_dtype", 0));
     site_give_as(site, dtype ? dtype : site_input(site, 1)->dtype, shape_like(site_input(site, 0)));
 }
@@ -153,8 +165,9 @@ void onnx_infer_like_with_dtype(Site *site) {
 
 void onnx_infer_channel_norm(Site *site) {
     const Type *x = site_input(site, 0), *scale = site_input(site, 1);
-    if (x->rank >= 2 && scale->rank == 1)
-        infer_equal_sizes(site->inference, x->sizes[1], scale->sizes[0]);
+    for (guint i = 1; x->rank >= 2 && i < site->inputs->len; i++)
+        if (site_int(site, "spatial", 1) && site_has_rank(site, site_input(site, i), 1, 1))
+            infer_equal_sizes(site->inference, x->sizes[1], site_input(site, i)->sizes[0]);
     onnx_infer_like_first(site);
     for (int i = 1; i < site->node->n_results; i++)
         site_give(site, shape_like(scale));
@@ -164,6 +177,7 @@ void onnx_infer_layer_norm(Site *site) {
     const Type *x = site_input(site, 0);
     Type statistics = shape_like(x), fitted = shape_like(x);
     site_broadcast(site, &fitted, site_input(site, 1));
+    site_broadcast(site, &fitted, site_input(site, 2));
     for (int i = x->rank < 0 ? 0 : site_axis(site, -1, x->rank); i < x->rank; i++)
         statistics.sizes[i] = sym_int(1);
     onnx_infer_like_first(site);

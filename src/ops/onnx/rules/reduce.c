@@ -32,6 +32,7 @@ static void give_for_unknown_axes(Site *site, const Type *x) {
 }
 
 void onnx_infer_reduce(Site *site) {
+    site_need_vectors(site, "axes");
     const Type *x = site_input(site, 0);
     int64_t axes[MAX_CONTENT];
     int count = site_ints(site, "axes", axes);

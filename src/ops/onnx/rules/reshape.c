@@ -42,6 +42,7 @@ static Sym stated_size(Site *site, Sym size, int dim, bool has_open) {
 }
 
 void onnx_infer_reshape(Site *site) {
+    site_need_vectors(site, "shape");
     const Type *x = site_input(site, 0);
     Content sizes;
     if (!site_list(site, "shape", &sizes) || sizes.count > MAX_RANK)
@@ -81,6 +82,7 @@ void onnx_infer_flatten(Site *site) {
 }
 
 void onnx_infer_squeeze(Site *site) {
+    site_need_vectors(site, "axes");
     const Type *x = site_input(site, 0);
     int axes[MAX_RANK];
     int count = x->rank < 0 ? LIST_UNKNOWN : site_axes(site, "axes", x->rank, axes);
@@ -164,6 +166,7 @@ void onnx_infer_expand(Site *site) {
 }
 
 void onnx_infer_tile(Site *site) {
+    site_need_vectors(site, "repeats");
     const Type *x = site_input(site, 0);
     Content repeats, from, content;
     Type shape = shape_of_rank(x->rank);

@@ -48,10 +48,14 @@ static Sym slice_size(Site *site, Sym size, Sym *start, Sym end, Sym step) {
 }
 
 void onnx_infer_slice(Site *site) {
+    site_need_vectors(site, "starts ends axes steps");
     const Type *x = site_input(site, 0);
     Content starts, ends, steps, from, content;
     int axes[MAX_RANK];
     bool has_steps = site_arg(site, "steps");
+    if (site_list(site, "starts", &starts) && site_list(site, "ends", &ends) &&
+        starts.count != ends.count)
+        infer_invalid(site->inference, "has %d starts and %d ends", starts.count, ends.count);
     if (x->rank < 0 || !site_list(site, "starts", &starts) || !site_list(site, "ends", &ends) ||
         (has_steps && (!site_list(site, "steps", &steps) || steps.count != starts.count)) ||
         ends.count != starts.count || !listed_axes(site, x->rank, starts.count, axes)) {
@@ -86,6 +90,7 @@ static Sym even_part(Site *site, Sym size, int index, int count) {
 }
 
 void onnx_infer_split(Site *site) {
+    site_need_vectors(site, "split");
     enum { MAX_PARTS = 1 << 16 };
     const Type *x = site_input(site, 0);
     Content parts = {0}, from, content;
@@ -96,6 +101,8 @@ void onnx_infer_split(Site *site) {
             has_parts ? parts.count : (int)CLAMP(site_int(site, "num_outputs", 0), 0, MAX_PARTS);
     if (!site_has_rank(site, x, 1, MAX_RANK))
         return;
+    if (site->opset >= 18 && is_listed == (site_arg(site, "num_outputs") != NULL))
+        infer_invalid(site->inference, "needs either 'split' or 'num_outputs'");
     if (has_parts && parts.count != count) {
         infer_invalid(site->inference, "has %d results and %d sizes", count, parts.count);
         return;
@@ -174,6 +181,7 @@ void onnx_infer_quantized_concat(Site *site) {
 }
 
 void onnx_infer_pad(Site *site) {
+    site_need_vectors(site, "pads");
     const Type *x = site_input(site, 0);
     Type shape = shape_of_rank(x->rank);
     Content pads;

@@ -36,6 +36,9 @@ static Type shape_from_list(const Site *site, const char *name) {
 void onnx_infer_constant_of_shape(Site *site) {
     Type shape = shape_from_list(site, "input");
     const Arg *value = site_arg(site, "value");
+    site_need_vectors(site, "input");
+    if (value && value->kind == ARG_TENSOR && value->tensor.type->rank != 1)
+        infer_invalid(site->inference, "needs a vector of one element as 'value'");
     Content one = {1, {sym_int(0)}}, content;
     bool is_literal = value && value->kind == ARG_TENSOR;
     shape.dtype = is_literal ? value->tensor.type->dtype : DTYPE_FLOAT32;

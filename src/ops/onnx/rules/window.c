@@ -37,8 +37,8 @@ static bool read_windows(Site *site, int count, const char *name, const Type *we
     bool is_unpadded = windows->pads_to_same || site_text_is(site, "auto_pad", "VALID");
     for (int i = 0; i < count; i++) {
         Sym size = kernel.items[i];
-        if (!size && weight && weight->rank == count + 2)
-            size = weight->sizes[i + 2];
+        if (weight && weight->rank == count + 2)
+            size = infer_equal_sizes(site->inference, size, weight->sizes[i + 2]);
         if (!infer_require(site->inference, sym_lt(zero, strides.items[i]), "a positive stride"))
             return false;
         windows->dims[i] =
