@@ -24,8 +24,8 @@ Value *size_tensor_arithmetic(Node *before, SymKind kind, Value *a, Value *b, GE
 typedef struct {
     Value *source;
     const Type *from, *to;
-    Node *site;         /* gives the shape `to` now, perhaps of another operand */
-    const Type *target; /* of the site's own size tensor, if it has one */
+    Node *site;                   /* gives the shape `to` now, perhaps of another operand */
+    const Type *operand, *target; /* the site's own; `target` is NULL if it has no size tensor */
 } Reshaping;
 
 /* NULL unless the node is a reshape that takes its sizes from a tensor. */

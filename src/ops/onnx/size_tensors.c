@@ -67,12 +67,27 @@ static Sym stated(const Reshaping *reshaping, int dim) {
     return target && target->n_content == reshaping->to->rank ? target->content[dim] : NULL;
 }
 
-/* Beside a size of 0, -1 could be anything. That is no worse where the site has it already. */
+static bool has_dims_of(const Type *a, const Type *b) {
+    for (int i = 0; i < b->rank; i++) {
+        int surplus = 0;
+        for (int k = 0; k < MAX(a->rank, b->rank); k++)
+            surplus += (k < a->rank && a->sizes[k] == b->sizes[i]) -
+                       (k < b->rank && b->sizes[k] == b->sizes[i]);
+        if (surplus != 0 && !sym_is(b->sizes[i], 1))
+            return false;
+    }
+    return b->rank >= 0;
+}
+
+/* Beside a size of 0, -1 could be anything, and ONNX Runtime goes by the operand's other dims. That
+ * is no worse where the site has it already, for an operand with the same dims. */
 static bool can_leave_open(const Reshaping *reshaping, int dim) {
     bool can = true;
     for (int i = 0; i < reshaping->to->rank; i++)
         can = can && (i == dim || is_positive(reshaping, reshaping->to->sizes[i]));
-    return can || sym_is(stated(reshaping, dim), -1);
+    return can || (sym_is(stated(reshaping, dim), -1) &&
+                   has_dims_of(reshaping->from, reshaping->operand) &&
+                   has_dims_of(reshaping->operand, reshaping->from));
 }
 
 static bool find_constant_target(const Reshaping *reshaping, int64_t *numbers) {
@@ -146,11 +161,12 @@ static bool target_holds(const Reshaping *reshaping, bool allows_zero) {
     const Ranges *ranges = graph_ranges(reshaping->site->graph);
     for (int i = 0; i < reshaping->to->rank; i++) {
         Sym size = stated(reshaping, i);
-        if (sym_is(size, -1) || (!allows_zero && sym_is(size, 0) && can_copy(reshaping, i)))
+        if ((sym_is(size, -1) && can_leave_open(reshaping, i)) ||
+            (!allows_zero && sym_is(size, 0) && can_copy(reshaping, i)))
             continue;
         bool copies_zero = i < reshaping->from->rank && size &&
                            range_implies(ranges, size, 0, reshaping->from->sizes[i]);
-        if (!size || !is_same(reshaping, size, reshaping->to->sizes[i]) ||
+        if (!size || sym_is(size, -1) || !is_same(reshaping, size, reshaping->to->sizes[i]) ||
             !(allows_zero || copies_zero || is_positive(reshaping, size)))
             return false;
     }

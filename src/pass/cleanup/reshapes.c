@@ -35,8 +35,11 @@ static Value *reshaped(const Scope *scope, const Node *node) {
 
 static Reshaping reshaping_of(const Scope *scope, Node *site, Value *source) {
     const Value *target = reshaping_target(site);
-    return (Reshaping){source, named_type(scope->named, source),
-                       named_type(scope->named, node_result(site)), site,
+    return (Reshaping){source,
+                       named_type(scope->named, source),
+                       named_type(scope->named, node_result(site)),
+                       site,
+                       named_type(scope->named, site->operands->value),
                        target ? named_type(scope->named, target) : NULL};
 }
 
