@@ -290,6 +290,7 @@ libdimscope_a_SOURCES = \
 	src/pass/cleanup/remove_noops.c \
 	src/pass/cleanup/replace_empty_with_full.c \
 	src/pass/cleanup/reshapes.c \
+	src/pass/cleanup/shorten_chains.c \
 	src/pass/dims/batch_vote.c src/pass/dims/batch_vote.h \
 	src/pass/dims/detect_dynamic_dims.c \
 	src/pass/dims/fit_range.c src/pass/dims/fit_range.h \

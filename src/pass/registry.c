@@ -19,6 +19,7 @@
     PASS(prune_empty_cat) \
     PASS(remove_noops) \
     PASS(cse) \
+    PASS(shorten_chains) \
     PASS(merge_sizes) \
     PASS(merge_reshapes) \
     PASS(fold_reshape_targets) \

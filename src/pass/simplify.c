@@ -18,6 +18,7 @@ static const char *const passes[] = {
     "cse",
     "replace-empty-with-full",
     "prune-empty-cat",
+    "shorten-chains",
     "merge-reshapes",
     "fold-reshape-targets",
     "fold-constant-layouts",

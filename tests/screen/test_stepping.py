@@ -35,9 +35,20 @@ def test_the_main_job(tui, tmp_path):
 
 
 def test_the_picker_counts_and_runs(repeats):
-    repeats.keys("p").wait(row("cse", "-3"), row("dce", "nothing"), absent=["modified"])
+    repeats.keys("p").wait(row("cse", "-3"), row("dce", "nothing"), absent=["step 1"])
     repeats.type("/cse\r").keys("Enter").wait("before", "after", "modified")
     repeats.keys("q").wait("2 ops", absent=["copy1"])
+
+
+def test_simplify_opens_into_its_passes(repeats):
+    repeats.command("pass simplify").wait(
+        row("cse", "-3"), "before  after", row("5", "2", "in all")
+    )
+    repeats.keys("Enter").wait("after cse")
+    repeats.keys("q", "u").wait("step 0 of 1")
+    repeats.command("step simplify").wait("Pass 1 of simplify: cse")
+    repeats.keys("q")
+    repeats.command("unpack").wait(row("1", "dce", "next"), "merge-sizes")
 
 
 def test_a_pipeline_advances_one_pass_at_a_time(net):

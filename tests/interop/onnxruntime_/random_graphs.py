@@ -547,3 +547,62 @@ def sequence(g):
     x = g.tensor()
     parts = g.op("SplitToSequence", x, g.choose(1, 2, [1, 3]), axis=g.axis(x))
     return g.op("SequenceAt", parts, g.choose(0, 1, -1))
+
+
+def reshaped(g, x, shape, like):
+    """Each size is a number, is left open, or is computed if `like` has it too."""
+    parts = [g.size_like(size) if size in g.shape[like] else [size] for size in shape]
+    if g.choose(True, False):
+        parts[g.random.randrange(len(parts))] = [-1]
+    allowzero = {"allowzero": 1} if g.opset >= 14 and g.random.random() < 0.3 else {}
+    return g.op("Reshape", x, g.join(parts), **allowzero)
+
+
+@pattern
+def reshape_chain(g):
+    x = y = g.tensor(2)
+    for _ in range(g.choose(2, 3)):
+        y = g.choose(
+            lambda y: g.op("Unsqueeze", y, [g.choose(0, 1, -1)]),
+            lambda y: g.op("Flatten", y, axis=g.choose(0, 1, 2)),
+            lambda y: g.op("Reshape", y, g.choose([0, -1], [-1], [0, 0, -1], [-1, 2])),
+            lambda y: reshaped(g, y, g.random.sample(g.shape[x], len(g.shape[x])), x),
+        )(y)
+    return y
+
+
+@pattern
+def reshapes_around_transpose(g):
+    x = g.tensor(3)
+    dims = [[size] for size in g.shape[x]]
+    at = g.random.randrange(len(dims) - 1)
+    dims[at : at + 2] = [dims[at] + dims[at + 1]]
+    order = g.random.sample(range(len(dims)), len(dims))
+    joined = reshaped(g, x, [int(numpy.prod(group)) for group in dims], x)
+    turned = g.op("Transpose", joined, perm=order)
+    return reshaped(g, turned, [size for axis in order for size in dims[axis]], x)
+
+
+@pattern
+def joined_sizes(g):
+    parts = [g.choose(g.size, g.size, lambda: g.op("Shape", g.tensor()))() for _ in range(3)]
+    return g.op("Cast", g.join(parts), to=TensorProto.FLOAT)
+
+
+@pattern
+def casts(g):
+    x = g.op("Mul", g.tensor(0), g.constant(1.2345, numpy.float32))
+    kinds = "BOOL", "INT8", "INT16", "INT64", "FLOAT16", "DOUBLE"
+    x = g.op("Clip", x, g.constant(-99, numpy.float32), g.constant(99, numpy.float32))
+    for kind in (*g.random.choices(kinds, k=g.choose(2, 3)), "FLOAT"):
+        x = g.op("Cast", x, to=getattr(TensorProto, kind))
+    return x
+
+
+@pattern
+def choice(g):
+    x = g.tensor()
+    condition = g.op("Less", x, g.op("Expand", g.tensor(0), g.op("Shape", g.tensor())))
+    for _ in range(g.choose(0, 1, 2)):
+        condition = g.op("Not", condition)
+    return g.op("Where", condition, x, g.op("Neg", g.choose(x, g.op("Neg", g.tensor(0)))))

@@ -109,6 +109,32 @@ CASES = {
            y = Add(s, z)""",
         "Add ConstantOfShape ReduceSum Relu Shape",
     ),
+    "short_chains": (
+        13,
+        3,
+        """half = Cast<to = 10>(r)
+           wide = Cast<to = 11>(half)
+           back = Cast<to = 1>(wide)
+           level = Constant<value_float = 0.5>()
+           levels = Expand(level, shape)
+           low = Less(back, levels)
+           high = Not(low)
+           w = Where(high, r, x)
+           inner = Concat<axis = 1>(w, x)
+           y = Concat<axis = -2>(r, inner)""",
+        "Cast Cast Concat Less Relu Where",
+    ),
+    "a_state_of_zeros": (
+        14,
+        4,
+        """w = Constant<value = float[1, 1, 6] {1, 2, 3, 4, 5, 6}>()
+           u = Constant<value = float[1, 1, 1] {2}>()
+           k = Constant<value_ints = [1]>()
+           t = Concat<axis = 0>(k, m1, k)
+           z = ConstantOfShape(t)
+           y = RNN<hidden_size = 1>(r, w, u, "", "", z)""",
+        "RNN Relu",
+    ),
     "an_epsilon_stays": (
         13,
         3,
