@@ -24,7 +24,7 @@ typedef struct {
     int rank;
     bool broadcasts; /* its dims are counted from the last, so it may lack the first */
     /* NO_AXIS where the map says nothing, as for a list of sizes or a convolution's weight. */
-    int8_t axes[MAX_RANK];
+    int axes[MAX_RANK];
 } AxisSide;
 
 typedef struct {

@@ -58,7 +58,7 @@ static int add_axes(const Mapper *m, int count, AxisAction action) {
 static void lay(const Mapper *m, AxisSide *side, int dim, int axis, int count) {
     for (int i = 0; side && i < count; i++)
         if (dim + i >= 0 && dim + i < side->rank && axis + i >= 0 && axis + i < m->map->n_axes)
-            side->axes[dim + i] = (int8_t)(axis + i);
+            side->axes[dim + i] = axis + i;
 }
 
 /* Lays all dims so that the last comes just before the axis `end`, as broadcasting does. */
@@ -354,7 +354,12 @@ static bool map_index(const Mapper *m) {
  * has them too only if it starts with the same sizes, and those vary. */
 static bool map_leading(const Mapper *m, int kept) {
     int rank = m->first->rank;
-    kept = CLAMP(kept, 0, rank);
+    kept = CLAMP(kept, 0, MIN(rank, m->result->rank));
+    /* Some join or move these dims too, given vectors or unusual arguments. */
+    for (int i = 0; i < kept; i++)
+        if (size_of(m->first, i) && size_of(m->result, i) &&
+            !range_alike(graph_ranges(m->node->graph), size_of(m->first, i), size_of(m->result, i)))
+            kept = i;
     add_axes(m, kept, AXIS_KEPT);
     add_axes(m, rank - kept, AXIS_MIXED);
     lay(m, m->first, 0, 0, rank);

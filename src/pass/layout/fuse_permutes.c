@@ -187,12 +187,14 @@ static void report(PassContext *context, const Graph *graph, Traffic before, Tra
     if (after.count >= before.count && after.bytes >= before.bytes)
         return;
     g_autofree char *path = graph_path(graph);
-    pass_note(
-        context,
-        "%s: %u of %u permutes are gone, and %s%" G_GUINT64_FORMAT " bytes are no longer moved%s",
-        path, before.count - MIN(before.count, after.count), before.count,
-        before.has_unknown_size ? "at least " : "", before.bytes - MIN(before.bytes, after.bytes),
-        before.is_dynamic ? " at the example sizes" : "");
+    g_autofree char *count = after.count < before.count
+                                 ? g_strdup_printf("%u of %u permutes are gone",
+                                                   before.count - after.count, before.count)
+                                 : g_strdup("permutes stand on smaller tensors");
+    pass_note(context, "%s: %s, and %s%" G_GUINT64_FORMAT " bytes are no longer moved%s", path,
+              count, before.has_unknown_size ? "at least " : "",
+              before.bytes - MIN(before.bytes, after.bytes),
+              before.is_dynamic ? " at the example sizes" : "");
 }
 
 /* Each rewrite removes a node, shortens a run of permutes or moves fewer bytes. Bytes are partly

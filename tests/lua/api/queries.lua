@@ -67,7 +67,8 @@ return {
     assert(show({ graph:node("both"):as_concat() }) == "{{flat, flat}, 1}")
     local moved, joined = p.axis_map, graph:node("both").axis_map
     assert(moved.operands[1].value == x and table.concat(moved.results[1], " ") == "0 2 3 1")
-    assert(show(joined.actions) == "{kept, cut}" and joined.in_any_order and not moved.in_any_order)
+    assert(table.concat(joined.actions, " ") == "kept cut")
+    assert(joined.in_any_order and not moved.in_any_order)
     assert(graph:node("r").axis_map == nil)
     assert(show({ graph:node("n"):as_size_query() }) == "{x, 0}")
     assert(graph:node("flat"):as_reshape() == y.result and y.is_elementwise and not y.has_effects)
