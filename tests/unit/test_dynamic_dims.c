@@ -430,6 +430,20 @@ TEST(a_scalar_that_equals_the_size_gets_a_note) {
     assert_contains(result->notes->pdata[1], "left the scalar in a, b as it is");
 }
 
+TEST(a_static_batch_becomes_another_in_one_step) {
+    g_autoptr(Model) model = after("input x: f32[1, 6]\n"
+                                   "input mask: f32[1, 6]\n"
+                                   "m = aten.mul.Tensor(x, mask)\n"
+                                   "y = aten.view.default(m, [1, 2, 3])\n"
+                                   "output y\n",
+                                   "set-dim value=4");
+    assert_type(model, "mask", "f32[4, 6]");
+    assert_type(model, "y", "f32[4, 2, 3]");
+    assert_null(ranges_find(model_program(model, 0)->ranges, sym_symbol("batch")));
+    assert_refused("input x: f32[1, 6]\ny = aten.softmax.int(x, 0)\noutput y\n", "set-dim value=4",
+                   "y (aten.softmax.int) works across the rows");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_vote_agrees_with_the_table),
@@ -460,6 +474,7 @@ int main(void) {
         cmocka_unit_test(a_size_given_at_run_time_is_not_overwritten),
         cmocka_unit_test(a_batch_that_is_baked_into_a_dynamic_model_is_repaired),
         cmocka_unit_test(a_scalar_that_equals_the_size_gets_a_note),
+        cmocka_unit_test(a_static_batch_becomes_another_in_one_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,7 +10,8 @@ static const PassOption options[] = {
     {"name", OPTION_STRING, NULL, "The symbol's new name; that of another joins the two"},
     {"min", OPTION_INT, NULL, "Its smallest size"},
     {"max", OPTION_STRING, NULL, "Its largest size, or none"},
-    {"value", OPTION_INT, NULL, "The number to fix it at"},
+    {"value", OPTION_INT, NULL, "The number to fix it at, also if it is static"},
+    {"mix_rows", OPTION_BOOL, "false", "Change a static batch whose rows are not independent"},
     {"program", OPTION_STRING, NULL, "Which program, if several have it"},
     {NULL},
 };
@@ -33,15 +34,67 @@ static bool read_range(const PassOptions *given, Range *range, GError **error) {
     return range->min >= 0 || fail(error, "min cannot be negative");
 }
 
+typedef struct {
+    GArray *dims; /* of FreedDim */
+    int64_t size;
+    GError *obstacle;
+} Resizing;
+
+/* A static size becomes another by way of a symbol whose range reaches from one to the other. */
+static bool try_resize(PassContext *context, Node *site, void *data,
+                       G_GNUC_UNUSED GError **unused) {
+    Resizing *resizing = data;
+    const FreedDim *freed = (const FreedDim *)(void *)resizing->dims->data;
+    GError **error = &resizing->obstacle;
+    bool is_lenient = freed->dim > 0 || option_bool(pass_options(context), "mix_rows");
+    g_clear_error(error);
+    return free_dims(context, site->graph, freed, resizing->dims->len, error) &&
+           (is_lenient ||
+            free_dims_check_rows(context, site->graph, freed->symbol, ROWS_APART, error)) &&
+           symbols_replace(context, site->graph->program, freed->symbol, sym_int(resizing->size),
+                           error) &&
+           known_sizes_fold_all(context, site->graph, error);
+}
+
+/* Inputs that have the same size in the same place go with it, unless the graph needs them to stay.
+ */
+static bool resize(PassContext *context, const Target *target, int64_t size, GError **error) {
+    Sym old = target->input->type->sizes[target->dim];
+    if (size < 1 || sym_is(old, size))
+        return sym_is(old, size) || fail(error, "value has to be 1 or more for a static dim");
+    Sym symbol = free_dims_fresh_symbol(target->graph->program, target->dim == 0 ? "batch" : "dim");
+    FreedDim freed = {target->input, target->dim, symbol, MIN(old->number, size),
+                      MAX(old->number, size)};
+    g_autoptr(GArray) dims = g_array_new(FALSE, FALSE, sizeof(FreedDim));
+    g_autoptr(GPtrArray) inputs = free_dims_inputs(target->graph);
+    g_array_append_val(dims, freed);
+    for (guint i = 0; i < inputs->len; i++) {
+        freed.input = inputs->pdata[i];
+        if (freed.input != target->input && freed.dim < freed.input->type->rank &&
+            freed.input->type->sizes[freed.dim] == old)
+            g_array_append_val(dims, freed);
+    }
+    Resizing resizing = {dims, size};
+    bool done = pass_rewrite(context, target->input->producer, try_resize, &resizing);
+    if (!done && dims->len > 1) {
+        g_autoptr(GError) first = g_steal_pointer(&resizing.obstacle);
+        g_array_set_size(dims, 1);
+        done = pass_rewrite(context, target->input->producer, try_resize, &resizing);
+        g_clear_error(&resizing.obstacle);
+        resizing.obstacle = done ? NULL : g_steal_pointer(&first);
+    }
+    for (guint i = 0; done && i < dims->len; i++)
+        pass_note(context, "dim %d of %s goes from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT,
+                  target->dim, g_array_index(dims, FreedDim, i).input->name, old->number, size);
+    if (resizing.obstacle)
+        g_propagate_error(error, resizing.obstacle);
+    return done;
+}
+
 static bool free_dim(PassContext *context, const Target *target, GError **error) {
     const PassOptions *given = pass_options(context);
-    Sym size = target->input->type->sizes[target->dim];
     if (option_is_set(given, "value"))
-        return sym_is(size, option_int(given, "value")) ||
-               fail(
-                   error,
-                   "dim %d of %s is static; make it dynamic first, and then fix it at another size",
-                   target->dim, target->input->name);
+        return resize(context, target, option_int(given, "value"), error);
     Range range = {1, RANGE_NO_MAX};
     Sym symbol =
         option_is_set(given, "name")
@@ -82,10 +135,11 @@ static bool change(PassContext *context, G_GNUC_UNUSED Node *site, void *data, G
                           : free_dim(context, target, error);
 }
 
-static Value *find_input(const Graph *graph, const char *name) {
+/* With `any`, the first will do. */
+static Value *find_input(const Graph *graph, const char *name, bool any) {
     g_autoptr(GPtrArray) inputs = free_dims_inputs(graph);
     for (guint i = 0; i < inputs->len; i++)
-        if (name ? g_str_equal(((Value *)inputs->pdata[i])->name, name) : inputs->len == 1)
+        if (name ? g_str_equal(((Value *)inputs->pdata[i])->name, name) : any || inputs->len == 1)
             return inputs->pdata[i];
     return NULL;
 }
@@ -99,7 +153,8 @@ static bool find_program(const PassOptions *given, const Model *model, Target *t
         if (wanted && !g_str_equal(program->graph->name, wanted))
             continue;
         if (target->symbol ? symbols_has(program, target->symbol)
-                           : (target->input = find_input(program->graph, input)) != NULL)
+                           : (target->input = find_input(program->graph, input,
+                                                         option_is_set(given, "value"))) != NULL)
             target->graph = program->graph;
     }
     if (target->graph)
@@ -111,7 +166,7 @@ static bool find_program(const PassOptions *given, const Model *model, Target *t
 }
 
 static bool find_dim(const PassOptions *given, Target *target, GError **error) {
-    const Type *type = target->input->type;
+    const Type *type = type_shown(target->input->type);
     int64_t dim = option_int(given, "dim");
     if (dim < -type->rank || dim >= type->rank)
         return fail(error, "%s has %d dims, numbered from 0", target->input->name, type->rank);
