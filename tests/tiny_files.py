@@ -1,5 +1,7 @@
 """Writes small ONNX and .pte files field by field, so that any field can be wrong."""
 
+import array
+import collections
 import struct
 
 
@@ -44,10 +46,10 @@ def onnx_model(graph, more=b""):
 
 def flatbuffer(root, magic):
     """A dict is a table by field number, a list a vector of tables, and a tuple a vector of
-    32-bit integers. An object that occurs twice is written once."""
-    out, places, links = bytearray(bytes(4) + magic), {}, [(0, root)]
+    32-bit integers, or an array of its own. An object that occurs twice is written once."""
+    out, places, links = bytearray(bytes(4) + magic), {}, collections.deque([(0, root)])
     while links:
-        at, item = links.pop(0)
+        at, item = links.popleft()
         if id(item) not in places or places[id(item)] < at:
             places[id(item)] = _append(out, item, links)
         struct.pack_into("<I", out, at, places[id(item)] - at)
@@ -63,6 +65,8 @@ def _append(out, item, links):
     out += struct.pack("<I", 28 if isinstance(item, dict) else len(item))
     if isinstance(item, bytes):
         out += item + b"\0"
+    elif isinstance(item, array.array):
+        out += item.tobytes()
     elif isinstance(item, tuple):
         out += struct.pack(f"<{len(item)}i", *item)
     else:

@@ -107,6 +107,28 @@ static const Value *base_of(const Value *value, bool has_plan) {
     return copies ? NULL : base;
 }
 
+static Sym at_least(Sym symbol, void *data) {
+    Allocation *allocation = data;
+    const Range *range = ranges_find(value_ranges(allocation->value), symbol);
+
+    if (symbol->kind != SYM_SYMBOL || (range && range->has_example))
+        return symbol;
+    allocation->size_is_known = false;
+    return sym_int(range ? CLAMP(1, range->min, range->max) : 1);
+}
+
+static void measure(Allocation *allocation) {
+    const Type *type = type_shown(allocation->value->type);
+
+    allocation->size_is_known = true;
+    if (type_is_dynamic(type) && !type->bounded)
+        type = type_rewrite(type, at_least, allocation);
+    if (!type_bytes(type, value_ranges(allocation->value), &allocation->size)) {
+        allocation->size_is_known = false;
+        allocation->size = 0;
+    }
+}
+
 static void define(Lifetimes *lifetimes, Value *value, guint position, bool has_plan) {
     const Value *base = base_of(value, has_plan);
     Allocation allocation = {value, .alive = {position, position}};
@@ -117,9 +139,7 @@ static void define(Lifetimes *lifetimes, Value *value, guint position, bool has_
         lifetimes->numbers[value->id] = lifetimes->numbers[base->id];
         return;
     }
-    allocation.size_is_known = type_bytes(value->type, value_ranges(value), &allocation.size);
-    if (!allocation.size_is_known)
-        allocation.size = 0;
+    measure(&allocation);
     g_array_append_val(lifetimes->allocations, allocation);
     lifetimes->numbers[value->id] = lifetimes->allocations->len;
 }

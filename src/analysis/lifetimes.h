@@ -27,7 +27,8 @@ typedef struct {
 /* The bytes of one tensor, which its views and its later versions share. */
 typedef struct {
     Value *value; /* the first to hold them */
-    uint64_t size;
+    uint64_t
+        size; /* at the example sizes; a symbol without one counts as 1, and the unknown as 0 */
     bool size_is_known;
     Period alive;
     Period reserved;  /* that, and while a move may have handed them to another tensor */

@@ -41,10 +41,9 @@ static void add_block(Arena *arena, const Lifetimes *lifetimes, const Allocation
                    allocation->size, allocation->alive};
 
     block.period.end -= is_overwritten(lifetimes, allocation);
-    if (allocation->size_is_known)
+    if (block.size)
         g_array_append_val(arena->blocks, block);
-    else
-        arena->n_unknown += allocation->value->n_uses > 0;
+    arena->n_unknown += !allocation->size_is_known && allocation->value->n_uses > 0;
 }
 
 uint64_t *memory_profile(const Arena *arena) {

@@ -20,7 +20,7 @@ typedef struct {
     uint64_t peak;    /* the most bytes that are alive at once, each tensor aligned */
     guint peak_time;  /* the first position at which they are */
     Node *peak_node;  /* NULL if the arena holds nothing */
-    guint n_unknown;  /* tensors whose size is not known, and which the peak leaves out */
+    guint n_unknown;  /* tensors whose size is not known, so that the peak may be higher */
     GPtrArray *nodes; /* by position */
     GArray *blocks;   /* as they come alive; without a plan, every offset is 0 */
     GArray *at_peak;  /* Block: those alive at the peak, largest first */

@@ -111,14 +111,14 @@ static void print_notes(const Model *model) {
 
         FOR_EACH_NODE(node, program->graph) {
             has_delegates |= runtime_is_delegate(node);
-            has_symbols |=
-                !program->n_arenas && node->n_results && type_is_dynamic(node->results[0]->type);
+            has_symbols |= !program->n_arenas && node->n_results &&
+                           type_is_dynamic(type_shown(node->results[0]->type));
         }
     }
     if (has_delegates)
         cli_line("A delegate's own working memory is not counted, unless the plan holds it.");
     if (has_symbols)
-        cli_line("Dynamic sizes are taken at the file's example; -p set-dim fixes them.");
+        cli_line("A dynamic size counts as the file's example, or else as 1; -p set-dim fixes it.");
 }
 
 /* From each graph's name to its arenas. */

@@ -36,6 +36,7 @@ static void json_pass(const Pass *pass) {
     for (const char *const *stage = pass->stages; stage && *stage; stage++)
         json_string(NULL, *stage);
     json_end_array();
+    json_bool("on_pte", pass->data || pass->reach != REACH_UNLOWERED);
     json_string("file", pass->file);
     json_end_object();
 }

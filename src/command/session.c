@@ -73,7 +73,9 @@ void session_jump(Session *session, Node *node) {
 void session_repair_selection(Session *session) {
     Node *node = session->selected;
     while (!node->live) {
-        if (!node->graph->live)
+        if (!node->graph->live && !node->graph->parent)
+            node = model_program(session->model, 0)->graph->first;
+        else if (!node->graph->live)
             node = node->graph->owner ? node->graph->owner : node->graph->parent->output;
         else
             node = node->next ? node->next : node->graph->output;

@@ -28,9 +28,8 @@ char *memory_chart_caption(const Arena *arena) {
                                arena->size ? 100.0 * (double)arena->peak / (double)arena->size
                                            : 100);
     if (arena->n_unknown)
-        return g_strdup_printf(
-            "activations: at least %s at the peak, without %u tensor%s of unknown size", peak,
-            arena->n_unknown, plural(arena->n_unknown));
+        return g_strdup_printf("activations: at least %s at the peak, with %u size%s not known",
+                               peak, arena->n_unknown, plural(arena->n_unknown));
     return g_strdup_printf("activations: %s at the peak", peak);
 }
 

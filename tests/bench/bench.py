@@ -12,6 +12,7 @@ import pty
 import re
 import select
 import shutil
+import statistics
 import struct
 import subprocess
 import sys
@@ -22,7 +23,7 @@ import typing
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent))
 
 import inputs  # noqa: E402
-from harness import DIMSCOPE, ROOT, ask  # noqa: E402
+from harness import DIMSCOPE, ROOT, ask, each, models  # noqa: E402
 from peers import peers  # noqa: E402
 
 JSON_LOADS = """
@@ -283,9 +284,27 @@ def repacking(bench):
     bench.report("time", cost.seconds, "ascontiguousarray", bench.python(NUMPY_REPACK), 1)
 
 
+def planning(bench):
+    """Memory plans"""
+    path = bench.make(inputs.instructions, "instructions.pte", 10_000)
+    opened, planned = (bench.measure(path, *task) for task in (["open"], ["pass", "plan-memory"]))
+    bench.report("planning 10,000 instructions", planned.seconds, "opening", opened.seconds, 10)
+    paths = bench.options.plans or models("memory/*.pte")
+    if not paths:
+        print("  skipped: the arenas need real models; give .pte files with --plans")
+        return
+    passes = each("-p", ["fold-constant-layouts", "remove-noops", "dce", "plan-memory"])
+    rows = [ask("memory", path, *passes) for path in paths]
+    after, before = (
+        statistics.geometric_mean(sum(arena[key] for arena in row) / 1024 for row in rows)
+        for key in ("bytes", "bytes_before")
+    )
+    bench.report(f"arenas of {len(paths)} models", after, "ExecuTorch's", before, 0.7, "KiB")
+
+
 GROUPS = {
     f.__name__: f
-    for f in (opening, weights, work, blocks, chain, fan, interaction, repacking, peers)
+    for f in (opening, weights, work, blocks, chain, fan, interaction, repacking, planning, peers)
 }
 
 
@@ -299,6 +318,7 @@ def main():
     parser.add_argument("--repeat", type=int, default=3, help="each figure is the best of these")
     parser.add_argument("--python", default=sys.executable, help="runs the baselines")
     parser.add_argument("--models", nargs="+", type=pathlib.Path, help="ONNX files to simplify")
+    parser.add_argument("--plans", nargs="+", type=pathlib.Path, help=".pte files to plan")
     options = parser.parse_args()
     if {"blocks", "chain", "fan"} & set(options.only) and not shutil.which("valgrind"):
         parser.error(

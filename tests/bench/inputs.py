@@ -1,10 +1,13 @@
 """The benchmark's models. They are made with the standard library alone."""
 
+import array
 import json
+import random
 import struct
 import zipfile
 
 import pt2_archive
+import tiny_files
 from harness import FIXTURES
 
 MEBIBYTE = 1 << 20
@@ -136,3 +139,29 @@ def onnx_chain(path, nodes, mebibytes, external=False):
         for _ in range(mebibytes):
             out.write(FLOATS)
     return path
+
+
+def instructions(path, count):
+    """A .pte whose kernels read recent tensors of mixed sizes, each with bytes of its own."""
+    choice, values, calls, size = random.Random(0), [{0: 2, 1: {0: 1}}], [], 0
+    names = [b"aten::relu", b"aten::add", b"aten::bmm"]
+
+    def tensor(width):
+        nonlocal size
+        values.append(tiny_files.pte_tensor((4, width)))
+        values[-1][1][6] = {0: 1, 1: size}
+        size += 16 * width
+        return len(values) - 1
+
+    unread = [tensor(64)]
+    while len(calls) < count:
+        a = unread.pop() if len(unread) > choice.randrange(8) else choice.choice(unread)
+        kind = choice.randrange(3) if len(unread) < 6 else 2
+        b = unread.pop(choice.randrange(len(unread))) if kind == 2 and len(unread) > 1 else a
+        out = tensor(values[a][1][2][1] if kind < 2 else choice.choice([8, 24, 64, 200, 256]))
+        args = ((a,), (a, a, 0), (a, b))[kind]
+        calls.append({0: 1, 1: {0: kind, 1: (*args, out, out)}})
+        unread.append(out)
+    method = {0: b"forward", 2: values, 3: (1,), 4: tuple(unread), 5: [{2: calls}]}
+    method |= {6: [{0: name, 1: b"out"} for name in names], 8: array.array("q", [0, size])}
+    path.write_bytes(tiny_files.pte_program(method))

@@ -159,7 +159,8 @@ static Task find_task(const char *name) {
 static int list_passes(void) {
     g_autoptr(GPtrArray) passes = pass_list();
     for (guint i = 0; i < passes->len; i++)
-        puts(((const Pass *)passes->pdata[i])->name);
+        if (((const Pass *)passes->pdata[i])->reach != REACH_LOWERED)
+            puts(((const Pass *)passes->pdata[i])->name);
     return 0;
 }
 

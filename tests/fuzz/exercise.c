@@ -10,6 +10,7 @@
 #include "ops/propagate.h"
 #include "parts.h"
 #include "pass/runner.h"
+#include "target/executorch/memory/overlap.h"
 
 /* A weight with a stride of 0 has any number of elements, and reading them all is slow by right. */
 enum { MOST_ELEMENTS_READ = 1 << 12, SAMPLED_PASSES = 3 };
@@ -29,6 +30,12 @@ static const char *const passes[] = {
     "fold-constant-layouts",
     "fold-shapes",
     "infer-shapes",
+    "plan-memory",
+    "plan-memory alignment=256",
+    "move-weights to=ptd",
+    "move-weights to=pte",
+    "rename-method to=main",
+    "drop-method name=forward",
 };
 
 void require_same_text(const Model *model, const char *wanted, const char *after) {
@@ -46,6 +53,10 @@ static void save_and_open(Model *model, const char *name) {
     }
     g_autoptr(Model) saved = format_open(path, &error);
     REQUIRE(saved, "what was saved does not open: %s", error->message);
+    /* The file does not say what a view shows, so the reader has to find the same again. */
+    for (guint i = 0; g_str_equal(saved->format, "pte") && i < saved->programs->len; i++)
+        REQUIRE(overlap_check(model_program(saved, i), &error), "the saved plan is wrong: %s",
+                error->message);
 }
 
 static void save_natively(Model *model) {

@@ -32,6 +32,7 @@ static bool fuzz_pte(GBytes *input, Effort effort) {
 
 static void seed_pte(GPtrArray *seeds) {
     add_fixtures(seeds, "pte", ".pte");
+    add_fixtures(seeds, "pte", ".bpte");
     add_fixtures(seeds, "device", ".pte");
     add_fixtures(seeds, "delegates", ".pte");
 }

@@ -5,6 +5,8 @@ typedef struct {
     const char *name;
     const Type *type;
     const Storage *storage;
+    const Placement *placement;
+    bool external;
 } ResultState;
 
 /* What a modified node was on one side. Arguments are text, as an edit rewires them in place. */
@@ -24,6 +26,7 @@ typedef struct {
     NodeState *nodes;
     GArray *ranges;
     GPtrArray *guards;
+    GPtrArray *programs; /* each one's name with its arenas, as text */
 } State;
 
 static NodeState record_node(const Node *node) {
@@ -41,7 +44,8 @@ static NodeState record_node(const Node *node) {
     }
     for (int i = 0; i < node->n_results; i++) {
         const Value *value = node->results[i];
-        state.results[i] = (ResultState){value->name, type_shown(value->type), value->storage};
+        state.results[i] = (ResultState){value->name, type_shown(value->type), value->storage,
+                                         value->placement, value->external};
     }
     return state;
 }
@@ -65,10 +69,26 @@ static GPtrArray *range_edits(const Diff *diff) {
     return edits;
 }
 
+static char *describe_program(const Program *program) {
+    GString *text = g_string_new(program->graph->name);
+    for (int id = 1; id < program->n_arenas; id++)
+        g_string_append_printf(text, ", arena of %" G_GUINT64_FORMAT " bytes",
+                               program->arena_sizes[id]);
+    return g_string_free(text, FALSE);
+}
+
+static char *describe_home(const ResultState *result) {
+    const Placement *place = result->placement;
+    return place ? g_strdup_printf("arena %d at %" G_GUINT64_FORMAT, place->arena, place->offset)
+                 : g_strdup(result->external ? "data file" : "no arena");
+}
+
 static State record(const Diff *diff, Side side, const GPtrArray *nodes, const GPtrArray *ranges) {
     State state = {g_new(NodeState, nodes->len + 1), g_array_new(FALSE, FALSE, sizeof(RangeState)),
-                   g_ptr_array_new()};
+                   g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free)};
     diff_enter(diff, side);
+    for (guint i = 0; i < diff->models[side]->programs->len; i++)
+        g_ptr_array_add(state.programs, describe_program(model_program(diff->models[side], i)));
     for (guint i = 0; i < nodes->len; i++)
         state.nodes[i] = record_node(nodes->pdata[i]);
     for (guint i = 0; i < ranges->len; i++) {
@@ -95,6 +115,7 @@ static void state_clear(State *state, guint n_nodes) {
     g_free(state->nodes);
     g_array_unref(state->ranges);
     g_ptr_array_unref(state->guards);
+    g_ptr_array_unref(state->programs);
 }
 
 static void compare_args(GPtrArray *differences, const NodeState *before, const NodeState *after) {
@@ -126,11 +147,26 @@ static GPtrArray *compare_node(const Node *node, const NodeState *before, const 
             differences_add(differences, ASPECT_NAME, "name", old->name, new->name);
         differences_add_types(differences, node->n_results > 1 ? new->name : NULL, types, ranges,
                               new->type);
+        if (old->placement != new->placement || old->external != new->external) {
+            g_autofree char *from = describe_home(old), *to = describe_home(new);
+            if (strcmp(from, to) != 0)
+                differences_add(differences, ASPECT_PLACE, "memory", from, to);
+        }
         if (old->storage != new->storage)
             differences_add(differences, ASPECT_VALUES, "data rewritten", NULL, NULL);
     }
     compare_args(differences, before, after);
     return differences;
+}
+
+static void compare_texts(Diff *diff, Aspect aspect, const char *label, GPtrArray *const *texts) {
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        for (guint i = 0; i < texts[side]->len; i++) {
+            const char *text = texts[side]->pdata[i];
+            if (!g_ptr_array_find_with_equal_func(texts[!side], text, g_str_equal, NULL))
+                differences_add(diff->general, aspect, label, side == SIDE_BEFORE ? text : NULL,
+                                side == SIDE_AFTER ? text : NULL);
+        }
 }
 
 static void compare_symbols(Diff *diff, const State *states, const GPtrArray *ranges) {
@@ -141,14 +177,9 @@ static void compare_symbols(Diff *diff, const State *states, const GPtrArray *ra
         differences_add_ranges(diff->general, name, old->exists ? &old->range : NULL,
                                new->exists ? &new->range : NULL);
     }
-    for (Side side = 0; side < SIDE_COUNT; side++)
-        for (guint i = 0; i < states[side].guards->len; i++) {
-            const char *guard = states[side].guards->pdata[i];
-            if (!g_ptr_array_find_with_equal_func(states[!side].guards, guard, g_str_equal, NULL))
-                differences_add(diff->general, ASPECT_GUARD, "guard",
-                                side == SIDE_BEFORE ? guard : NULL,
-                                side == SIDE_AFTER ? guard : NULL);
-        }
+    compare_texts(diff, ASPECT_GUARD, "guard", (GPtrArray *[]){states[0].guards, states[1].guards});
+    compare_texts(diff, ASPECT_PROGRAM, "method",
+                  (GPtrArray *[]){states[0].programs, states[1].programs});
 }
 
 static GHashTable *moved_nodes(const Diff *diff) {

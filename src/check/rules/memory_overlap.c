@@ -13,6 +13,16 @@ static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **erro
                                         "The memory plan is wrong: %s.", fault->cause);
         finding_set_fix(finding, "plan-memory", "makes a new plan");
     }
+    FOR_EACH_NODE(node, graph) {
+        if (!overlap_is_blind_view(node))
+            continue;
+        Finding *finding = check_report(
+            context, SEVERITY_ERROR, node, node->results[0],
+            "The view %s shows bytes that nothing writes: a branch points %s at other memory, and "
+            "the view does not follow. The results are wrong, with no error.",
+            node_name(node), node->operands->value->name);
+        finding_set_fix(finding, "plan-memory", "makes the view when the branch has run");
+    }
     return true;
 }
 

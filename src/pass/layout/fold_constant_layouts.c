@@ -1,5 +1,6 @@
 /* A weight whose every user permutes or reshapes it alike is stored in that form instead. */
 #include "analysis/liveness.h"
+#include "ir/journal.h"
 #include "ops/build.h"
 #include "pass/layout/restride.h"
 
@@ -75,6 +76,41 @@ static const Type *permuted_type(const Type *type, const int *axes) {
     return type_intern(&draft);
 }
 
+/* Methods of one file share their weights. If each sharer is only ever permuted in this way, they
+ * will all be folded, and so go on sharing. */
+static bool all_sharers_follow(const Value *weight, const int *axes) {
+    const Model *model = weight->producer->graph->model;
+    for (guint i = 0; i < model->programs->len; i++) {
+        FOR_EACH_PLACEHOLDER(other, model_program(model, i)->graph) {
+            if (other->storage != weight->storage)
+                continue;
+            if (other->type != weight->type || other->kind != VALUE_CONSTANT ||
+                !other->type->has_order)
+                return false;
+            FOR_EACH_USE(use, other) {
+                int theirs[MAX_RANK];
+                if (role_permute(use->node, theirs) != other ||
+                    value_is_output(node_result(use->node)) ||
+                    memcmp(axes, theirs, sizeof(int) * (size_t)weight->type->rank) != 0)
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* What an earlier sharer has been given in this step, or NULL. */
+static Storage *folded_before(const Value *weight, const Type *type) {
+    const GArray *edits = journal_pending(weight->producer->graph->model);
+    for (guint i = edits->len; weight->type->has_order && i-- > 1;) {
+        const Edit *edit = &g_array_index(edits, Edit, i);
+        if (edit->kind == EDIT_STORAGE && edit->storage == weight->storage &&
+            edit->value->type == type)
+            return edit->value->storage;
+    }
+    return NULL;
+}
+
 /* Sets the type and the storage that hold the site's result contiguously. */
 static bool find_form(const Match *match, const Node *site, const int *axes, const Type **type,
                       Storage **storage, GError **error) {
@@ -92,11 +128,14 @@ static bool find_form(const Match *match, const Node *site, const int *axes, con
     } else if (layout == LAYOUT_BROADCAST) {
         return decline(error, "%s is broadcast, so its elements would be stored twice",
                        weight->name);
-    } else if (GPOINTER_TO_UINT(g_hash_table_lookup(match->sharers, weight->storage)) > 1) {
+    } else if (GPOINTER_TO_UINT(g_hash_table_lookup(match->sharers, weight->storage)) > 1 &&
+               !all_sharers_follow(weight, axes)) {
         return decline(error, "%s shares its bytes with another weight, and would be stored twice",
                        weight->name);
     } else {
-        *storage = restride_packed_storage(site->graph->model, seen, weight->storage, error);
+        *storage = folded_before(weight, type_intern(&draft));
+        if (!*storage)
+            *storage = restride_packed_storage(site->graph->model, seen, weight->storage, error);
     }
     *type = type_intern(&draft);
     return *storage != NULL;

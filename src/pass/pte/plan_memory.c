@@ -28,6 +28,7 @@ static bool attempt_plan(G_GNUC_UNUSED PassContext *context, Node *site, void *d
     int n_arenas = program->n_arenas;
     bool shrinks = false, grows = false;
 
+    settle_views(program);
     attempt->n_views = attempt->views ? plan_views(program) : 0;
     attempt->reordered = attempt->reorder && plan_order(program, attempt->rules.sharing);
     settle_numbers(program);
@@ -57,6 +58,9 @@ static bool works_in_place(const Graph *graph) {
 }
 
 static const char *find_need(const Program *program, const PlanRules *rules, uint64_t alignment) {
+    FOR_EACH_NODE(node, program->graph)
+        if (overlap_is_blind_view(node))
+            return "the old plan had a view that missed a branch's result";
     if (!overlap_check(program, NULL))
         return "the old plan was wrong";
     if (rules->sharing == SHARE_NOTHING && works_in_place(program->graph))
@@ -96,7 +100,7 @@ static void note_gain(PassContext *context, const Program *program, const uint64
         else if (arena->size < old)
             pass_note(context,
                       "%s: arena %d shrinks from %" PRIu64 " to %" PRIu64
-                      " bytes (%.0f%% less); its lower bound is %" PRIu64,
+                      " bytes (%.1f%% less); its lower bound is %" PRIu64,
                       name, arena->id, old, arena->size,
                       100 - 100.0 * (double)arena->size / (double)old, arena->peak);
     }

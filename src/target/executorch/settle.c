@@ -223,8 +223,7 @@ static bool record_type(Value *value, guint8 *touches, GError **error) {
 
 /* Views and outputs */
 
-/* A view without an instruction needs an address that is known when the method is loaded. */
-static void settle_views(Program *program) {
+void settle_views(Program *program) {
     g_autoptr(Lifetimes) lifetimes = lifetimes_new(program->graph);
 
     for (guint position = 1; position < lifetimes->timeline->nodes->len; position++) {

@@ -12,5 +12,7 @@ bool settle_check_delegates(const Model *model, guint mark, GError **error);
  * of kernels, gives new tensors a dim order, numbers the instructions and mends the memory plan.
  * Fails on what the runtime could not run. The edits need no inference. */
 bool settle_lowered(Model *model, bool *renumbered, GError **error);
+/* Gives an instruction to each view whose address is not known when the method is loaded. */
+void settle_views(Program *program);
 /* Numbers the instructions in their present order, and points the jumps at the new numbers. */
 void settle_numbers(Program *program);

@@ -308,6 +308,12 @@ GArray *overlap_find(const Program *program, guint most) {
     return faults;
 }
 
+bool overlap_is_blind_view(const Node *node) {
+    const Value *base = g_str_equal(node->op, OP_PLANNED_VIEW) ? runtime_viewed(node) : NULL;
+
+    return base && g_str_equal(base->producer->op, OP_MOVE) && node_has_users(node);
+}
+
 bool overlap_check(const Program *program, GError **error) {
     g_autoptr(GArray) faults = overlap_find(program, 1);
 

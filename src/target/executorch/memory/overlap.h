@@ -12,5 +12,9 @@ typedef struct {
 
 /* At most one for each tensor, and `most` in all. The array owns the causes. */
 GArray *overlap_find(const Program *program, guint most);
-/* Fails with the first. */
+/* A view without an instruction of what a move gives, which ExecuTorch's exporter makes of a
+ * branch's result. It shows the bytes planned for the move's target, and nothing writes those.
+ * No tensors overlap, so it is no such fault; any edit turns it into a view at run time. */
+bool overlap_is_blind_view(const Node *node);
+/* Fails with the first fault. */
 bool overlap_check(const Program *program, GError **error);
