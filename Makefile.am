@@ -153,6 +153,10 @@ libdimscope_a_SOURCES = \
 	src/analysis/reach.c src/analysis/reach.h \
 	src/analysis/statistics.c src/analysis/statistics.h \
 	src/analysis/uniform.c src/analysis/uniform.h \
+	src/analysis/cost/cost.c src/analysis/cost/cost.h \
+	src/analysis/cost/macs.c src/analysis/cost/macs.h \
+	src/analysis/cost/precision.c src/analysis/cost/precision.h \
+	src/analysis/cost/profile.h \
 	src/analysis/diff/diff.c src/analysis/diff/diff.h \
 	src/analysis/diff/diff_models.c \
 	src/analysis/diff/diff_step.c \
@@ -215,6 +219,11 @@ libdimscope_a_SOURCES = \
 	src/format/onnx/write_node.c \
 	src/format/onnx/write_outputs.c \
 	src/format/onnx/writer.h \
+	src/format/profile/etdump.c \
+	src/format/profile/etrecord.c \
+	src/format/profile/onnxruntime.c \
+	src/format/profile/profile.c src/format/profile/profile.h \
+	src/format/profile/samples.h \
 	src/format/protobuf/wire.c src/format/protobuf/wire.h \
 	src/format/pt2/archive.c src/format/pt2/archive.h \
 	src/format/pt2/archive_write.c \
@@ -344,6 +353,8 @@ libdimscope_a_SOURCES = \
 	src/check/rules/not_checked.c \
 	src/check/rules/only_constant_empty.c \
 	src/check/rules/onnxruntime.c \
+	src/check/rules/quantization.c \
+	src/check/rules/repeated_work.c \
 	src/check/rules/size_one_dims.c \
 	src/check/rules/stored_shape.c \
 	src/check/rules/unbounded_symbol.c \
@@ -425,6 +436,7 @@ libdimscope_a_SOURCES = \
 	src/ui/terminal/style.c src/ui/terminal/style.h \
 	src/ui/terminal/surface.c src/ui/terminal/surface.h \
 	src/ui/terminal/terminal.c src/ui/terminal/terminal.h \
+	src/ui/views/cost.c \
 	src/ui/views/findings.c \
 	src/ui/views/general.c \
 	src/ui/views/help.c \
@@ -449,6 +461,7 @@ libdimscope_a_SOURCES = \
 	src/cli/check.c \
 	src/cli/cli.c src/cli/cli.h \
 	src/cli/compare.c \
+	src/cli/cost.c \
 	src/cli/diff.c \
 	src/cli/dispatch.c src/cli/dispatch.h \
 	src/cli/dot.c \

@@ -35,6 +35,7 @@ bind("any", {
   { "contract", "I" },
   { "graphs", "T" },
   { "partitions", "B" },
+  { "cost", "$" },
   { "memory", "M" },
   { "history", "U" },
   { "changes", "c" },
@@ -91,6 +92,7 @@ bind("listing", {
 bind("passes", { { "options", "e" }, { "step", "s" }, { "queue", "a", "<Space>" } })
 bind("passes", { { "unpack", "o" } })
 bind("pipeline", { { "step", "s" }, { "unqueue", "x", "<Del>" }, { "unpack", "o" } })
+bind("cost", { { "cost sort", "s" }, { "cost group", "b" }, { "prompt profile", "r" } })
 bind("history", { { "changes", "v" }, { "prompt recipe", "w" } })
 bind("findings", { { "fix", "a" }, { "explain", "d" } })
 bind("values", { { "prompt save-values .", "W" }, { "prompt load-values .", "r" } })

@@ -370,6 +370,8 @@ function Node:set_call(op, args) end
 ---@field storage_user? Node
 ---@field is_tensor boolean
 ---@field is_dynamic boolean
+---@field macs integer
+---@field precision? "float"|"quantized"
 ---@field quant? Quant
 ---@field storage? string
 ---@field packing? string

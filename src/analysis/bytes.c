@@ -19,9 +19,7 @@ static void add_storage(GArray *regions, ByteKind kind, const Storage *storage) 
 }
 
 static void add_weights(GArray *regions, const Graph *graph) {
-    /* A graph of weights alone is a file of data, for others to read. */
-    bool is_data = !graph->parent && !graph->output->n_args &&
-                   graph->output->previous == graph->last_placeholder;
+    bool is_data = graph_is_data(graph);
     FOR_EACH_NODE(node, graph) {
         for (int i = 0; i < node->n_args && !role_is_literal(node); i++)
             if (node->args[i].arg.kind == ARG_TENSOR)

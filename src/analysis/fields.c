@@ -1,5 +1,7 @@
 #include "analysis/fields.h"
 
+#include "analysis/cost/cost.h"
+#include "analysis/cost/precision.h"
 #include "analysis/layout/axes.h"
 #include "ops/quantization.h"
 #include <inttypes.h>
@@ -206,6 +208,21 @@ static Datum get_bits(const Value *value) {
     return number(bits ? sym_int(bits) : NULL);
 }
 
+static Datum get_macs(const Value *value) {
+    double macs = value->index == 0 ? cost_example_macs(value->producer) : 0;
+    return number(sym_int((int64_t)MIN(macs, 0x1p62)));
+}
+
+static void describe_macs(GString *out, const Value *value) {
+    g_autofree char *amount = cost_amount_text(COST_MACS, (double)get_macs(value).number->number);
+    g_string_append(out, amount);
+}
+
+static Datum get_precision(const Value *value) {
+    static const char *const names[] = {NULL, "float", "quantized"};
+    return text(names[precision_of(value->producer)]);
+}
+
 static Datum get_memory(const Value *value) {
     return text(value->packing ? value->packing->memory : NULL);
 }
@@ -245,6 +262,8 @@ const TensorField tensor_fields[] = {
     {"quant", get_quant, WHERE_KNOWN, "QUANT", .describe = describe_quant},
     {"quantized", get_quantized, IN_FILTER, .choices = "true, false"},
     {"bits", get_bits, IN_FILTER_NUMBER},
+    {"precision", get_precision, IN_FILTER | IN_LUA, .choices = "float, quantized"},
+    {"macs", get_macs, IN_FILTER_NUMBER | IN_LUA, .label = "MACs", .describe = describe_macs},
     {"storage", get_memory, WHERE_KNOWN, "STORAGE"},
     {"packing", get_packing, WHERE_KNOWN, "PACKING"},
     {"axes", get_axes, IN_JSON | IN_FILTER, "AXES"},

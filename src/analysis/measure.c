@@ -8,6 +8,8 @@ static const MeasureKind kinds[MEASURE_COUNT] = {
     [MEASURE_ERROR] = {"error", SCALE_LOG},
     [MEASURE_SQNR] = {"sqnr", SCALE_LINEAR, .less_is_worse = true},
     [MEASURE_PARTITION] = {"partition", SCALE_CLASS},
+    [MEASURE_TIME] = {"ms", SCALE_LINEAR},
+    [MEASURE_COST] = {"cost", SCALE_LINEAR},
     [MEASURE_REASON] = {"reason", SCALE_TEXT},
 };
 

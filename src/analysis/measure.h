@@ -11,6 +11,8 @@ typedef enum {
     MEASURE_SQNR,
     MEASURE_PARTITION,
     MEASURE_REASON,
+    MEASURE_TIME,
+    MEASURE_COST,
     MEASURE_COUNT
 } MeasureId;
 

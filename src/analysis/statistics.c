@@ -43,9 +43,13 @@ static void bin(const void *elements, uint64_t count, void *data) {
 }
 
 bool statistics_of_weight(const Value *value, Statistics *statistics, GError **error) {
-    const Type *type = type_shown(value->type);
+    return statistics_of_tensor(type_shown(value->type), value->storage, statistics, error);
+}
+
+bool statistics_of_tensor(const Type *type, const Storage *storage, Statistics *statistics,
+                          GError **error) {
     *statistics = (Statistics){.min = INFINITY, .max = -INFINITY};
-    if (!tensor_check(type, value->storage, &statistics->count, error))
+    if (!tensor_check(type, storage, &statistics->count, error))
         return false;
     const uint8_t zero[16] = {0};
     double number;
@@ -53,12 +57,12 @@ bool statistics_of_weight(const Value *value, Statistics *statistics, GError **e
         return fail(error, "its %s elements are not single real numbers",
                     dtype_short_name(type->dtype));
     Scan scan = {type->dtype, statistics};
-    if (!tensor_scan(type, value->storage, summarize, &scan, error))
+    if (!tensor_scan(type, storage, summarize, &scan, error))
         return false;
     if (statistics->finite == 0)
         return true;
     statistics->mean = (double)(scan.sum / statistics->finite);
-    return tensor_scan(type, value->storage, bin, &scan, error);
+    return tensor_scan(type, storage, bin, &scan, error);
 }
 
 static int compare_counts(const void *left, const void *right) {

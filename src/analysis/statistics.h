@@ -15,6 +15,8 @@ typedef struct {
 
 /* Reads the values twice, a piece at a time. */
 bool statistics_of_weight(const Value *value, Statistics *statistics, GError **error);
+bool statistics_of_tensor(const Type *type, const Storage *storage, Statistics *statistics,
+                          GError **error);
 
 typedef struct {
     const char *op, *short_op;

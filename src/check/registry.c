@@ -22,6 +22,11 @@
     RULE(stored_shape) \
     RULE(cancelling_permutes) \
     RULE(idle_partition) \
+    RULE(constant_work) \
+    RULE(unfolded_batch_norm) \
+    RULE(stayed_float) \
+    RULE(requantized) \
+    RULE(bad_scale) \
     RULE(dead_code) \
     RULE(input_contract) \
     RULE(not_checked)

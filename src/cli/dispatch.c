@@ -11,14 +11,14 @@
 
 extern const Subcommand view_subcommand, memory_subcommand, info_subcommand, tensors_subcommand,
     print_subcommand, check_subcommand, run_subcommand, dot_subcommand, diff_subcommand,
-    compare_subcommand, lower_subcommand, partitions_subcommand, strides_subcommand,
-    passes_subcommand, rules_subcommand;
+    compare_subcommand, lower_subcommand, cost_subcommand, partitions_subcommand,
+    strides_subcommand, passes_subcommand, rules_subcommand;
 
 static const Subcommand *const subcommands[] = {
-    &info_subcommand,   &tensors_subcommand, &print_subcommand,      &check_subcommand,
-    &run_subcommand,    &dot_subcommand,     &diff_subcommand,       &compare_subcommand,
-    &lower_subcommand,  &memory_subcommand,  &partitions_subcommand, &strides_subcommand,
-    &passes_subcommand, &rules_subcommand,
+    &info_subcommand,    &tensors_subcommand, &print_subcommand, &check_subcommand,
+    &run_subcommand,     &dot_subcommand,     &diff_subcommand,  &compare_subcommand,
+    &lower_subcommand,   &memory_subcommand,  &cost_subcommand,  &partitions_subcommand,
+    &strides_subcommand, &passes_subcommand,  &rules_subcommand,
 };
 
 static gboolean wants_help, wants_version, wants_demo, wants_json, skip_config;

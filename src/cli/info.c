@@ -1,4 +1,5 @@
 #include "analysis/bytes.h"
+#include "analysis/cost/cost.h"
 #include "analysis/partitions.h"
 #include "analysis/statistics.h"
 #include "base/printable.h"
@@ -84,6 +85,7 @@ static void json_graph(Graph *graph) {
     json_int("weight_bytes", (int64_t)bytes);
     json_bool("delegated", runtime_is_delegated(graph));
     if (!graph->parent) {
+        json_int("parameters", (int64_t)cost_parameters(graph->program));
         json_begin_array("delegates");
         cli_json_partitions(graph);
         json_end_array();
@@ -271,12 +273,15 @@ static void print_graph(Graph *graph) {
     guint n_weights, n_operators = 0;
     g_autofree char *bytes = printable_bytes(bytes_of_weights(list, graphs->len, &n_weights));
     g_autofree char *path = graph_path(graph);
+    g_autofree char *parameters =
+        cost_amount_text(COST_MACS, graph->parent ? 0 : (double)cost_parameters(graph->program));
     for (guint i = 0; i < own->len; i++)
         n_operators += g_array_index(own, OperatorCount, i).count;
 
     cli_line("%s", "");
-    cli_line("%s: %u operator%s, %u weight%s (%s)", path, n_operators, plural(n_operators),
-             n_weights, plural(n_weights), bytes);
+    cli_line("%s: %u operator%s, %u weight%s (%s)%s%s%s", path, n_operators, plural(n_operators),
+             n_weights, plural(n_weights), bytes, *parameters ? ", " : "", parameters,
+             *parameters ? " parameters" : "");
     print_interface(graph);
     if (!graph->parent) {
         print_symbols(graph->program);

@@ -25,10 +25,11 @@ static bool save_text(Model *model, const char *path, GError **error) {
 }
 
 /* In the order in which they are tried. */
-enum { PT2, PTE, TEXT, ONNX, N_FORMATS };
+enum { PT2, PTE, PTD, TEXT, ONNX, N_FORMATS };
 static const Format formats[N_FORMATS] = {
     [PT2] = {"pt2", ".pt2", pt2_recognize, pt2_read, pt2_save},
     [PTE] = {"pte", ".pte", pte_recognize, pte_read, pte_save},
+    [PTD] = {"ptd", ".ptd", ptd_recognize, ptd_read, NULL},
     [TEXT] = {"text", ".dsg", text_recognize, text_read, save_text},
     [ONNX] = {"onnx", ".onnx", onnx_recognize, onnx_read, onnx_save},
 };
@@ -46,9 +47,8 @@ static const struct {
      "it is a Git LFS pointer, not the model; fetch the model with git lfs pull"},
     {MAGIC(0, "GGUF"), "it is a GGUF file, which holds weights but no graph; export the original "
                        "model with torch.export"},
-    {MAGIC(4, "FT01"), "it is a .ptd file, which holds the weights of an ExecuTorch program; open "
-                       "the .pte that goes with it"},
-    {MAGIC(8, "ED00"), "it is an ETDump, which holds timings but no graph; open the .pte that ran"},
+    {MAGIC(8, "ED00"), "it is an ETDump, which holds timings but no graph; open the .pte that ran, "
+                       "and give this to `cost --profile`"},
     {MAGIC(4, "TFL3"), "it is a TensorFlow Lite model; convert it to ONNX"},
     {MAGIC(4, "ORTM"), "it is in ONNX Runtime's own .ort format; open the .onnx it was made from"},
     {MAGIC(4, "PTMF"), "it is a TorchScript mobile model; export the original model with "

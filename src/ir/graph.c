@@ -35,6 +35,11 @@ char *graph_path(const Graph *graph) {
                      : g_strconcat(outer, "/", graph->name, NULL);
 }
 
+bool graph_is_data(const Graph *graph) {
+    return !graph->parent && !graph->output->n_args && graph->last_placeholder &&
+           graph->output->previous == graph->last_placeholder;
+}
+
 const Ranges *graph_ranges(const Graph *graph) {
     return graph->program->ranges;
 }

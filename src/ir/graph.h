@@ -80,6 +80,7 @@ struct Node {
     const Module *module;    /* or NULL */
     const char *source;      /* "model.py:61", perhaps with the line's text after a newline */
     const char *instruction; /* the runtime's own number for it ("0:5520"), or NULL */
+    guint debug_handle;      /* by which ExecuTorch's tools know it, or 0 */
     void *origin; /* the format's record of it; if `created`, of the node it stands for */
     bool created; /* by an edit */
     int edits;    /* 0 while it, its bodies and the names it mentions are as read */
@@ -127,6 +128,8 @@ GPtrArray *graph_with_bodies(Graph *graph);
 GPtrArray *graph_inputs(const Graph *graph);
 /* Unique within the model: "model", "model/true_graph_0". The caller frees it. */
 char *graph_path(const Graph *graph);
+/* It has no operators and no outputs: it is a file of weights, for others to read. */
+bool graph_is_data(const Graph *graph);
 const Ranges *graph_ranges(const Graph *graph);
 
 const char *node_name(const Node *node);

@@ -75,7 +75,8 @@ struct Model {
     /* Region: the parts of its files, as read, apart from weights that have a Storage. A region
      * within another takes its bytes from that one. */
     GArray *regions;
-    GArray *test_cases; /* TestCase */
+    GArray *test_cases;            /* TestCase */
+    const struct Profile *profile; /* NULL until one is attached */
     Journal *journal;
     struct Measures *measures; /* see analysis/measure.h; may be NULL */
     void *origin;

@@ -15,6 +15,7 @@ typedef struct {
     QuantScheme scheme;
     Dtype dtype;           /* of the integers as they are stored */
     int bits;              /* that they use */
+    int per_element;       /* how many of them a stored element holds, if several; else 0 */
     Sym scale, zero_point; /* NULL unless there is just one, and it is known */
     int axis;              /* each of whose indices has scales of its own, or NO_AXIS */
     int64_t group;         /* how many elements share a scale, in QUANT_GROUP; else 0 */

@@ -212,6 +212,8 @@ static bool read_mention(const Mention *mention, const Value *value, Quant *quan
     if (!scale && value->storage)
         scale = scale_applied_later(node);
     *quant = (Quant){QUANT_TENSOR, type->dtype, bits_used(mention, type->dtype), .axis = NO_AXIS};
+    if (packed_per_byte(node) || schema_arg(node, "bits"))
+        quant->per_element = dtype_bits(type->dtype) / quant->bits;
     int64_t lowest;
     if (arg_as_int(parameter(mention, "quant_min"), &lowest) && lowest < 0 &&
         type->dtype == DTYPE_UINT8)

@@ -129,6 +129,8 @@ typedef enum {
     READS_LAZY_BITS = 1 << 11, /* it fails on such a tensor, or tells it from a copy */
     OF_ZEROS = 1 << 12,        /* every element that it makes is 0 */
     OF_ONES = 1 << 13,
+    LOOPS = 1 << 14,  /* it may run its bodies many times */
+    BOUNDS = 1 << 15, /* it clamps, under another name and with other arguments */
 } Fact;
 
 /* Which kind of axis map it has (axis_map.h). */

@@ -28,6 +28,7 @@ void ui_register_commands(void) {
     listing_commands_register();
     overview_commands_register();
     partitions_commands_register();
+    cost_commands_register();
     symbols_commands_register();
     values_commands_register();
     picker_commands_register();

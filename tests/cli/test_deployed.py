@@ -61,7 +61,7 @@ def test_an_unknown_node_does_not_hide_its_delegate(tmp_path):
     lines = [line.split() for line in done.stdout.splitlines() if "= xnnpack." in line]
     first, unknown, last = (" ".join(line) for line in lines)
     assert f"Node200(inputs: [{first.split(':')[0]}])" in unknown
-    assert f"FullyConnected({unknown.split(':')[0]}," in last
+    assert f"FullyConnected(input1: {unknown.split(':')[0]}," in last
     assert "presumed" in done.stderr
 
 
@@ -95,6 +95,17 @@ def test_bytes_add_up(path):
     files = ask("info", path)["files"]
     assert files[0]["size"] == path.stat().st_size
     assert [sum(file["bytes"].values()) for file in files] == [file["size"] for file in files]
+
+
+def test_a_data_file_opens_alone():
+    data, program = (FIXTURES / "pte" / f"external_weights.{ending}" for ending in ("ptd", "pte"))
+    shapes = [
+        sorted(row["shape"] for row in ask("tensors", path, "--where", "kind=constant"))
+        for path in (data, program)
+    ]
+    assert shapes[0] == shapes[1] != []
+    assert ask("info", data)["files"] == ask("info", program)["files"][1:]
+    assert ask("check", data) == []
 
 
 def test_a_bundle_lists_its_cases():

@@ -36,7 +36,6 @@ FOREIGN = {
     "safetensors": struct.pack("<Q", 8 * 256 + 8) + b'{"w":{"dtype":"F32"}}' + bytes(64),
     "GGUF": b"GGUF\3\0\0\0" + bytes(32),
     "gunzip": gzip.compress(SMALL.read_bytes()),
-    ".ptd": b"\x40\0\0\0FT01FH01" + bytes(64),
     "ETDump": b"\x40\0\0\0\x10\0\0\0ED00" + bytes(64),
     "torch.save": b"\x80\x02\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19.",
     "web page": b"<!DOCTYPE html><html></html>",

@@ -35,7 +35,7 @@ static bool has_loop(const Graph *graph) {
 }
 
 static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **error) {
-    if (!graph->owner)
+    if (!graph->owner && !graph_is_data(graph))
         check_weights(context, graph);
     g_autoptr(GPtrArray) dead = liveness_dead_nodes(graph);
     /* After a jump back, earlier instructions read what seems unused. */

@@ -1,4 +1,5 @@
 /* Commands that ask the user's Python about the model, and move among the answers. */
+#include "analysis/cost/cost.h"
 #include "analysis/measure.h"
 #include "base/file.h"
 #include "command/bridge/compare.h"
@@ -189,11 +190,16 @@ static bool run_measure(const Invocation *call, GError **error) {
     MeasureId ids[MEASURE_COUNT];
     int count = 0;
     g_autoptr(GString) taken = g_string_new(NULL);
+    for (int i = 0; i < call->argc; i++)
+        if (measure_named(call->argv[i]) == MEASURE_COST)
+            cost_measure(call->session->selected->graph->program, COST_MACS);
     for (MeasureId id = 0; id < MEASURE_COUNT; id++)
         if (measure_find(model, id))
             g_string_append_printf(taken, "%s, ", measure_kind(id)->name);
     if (!taken->len)
-        return fail(error, "nothing has been measured; :compare and :lower do that");
+        return fail(
+            error,
+            "nothing has been measured; :compare, :lower, :profile and :measure cost do that");
     for (int i = 0; i < call->argc && !g_str_equal(call->argv[i], "none"); i++) {
         ids[count] = measure_named(call->argv[i]);
         if (ids[count] == MEASURE_COUNT || !measure_find(model, ids[count++]))
@@ -219,8 +225,9 @@ void measure_commands_register(void) {
         {"flagged", "[first|next|previous]",
          "Go to a node where an error begins, or that fell back", run_flagged, 0, 1},
         {"report", "", "Show the full report of the measure that is shown", run_report},
-        {"measure", "[NAME]...|none", "Choose the measures to show: error, sqnr, partition, reason",
-         run_measure, 0, MEASURE_COUNT},
+        {"measure", "[NAME]...|none",
+         "Choose the measures to show, such as sqnr, partition or cost", run_measure, 0,
+         MEASURE_COUNT},
     };
     command_register(commands, G_N_ELEMENTS(commands));
 }

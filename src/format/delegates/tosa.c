@@ -191,7 +191,8 @@ static void read_arguments(Block *block, Node *node, FlatTable call) {
         } else {
             continue;
         }
-        args[count++] = (NamedArg){param->name, arg, ROLE_BY_SCHEMA, NULL};
+        args[count++] = (NamedArg){param->name, arg,
+                                   param->keyword_only ? ROLE_KEYWORD : ROLE_POSITIONAL, NULL};
     }
     if (taken < operands.count)
         args[count++] =

@@ -163,7 +163,10 @@ static void read_call(Vulkan *vulkan, FlatTable call) {
 
         args[i] = (NamedArg){is_named ? schema->params[i].name : g_intern_string(number),
                              read_value(vulkan, flat_uint_item(ids, (uint64_t)i), false),
-                             is_named ? ROLE_BY_SCHEMA : ROLE_UNNAMED, NULL};
+                             !is_named                        ? ROLE_UNNAMED
+                             : schema->params[i].keyword_only ? ROLE_KEYWORD
+                                                              : ROLE_POSITIONAL,
+                             NULL};
     }
     node_set_args(node, n_args, args);
 

@@ -15,7 +15,7 @@ enum {
 };
 enum { XVALUE_QUANTIZED = 2 };
 enum { XTENSOR_DTYPE, XTENSOR_DIMS = 2, XTENSOR_CONSTANT, XTENSOR_EXTERNAL_ID, XTENSOR_ID = 6 };
-enum { XNODE_RANGE = 3 };
+enum { XNODE_DEBUG_HANDLE = 2, XNODE_RANGE };
 enum { RANGE_MIN, RANGE_MAX };
 enum { QUANTIZED_TENSOR, QUANTIZED_KIND, QUANTIZED_PARAMETERS };
 enum { PER_CHANNEL = 1, PER_TENSOR, PER_TOKEN, PER_GROUP };
@@ -196,6 +196,7 @@ static void read_node(Subgraph *subgraph, FlatTable xnode, const Record *record)
     n_args += read_range(flat_table(xnode, XNODE_RANGE), args + n_args);
 
     Node *node = node_new(subgraph->graph, NODE_OPERATOR, record->name);
+    node->debug_handle = (guint)flat_uint(xnode, XNODE_DEBUG_HANDLE, 4);
     node_set_args(node, n_args, args);
     for (int i = 0; i < n_results; i++)
         if (results[i])

@@ -1,4 +1,6 @@
+#include "format/pte/pte.h"
 #include "format/pte/reader.h"
+#include "ops/dialect.h"
 
 #include "base/printable.h"
 #include <inttypes.h>
@@ -74,11 +76,7 @@ static void add_old_tensors(Reader *reader, const Segments *segments, FlatVector
 }
 
 static bool read_data_file(Reader *reader, DataFile *file, GError **error) {
-    Source *source = file->source = source_open(file->path, error);
-
-    if (!source)
-        return false;
-    model_keep(reader->model, source, (GDestroyNotify)source_close);
+    Source *source = file->source;
     uint64_t budget = source_size(source) * 2;
     g_autoptr(Flat) flat = flat_open(source, 0, source_size(source), &budget);
     if (!flat_has_magic(flat, 4, "FT01") || !flat_has_magic(flat, HEADER_START, "FH01"))
@@ -119,6 +117,34 @@ char *data_file_name(const char *path) {
     return g_strconcat(name, ".ptd", NULL);
 }
 
+bool ptd_recognize(const uint8_t *head, size_t length) {
+    return length >= 8 && memcmp(head + 4, "FT01", 4) == 0;
+}
+
+/* It becomes a graph of weights alone. An entry that states no layout is a delegate's, and bytes.
+ */
+bool ptd_read(Model *model, GError **error) {
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    Reader reader = {model, &(PteFile){.data_files = new_list(model)}, .named = named};
+    DataFile file = {.source = model->source, .entries = new_list(model)};
+    Graph *graph = model_add_program(model, "data", &executorch_dialect)->graph;
+
+    if (!read_data_file(&reader, &file, error))
+        return false;
+    for (guint i = 0; i < file.entries->len; i++) {
+        NamedData *data = file.entries->pdata[i];
+        Sym size = sym_int((int64_t)data->storage->size);
+
+        data->file = NULL;
+        if (!edit_add_placeholder(graph, VALUE_CONSTANT, data->key,
+                                  data->type ? data->type : type_tensor(DTYPE_UINT8, 1, &size),
+                                  data->storage, error))
+            return false;
+    }
+    model->read_only = "a .ptd holds only weights: open the .pte that goes with it, and edit that";
+    return true;
+}
+
 static int compare_names(const void *a, const void *b, void *expected) {
     const char *left = *(char *const *)a, *right = *(char *const *)b;
     int rank =
@@ -151,7 +177,10 @@ static void search_data_files(Reader *reader) {
         *file = (DataFile){name, model_copy_text(reader->model, path),
                            .is_own = g_ascii_strcasecmp(name, expected) == 0,
                            .entries = new_list(reader->model)};
-        if (!read_data_file(reader, file, &error))
+        file->source = source_open(path, &error);
+        if (file->source)
+            model_keep(reader->model, file->source, (GDestroyNotify)source_close);
+        if (!file->source || !read_data_file(reader, file, &error))
             model_note(reader->model, "%s was not read: %s", name, error->message);
     }
 }

@@ -10,3 +10,7 @@ bool pte_read(Model *model, GError **error);
 bool pte_save(Model *model, const char *path, GError **error);
 /* For Model.can_save. */
 bool pte_can_save(Model *model, guint mark, GError **error);
+
+/* A data file by itself. */
+bool ptd_recognize(const uint8_t *head, size_t length);
+bool ptd_read(Model *model, GError **error);

@@ -5,6 +5,7 @@ void general_commands_register(void);
 void listing_commands_register(void);
 void overview_commands_register(void);
 void partitions_commands_register(void);
+void cost_commands_register(void);
 void symbols_commands_register(void);
 void values_commands_register(void);
 void picker_commands_register(void);

@@ -107,7 +107,9 @@ void pt2_read_metadata(Reader *reader, Node *node) {
     PULL_MEMBERS(key, pull) {
         bool is_trace = KEY_IS(key, "stack_trace"), is_stack = KEY_IS(key, "nn_module_stack");
         record->unknown_strides |= KEY_IS(key, UNKNOWN_STRIDES_KEY);
-        if (!(is_trace || is_stack) || pull_peek(pull) != PULL_STRING)
+        if (KEY_IS(key, "debug_handle") && pull_peek(pull) == PULL_STRING)
+            node->debug_handle = (guint)g_ascii_strtoull(pull_string(pull).text, NULL, 10);
+        else if (!(is_trace || is_stack) || pull_peek(pull) != PULL_STRING)
             pull_skip(pull);
         else if (is_trace)
             node->source = source_from_trace(reader, pull_string(pull).text);
