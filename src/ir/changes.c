@@ -77,10 +77,13 @@ Changes *changes_new(const GArray *edits, guint first, guint end) {
         const Edit *edit = &g_array_index(edits, Edit, i);
         changes->symbols_changed |= edit->kind == EDIT_RANGE || edit->kind == EDIT_GUARDS;
         changes->programs_changed |= edit->kind == EDIT_PROGRAM;
-        if (!edit->node || edit->kind == EDIT_INSTRUCTION ||
+        if (!edit->node || edit->kind == EDIT_INSTRUCTION)
+            continue;
+        ChangeKind so_far = changes_kind(changes, edit->node);
+        if ((so_far != CHANGE_NONE && edit->kind != EDIT_LINK) ||
             !g_hash_table_add(fields, (gpointer)field_of(edit)))
             continue;
-        ChangeKind kind = kind_after(edit, changes_kind(changes, edit->node));
+        ChangeKind kind = kind_after(edit, so_far);
         if (g_hash_table_insert(changes->kinds, edit->node, GINT_TO_POINTER(kind)))
             g_ptr_array_add(touched, edit->node);
     }

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Sym batch;
     const Ranges *ranges;
-    GHashTable *states; /* by Value */
+    State *states; /* by value id */
     Rows verdict;
 } RowWalk;
 
@@ -45,8 +45,7 @@ static Sym batch_size(const RowWalk *walk, const Value *value) {
 }
 
 static State state_of(const RowWalk *walk, const Value *value) {
-    const State *state = g_hash_table_lookup(walk->states, value);
-    return state ? *state : (State){0};
+    return value ? walk->states[value->id] : (State){0};
 }
 
 static State mixed(const Node *node, const char *how) {
@@ -206,7 +205,7 @@ static Sym step_of_result(const RowWalk *walk, const Node *node) {
 static void set_state(RowWalk *walk, const Value *value, State state) {
     if (!state.verdict.mixer && batch_dim(walk, value) == SEVERAL_DIMS)
         state = mixed(value->producer, "pairs each row with every other");
-    g_hash_table_insert(walk->states, (Value *)value, g_memdup2(&state, sizeof state));
+    walk->states[value->id] = state;
 }
 
 static void walk_graph(RowWalk *walk, const Graph *graph);
@@ -299,7 +298,7 @@ static void walk_graph(RowWalk *walk, const Graph *graph) {
 }
 
 Rows rows_follow(const Graph *graph, Sym batch) {
-    g_autoptr(GHashTable) states = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autofree State *states = g_new0(State, model_value_limit(graph->model) + 1);
     RowWalk walk = {batch, graph_ranges(graph), states};
     FOR_EACH_PLACEHOLDER(value, graph)
         if (batch_dim(&walk, value) != NO_DIM)
