@@ -112,6 +112,10 @@ libdimscope_a_SOURCES = \
 	src/ops/aten/rules/view.c \
 	src/ops/axes/axis_map.c \
 	src/ops/axes/turn.c \
+	src/ops/evaluate/evaluate.c src/ops/evaluate/evaluate.h \
+	src/ops/evaluate/formula.c src/ops/evaluate/formula.h \
+	src/ops/evaluate/job.h \
+	src/ops/evaluate/moves.c \
 	src/ops/onnx/build.c src/ops/onnx/build.h \
 	src/ops/onnx/checker.h \
 	src/ops/onnx/content.c src/ops/onnx/content.h \
@@ -141,6 +145,7 @@ libdimscope_a_SOURCES = \
 	src/ops/xnnpack/dialect.c \
 	src/analysis/aliases.c src/analysis/aliases.h \
 	src/analysis/bytes.c src/analysis/bytes.h \
+	src/analysis/constants.c src/analysis/constants.h \
 	src/analysis/fields.c src/analysis/fields.h \
 	src/analysis/filter.c src/analysis/filter.h \
 	src/analysis/lifetimes.c src/analysis/lifetimes.h \
@@ -293,6 +298,7 @@ libdimscope_a_SOURCES = \
 	src/pass/unlock.c src/pass/unlock.h \
 	src/pass/cleanup/cse.c \
 	src/pass/cleanup/dce.c \
+	src/pass/cleanup/fold_constants.c \
 	src/pass/cleanup/fold_shapes.c \
 	src/pass/cleanup/merge_sizes.c \
 	src/pass/cleanup/prune_empty_cat.c \

@@ -21,20 +21,17 @@ local function given(node)
   return args
 end
 
----@param weight Value
----@param length? integer
+---@param value Value
+---@param length integer
 ---@return number[]
-local function read(weight, length)
-  if not weight.is_weight and not weight.has_values then
-    dimscope.decline(weight.name .. " is computed or given, and is no weight")
-  elseif not weight.has_values then
-    dimscope.decline(select(2, pcall(weight.values, weight)))
-  elseif weight.is_written or weight.kind == "input" then
-    dimscope.decline(weight.name .. " can change while the model runs")
-  elseif not FLOATS[weight.dtype] or (length and weight.numel ~= length) then
-    dimscope.decline(weight.name .. " is " .. weight.type .. ", which does not fit")
+local function read(value, length)
+  local numbers, reason = value:evaluate()
+  if not numbers then
+    dimscope.decline(reason)
+  elseif not FLOATS[value.dtype] or #numbers ~= length then
+    dimscope.decline(value.name .. " is " .. value.type .. ", which does not fit")
   end
-  return weight:values()
+  return numbers
 end
 
 ---@param norm Node
@@ -64,22 +61,22 @@ local function scale_and_shift(norm, channels, bias)
 end
 
 ---A weight is [out, in/groups, ...], or [in, out/groups, ...] if transposed.
----@param values number[]
 ---@param shape integer[]
 ---@param scale number[]
 ---@param groups? integer Given only for a transposed convolution.
-local function scale_kernels(values, shape, scale, groups)
-  local kernel, i = #values // math.max(shape[1] * shape[2], 1), 0
-  for row = 0, shape[1] - 1 do
-    for column = 0, shape[2] - 1 do
-      local channel = groups and row // (shape[1] // groups) * shape[2] + column or row
-      local factor = scale[channel + 1]
-      for k = i + 1, i + kernel do
-        values[k] = values[k] * factor
-      end
-      i = i + kernel
+---@return Tensor factors
+local function spread(shape, scale, groups)
+  local sizes, values = { shape[1], groups and shape[2] or 1 }, {}
+  for row = 0, sizes[1] - 1 do
+    for column = 1, sizes[2] do
+      local channel = groups and row // (shape[1] // groups) * shape[2] + column or row + 1
+      values[#values + 1] = scale[channel]
     end
   end
+  for dim = 3, #shape do
+    sizes[dim] = 1
+  end
+  return { dtype = "float64", shape = sizes, values = values }
 end
 
 ---@param norm Node
@@ -106,23 +103,27 @@ end
 local function fold(norm)
   local graph, conv = norm.graph, convolution_before(norm)
   local args, weight, bias = given(conv), conv.args[2], conv.args[3]
-  local values, shape = read(weight), weight.shape
+  local shape = weight.shape
+  if not weight.is_constant then
+    dimscope.decline(select(2, weight:evaluate()))
+  end
   local groups = (args.transposed or conv:is(TRANSPOSED)) and (args.groups or args.group) or nil
   local channels = groups and shape[2] * groups or shape[1]
   local scale, shift = scale_and_shift(norm, channels, bias and read(bias, channels))
-  scale_kernels(values, shape, scale, groups)
 
   local unused = { weight, table.unpack(norm.operands, 2) }
   unused[#unused + 1] = bias
-  local function constant(suffix, sizes, numbers)
-    local name, dtype = conv.result.name .. suffix, weight.dtype
-    return graph:add_constant({ name = name, dtype = dtype, shape = sizes, values = numbers })
-  end
+  local name = conv.result.name
   -- The old weight's strides may have decided the result's, on which its users may depend.
   local old = norm.result
   local layout = old.strides and { dtype = old.dtype, shape = old.shape, strides = old.strides }
-  conv.args[2] = constant("_weight", shape, values)
-  conv.args[3] = constant("_bias", { channels }, shift)
+  conv.args[2] = weight:fold(name .. "_weight", spread(shape, scale, groups))
+  conv.args[3] = graph:add_constant({
+    name = name .. "_bias",
+    dtype = weight.dtype,
+    shape = { channels },
+    values = shift,
+  })
   old:replace_all_uses_with(layout and graph:build_restride(norm, conv.result, layout) or conv)
   graph:erase(norm)
   for _, value in ipairs(unused) do

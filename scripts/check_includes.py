@@ -25,7 +25,7 @@ MOST_FILES = 30
 
 
 def breaches(folder: str, line: str) -> Iterator[str]:
-    if folder in FORMAT_BLIND and re.search(r'#include "ops/(dialect\.h|\w+/)', line):
+    if folder in FORMAT_BLIND and re.search(r'#include "ops/(dialect\.h|(?!evaluate/)\w+/)', line):
         yield "branches on the dialect"
     if folder in FORMAT_BLIND and re.search(r'(cmp0?|equal|prefix)\(.*(>|short_)op\b.*"', line):
         yield "compares an operator's name"

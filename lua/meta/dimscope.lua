@@ -381,6 +381,7 @@ function Node:set_call(op, args) end
 ---@field is_output boolean
 ---@field is_written boolean
 ---@field has_values boolean
+---@field is_constant boolean
 ---@field live boolean
 local Value = {}
 
@@ -419,6 +420,14 @@ function Value:at(...) end
 
 ---@return string
 function Value:pack() end
+
+---@return number[]? elements, string? reason
+function Value:evaluate() end
+
+---@param name? string
+---@param factors? Tensor
+---@return Value weight
+function Value:fold(name, factors) end
 
 ---@param tensor Tensor
 function Value:set_tensor(tensor) end

@@ -107,8 +107,22 @@ typedef enum {
     MATH_TRUNC,
     MATH_SQRT,
     MATH_RECIPROCAL,
+    MATH_RSQRT,
+    MATH_EXP,
+    MATH_LOG,
+    MATH_SIN,
+    MATH_COS,
+    MATH_TANH,
+    MATH_SIGMOID,
+    MATH_ERF,
+    MATH_SIGN,
+    MATH_IS_NAN,
     MATH_CLAMP,
     MATH_WHERE,
+    MATH_MEAN,
+    MATH_DOT,   /* a sum of products, and nothing more */
+    MATH_LOWER, /* what is not in this triangle of a matrix becomes 0 */
+    MATH_UPPER,
 } Math;
 
 /* What neither the family nor the schema says. */

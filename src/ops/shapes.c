@@ -114,21 +114,35 @@ Sym math_on_sizes(Math math, Sym a, Sym b) {
 }
 
 double math_on_reals(Math math, double a, double b) {
-    static double (*const unary[])(double) = {[MATH_ABS] = fabs,
-                                              [MATH_FLOOR] = floor,
-                                              [MATH_CEIL] = ceil,
-                                              [MATH_ROUND] = rint,
-                                              [MATH_SQRT] = sqrt};
+    static double (*const unary[])(double) = {
+        [MATH_ABS] = fabs,    [MATH_FLOOR] = floor, [MATH_CEIL] = ceil, [MATH_ROUND] = rint,
+        [MATH_TRUNC] = trunc, [MATH_SQRT] = sqrt,   [MATH_EXP] = exp,   [MATH_LOG] = log,
+        [MATH_SIN] = sin,     [MATH_COS] = cos,     [MATH_TANH] = tanh, [MATH_ERF] = erf};
     if (math < G_N_ELEMENTS(unary) && unary[math])
         return unary[math](a);
-    return math == MATH_ADD          ? a + b
+    return math == MATH_MUL          ? a * b
+           : math == MATH_ADD        ? a + b
            : math == MATH_SUB        ? a - b
-           : math == MATH_MUL        ? a * b
            : math == MATH_DIV        ? a / b
            : math == MATH_POW        ? pow(a, b)
-           : math == MATH_MIN        ? MIN(a, b)
-           : math == MATH_MAX        ? MAX(a, b)
+           : math == MATH_MIN        ? (a < b || isnan(a) ? a : b)
+           : math == MATH_MAX        ? (a > b || isnan(a) ? a : b)
+           : math == MATH_EQUAL      ? a == b
+           : math == MATH_UNEQUAL    ? a != b
+           : math == MATH_LESS       ? a < b
+           : math == MATH_AT_MOST    ? a <= b
+           : math == MATH_GREATER    ? a > b
+           : math == MATH_AT_LEAST   ? a >= b
+           : math == MATH_AND        ? a != 0 && b != 0
+           : math == MATH_OR         ? a != 0 || b != 0
+           : math == MATH_XOR        ? (a != 0) != (b != 0)
+           : math == MATH_NOT        ? a == 0
            : math == MATH_NEG        ? -a
+           : math == MATH_RELU       ? (a < 0 ? 0 : a)
            : math == MATH_RECIPROCAL ? 1 / a
-                                     : NAN;
+           : math == MATH_RSQRT      ? 1 / sqrt(a)
+           : math == MATH_SIGMOID    ? 1 / (1 + exp(-a))
+           : math == MATH_SIGN       ? (a > 0) - (a < 0)
+           : math == MATH_IS_NAN     ? isnan(a) != 0
+                                     : (double)NAN;
 }

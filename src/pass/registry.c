@@ -24,6 +24,7 @@
     PASS(merge_reshapes) \
     PASS(fold_reshape_targets) \
     PASS(fuse_permutes) \
+    PASS(fold_constants) \
     PASS(fold_constant_layouts) \
     PASS(fold_shapes) \
     PASS(infer_shapes) \

@@ -28,6 +28,7 @@ static const char *const passes[] = {
     "cse",
     "fuse-permutes",
     "fold-constant-layouts",
+    "fold-constants",
     "fold-shapes",
     "infer-shapes",
     "plan-memory",

@@ -1,8 +1,10 @@
-/* The values of weights: reading them, and making new ones. */
+/* The values of weights and constants: reading them, and making new ones. */
 #include "ir/weights/tensor.h"
+#include "analysis/constants.h"
 #include "ops/build.h"
 #include "script/bindings.h"
 #include "script/convert.h"
+#include "script/sharing.h"
 #include "script/trail.h"
 
 enum { CHUNK = 1 << 16 };
@@ -172,19 +174,70 @@ Storage *check_tensor(lua_State *lua, int index, const Type **type) {
     return storage_in_memory(script_graph(lua)->model, bytes);
 }
 
-static int graph_add_constant(lua_State *lua) {
-    Graph *graph = check_graph(lua, 1);
-    trail_begin_edit(lua);
-    const Type *type;
-    Storage *storage = check_tensor(lua, 2, &type);
-    const char *name = script_text_field(lua, 2, "name");
+static int push_new_constant(lua_State *lua, Graph *graph, const char *name, Constant constant) {
+    const Type *type = constant.type;
     Node *first = graph->last_placeholder ? graph->last_placeholder->next : graph->first;
     GError *error = NULL;
     Value *value = build_constant(first, name && *name ? name : "constant", type->dtype, type->rank,
-                                  type->sizes, storage, &error);
+                                  type->sizes, constant.storage, &error);
     if (!value)
         script_raise(lua, error);
     return push_value(lua, value);
+}
+
+static int graph_add_constant(lua_State *lua) {
+    Graph *graph = check_graph(lua, 1);
+    trail_begin_edit(lua);
+    Constant constant;
+    constant.storage = check_tensor(lua, 2, &constant.type);
+    return push_new_constant(lua, graph, script_text_field(lua, 2, "name"), constant);
+}
+
+/* Always says why not. */
+static bool find_constant(const Value *value, Constant *out, GError **error) {
+    g_autoptr(Constants) constants = constants_new(sharing_of(value->producer->graph));
+    if (constants_find(constants, value, out, error))
+        return constant_verify(*out, error);
+    g_autoptr(GError) unreadable = NULL;
+    if (value->storage && !tensor_check(value->type, value->storage, NULL, &unreadable))
+        return decline(error, "'%s': %s", value->name, unreadable->message);
+    return decline(error,
+                   value->storage ? "%s can change while the model runs"
+                                  : "%s is not known to be constant",
+                   value->name);
+}
+
+static int value_is_constant(lua_State *lua) {
+    Constant constant;
+    return push_boolean(lua, find_constant(check_value(lua, 1), &constant, NULL));
+}
+
+static int value_evaluate(lua_State *lua) {
+    Constant constant;
+    GError *error = NULL;
+    if (find_constant(check_value(lua, 1), &constant, &error))
+        return push_elements(lua, constant.type, constant.storage);
+    if (error->code != ERROR_DECLINED)
+        script_raise(lua, error);
+    lua_pushnil(lua);
+    lua_pushstring(lua, ((GError *)script_hold(lua, error, (GDestroyNotify)g_error_free))->message);
+    lua_remove(lua, -2);
+    return 2;
+}
+
+static int value_fold(lua_State *lua) {
+    const Value *value = check_value(lua, 1);
+    Graph *graph = value->producer->graph;
+    const char *name = luaL_optstring(lua, 2, value->name);
+    Constant constant, factors = {0};
+    GError *error = NULL;
+    trail_begin_edit(lua);
+    if (!lua_isnoneornil(lua, 3))
+        factors.storage = check_tensor(lua, 3, &factors.type);
+    if (!find_constant(value, &constant, &error) ||
+        !evaluate_packed(graph->model, constant, factors.type ? &factors : NULL, &constant, &error))
+        script_raise(lua, error);
+    return push_new_constant(lua, graph, name, constant);
 }
 
 static int value_set_tensor(lua_State *lua) {
@@ -209,11 +262,15 @@ void bind_tensor(lua_State *lua) {
     static const luaL_Reg methods[] = {{"values", value_values},
                                        {"at", value_at},
                                        {"pack", value_pack},
+                                       {"evaluate", value_evaluate},
+                                       {"fold", value_fold},
                                        {"set_tensor", value_set_tensor},
                                        {NULL, NULL}};
     class_add_methods(lua, CLASS_VALUE, methods);
     class_add_getters(lua, CLASS_VALUE,
-                      (const luaL_Reg[]){{"has_values", value_has_values}, {NULL, NULL}});
+                      (const luaL_Reg[]){{"has_values", value_has_values},
+                                         {"is_constant", value_is_constant},
+                                         {NULL, NULL}});
     class_add_methods(lua, CLASS_GRAPH,
                       (const luaL_Reg[]){{"add_constant", graph_add_constant}, {NULL, NULL}});
 }

@@ -496,6 +496,25 @@ def quantized(g):
 
 
 @pattern
+def on_constants(g):
+    x = g.tensor()
+    size = g.shape[x][-1]
+    steps = [
+        lambda w: g.op(g.choose("Neg", "Abs", "Tanh", "Floor", "Transpose"), w),
+        lambda w: g.op(g.choose("Add", "Mul", "Max", "MatMul"), w, g.weight([size, size])),
+        lambda w: g.op("CastLike", g.op("Cast", w, to=TensorProto.INT32), x),
+        lambda w: g.op("Slice", g.op("Tile", w, [1, 3]), [-2], [-2 - 2 * size], [1], [-2]),
+        lambda w: g.op("Where", g.op("Less", w, g.weight([])), w, g.weight([size])),
+        lambda w: g.op("Expand", g.op("Gather", w, -1, axis=1), [size, 1]),
+        lambda w: g.op("Slice", g.op("Pad", w, [1, 0, 0, 0], mode="reflect"), [0], [size]),
+    ]
+    w = g.weight([size, size])
+    for step in g.random.sample(steps, 3):
+        w = step(w)
+    return g.op("Add", x, g.op("ReduceSum", w, [g.choose(0, -1)], keepdims=0))
+
+
+@pattern
 def branch(g):
     condition = g.op(g.choose("Equal", "Less"), g.size(), g.choose([0], [1], [3], g.size()))
     x = g.tensor()

@@ -61,6 +61,10 @@ a * b
 a * a.sigmoid()
 a - b.sum()
 a * m.bias
+a + (m.bias * 2 - m.matrix[1]).exp().clamp(max=2)
+a * torch.arange(4).flip(0).div(3, rounding_mode="floor")
+a @ torch.where(torch.ones(4, 4).tril() > 0, m.matrix, 0.5)
+a + torch.cat([m.matrix.sum(0)[1:], m.state.mean()[None]])
 a / (a.shape[d] + 1)
 a.sum(d)
 a.sum(d, keepdim=True)

@@ -4,6 +4,8 @@ constant big: i64[1] = [9007199254740993]
 constant flags: bool[2] = [true, false]
 input x: f32[2, 3]
 y = aten.add.Tensor(x, t)
+rows = aten.sum.dim_IntList(t, dim=[1])
+less = aten.sub.Tensor(rows, other=1, alpha=2)
 output y
 ]=]
 local show = dimscope.show
@@ -17,6 +19,14 @@ return {
     assert(not pcall(t.at, t, 2, 0) and not pcall(t.at, t, 0) and not pcall(t.values, t, 0))
     assert(graph:value("big"):at(0) == 9007199254740993)
     assert(show(graph:value("flags"):values()) == "{true, false}")
+
+    local less = graph:value("less")
+    assert(less.is_constant and show(less:evaluate()) == "{4.0, 13.0}")
+    assert(not y.result.is_constant and select(2, y.result:evaluate()):find("y is not known"))
+    assert(less:fold().is_weight and show(less:fold():values()) == "{4.0, 13.0}")
+    local scaled = t:fold("scaled", { shape = { 2, 1 }, values = { 2, -1 } })
+    assert(show(scaled:values()) == "{2.0, 4.0, 6.0, -4.0, -5.0, -6.0}")
+    assert(not pcall(t.fold, t, "wide", { shape = { 2 }, values = { 2, -1 } }))
 
     local half = graph:add_constant({ dtype = "float16", shape = { 3 }, values = { 1, 0.5, -2 } })
     assert(half.is_weight and half.type == "f16[3]" and half:pack() == "\0\x3c\0\x38\0\xc0")

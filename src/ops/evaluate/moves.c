@@ -1,0 +1,235 @@
+/* The families that only rearrange elements: each says where the result's dims lead in an operand.
+ */
+#include "ops/evaluate/job.h"
+
+static bool lay(const Job *job, int count, Tap *taps) {
+    return formula_constant(job->model, &(Formula){FORMULA_LAYERS, count, taps}, job->type,
+                            job->out, job->error);
+}
+
+static bool one_axis(const Job *job, int rank, int *axis) {
+    int axes[MAX_RANK] = {0};
+    bool is_named = job_axes(job, rank, axes) == 1;
+    *axis = axes[0];
+    return is_named;
+}
+
+static bool permute(const Job *job, Constant x) {
+    int axes[MAX_RANK];
+    Tap tap = tap_first(x);
+    if (!role_permute(job->node, axes))
+        return false;
+    for (int dim = 0; dim < x.type->rank; dim++)
+        tap.tracks[dim] = track_along(x, axes[dim]);
+    return lay(job, 1, &tap);
+}
+
+static bool reshape(const Job *job, Constant x) {
+    if (type_element_count(x.type) != type_element_count(job->type) ||
+        !evaluate_packed(job->model, x, NULL, job->out, job->error))
+        return false;
+    job->out->type = type_tensor(x.type->dtype, job->type->rank, job->type->sizes);
+    return true;
+}
+
+static bool slice(const Job *job, Constant x) {
+    int64_t starts[2 * MAX_RANK] = {0}, steps[2 * MAX_RANK];
+    const Arg *start = JOB_ARG(job, "starts", "start"), *step = JOB_ARG(job, "steps", "step");
+    int axes[MAX_RANK], rank = x.type->rank;
+    int count = start ? job_ints(start, starts) : 1, n_axes = job_axes(job, rank, axes);
+    if (count < 0 || count > rank || (n_axes != 0 && n_axes != count) ||
+        (step && job_ints(step, steps) != count))
+        return false;
+    Tap tap = tap_broadcast(x, rank);
+    for (int i = 0; i < count; i++) {
+        int axis = n_axes ? axes[i] : i;
+        Track *track = &tap.tracks[axis];
+        int64_t size = track->size, first = starts[i] < 0 ? starts[i] + size : starts[i];
+        track->step = step ? CLAMP(steps[i], -size, size) : 1;
+        track->start = CLAMP(first, 0, size - 1);
+    }
+    return lay(job, 1, &tap);
+}
+
+/* With no index, each result is the next slice. */
+static bool select_one(const Job *job, Constant x) {
+    const Arg *given = JOB_ARG(job, "index");
+    int64_t index[2 * MAX_RANK] = {job->result->index};
+    int axis;
+    if (!one_axis(job, x.type->rank, &axis) || (given && job_ints(given, index) != 1))
+        return false;
+    Track along = track_along(x, axis);
+    if (index[0] < -along.size || index[0] >= along.size)
+        return false;
+    Tap tap = tap_first(x);
+    tap.offset += (index[0] < 0 ? index[0] + along.size : index[0]) * along.stride;
+    for (int dim = 0; dim < x.type->rank - 1; dim++)
+        tap.tracks[dim] = track_along(x, dim + (dim >= axis));
+    return lay(job, 1, &tap);
+}
+
+static bool split(const Job *job, Constant x) {
+    int axis;
+    int64_t total = 0;
+    Tap tap = tap_broadcast(x, x.type->rank);
+    if (!one_axis(job, x.type->rank, &axis))
+        return false;
+    for (int i = 0; i < job->node->n_results; i++) {
+        const Type *part = job->node->results[i]->type;
+        if (!type_is_static(part) || part->rank != x.type->rank)
+            return false;
+        if (i == job->result->index)
+            tap.tracks[axis].start = total;
+        total += part->sizes[axis]->number;
+    }
+    return total == tap.tracks[axis].size && lay(job, 1, &tap);
+}
+
+static bool join(const Job *job, bool stacks) {
+    g_autoptr(GArray) taps = g_array_new(false, false, sizeof(Tap));
+    int axis, rank = job->type->rank;
+    int64_t total = 0;
+    if (!one_axis(job, rank, &axis))
+        return false;
+    FOR_EACH_OPERAND(use, job->node) {
+        Constant part;
+        if (!job_constant(job, &(Arg){ARG_VALUE, .use = *use}, &part) ||
+            !job_cast(job, job->type->dtype, &part) || part.type->rank != rank - stacks)
+            return false;
+        Tap tap = tap_first(part);
+        for (int dim = 0; dim < part.type->rank; dim++)
+            tap.tracks[dim + (stacks && dim >= axis)] = track_along(part, dim);
+        tap.tracks[axis].start = -total;
+        tap.tracks[axis].step = 1;
+        total += tap.tracks[axis].size;
+        g_array_append_val(taps, tap);
+    }
+    return sym_is(job->type->sizes[axis], total) && lay(job, (int)taps->len, (Tap *)taps->data);
+}
+
+static bool pad(const Job *job, Constant x) {
+    const Arg *pairs = JOB_ARG(job, "pad"), *mode = JOB_ARG(job, "mode");
+    const Arg *filler = JOB_ARG(job, "constant_value", "value");
+    int64_t pads[2 * MAX_RANK];
+    int axes[MAX_RANK], rank = x.type->rank, n_axes = job_axes(job, rank, axes);
+    int count = job_ints(pairs ? pairs : JOB_ARG(job, "pads"), pads);
+    Constant around = job_number(job, 0);
+    if (count < 0 || count > 2 * rank || n_axes < 0 || (n_axes && count != 2 * n_axes) ||
+        !(mode || filler) || (filler && !job_constant(job, filler, &around)) ||
+        constant_count(around) != 1 || !job_cast(job, x.type->dtype, &around))
+        return false;
+    Tap taps[] = {tap_first(around), tap_broadcast(x, rank)};
+    Border border = !mode || arg_text_is(mode, "constant")                       ? BORDER_NOTHING
+                    : arg_text_is(mode, "reflect")                               ? BORDER_REFLECT
+                    : arg_text_is(mode, "wrap") || arg_text_is(mode, "circular") ? BORDER_WRAP
+                                                                                 : BORDER_REPEAT;
+    taps[1].border = border;
+    for (int i = 0; i < count / 2; i++) {
+        Track *track = &taps[1].tracks[pairs ? rank - 1 - i : n_axes ? axes[i] : i];
+        int64_t low = pads[pairs ? 2 * i : i], high = pads[pairs ? 2 * i + 1 : count / 2 + i];
+        /* Runtimes differ on a border that also cuts, or that reaches past the other side. */
+        if (border && (MIN(low, high) < 0 || (border != BORDER_REPEAT && MAX(low, high) > 0 &&
+                                              MAX(low, high) >= track->size)))
+            return false;
+        track->start = -low;
+        track->step = 1;
+    }
+    return lay(job, 2, taps);
+}
+
+/* One index picks a whole slice, or else one element. */
+static bool gather(const Job *job, Constant x, bool takes_slices) {
+    Constant indices;
+    int axis = 0, rank = job->type->rank;
+    if ((family_of(job->node) != FAMILY_EMBEDDING && !one_axis(job, x.type->rank, &axis)) ||
+        job->node->n_results != 1 || !job_constant(job, JOB_ARG(job, "indices", "index"), &indices))
+        return false;
+    /* index_select keeps its dim even for a lone index. */
+    int spanned = takes_slices ? rank - x.type->rank + 1 : rank, first = takes_slices ? axis : 0;
+    if (x.type->rank == 0 || (!takes_slices && rank != x.type->rank) ||
+        (spanned != indices.type->rank && (spanned != 1 || indices.type->rank != 0)))
+        return false;
+    Tap taps[] = {tap_first(x), tap_first(indices)};
+    for (int dim = 0; dim < x.type->rank; dim++)
+        if (dim != axis)
+            taps[0].tracks[takes_slices && dim > axis ? dim + spanned - 1 : dim] =
+                track_along(x, dim);
+    for (int dim = 0; dim < indices.type->rank; dim++)
+        taps[1].tracks[first + dim] = track_along(indices, dim);
+    Formula formula = {FORMULA_PICK, 2, taps, track_along(x, axis)};
+    return formula_constant(job->model, &formula, job->type, job->out, job->error);
+}
+
+static bool repeat(const Job *job, Constant x) {
+    Tap tap = tap_broadcast(x, job->type->rank);
+    tap.border = BORDER_WRAP;
+    return x.type->rank <= job->type->rank && lay(job, 1, &tap);
+}
+
+static int count_operands(const Node *node) {
+    int count = 0;
+    FOR_EACH_OPERAND(use, node)
+        count++;
+    return count;
+}
+
+bool evaluate_move(const Job *job) {
+    const Node *node = job->node;
+    Family family = family_of(node);
+    AxisKind axes = record_of(node)->axes;
+    Constant x;
+    if (family == FAMILY_CONCAT || family == FAMILY_STACK)
+        return !has_fact(node, QUANTIZED) && join(job, family == FAMILY_STACK);
+    if (!job_first(job, &x) || x.type->dtype != job->type->dtype)
+        return false;
+    switch (family) {
+    case FAMILY_PERMUTE:
+        return permute(job, x);
+    case FAMILY_SLICE:
+        return slice(job, x);
+    case FAMILY_SELECT:
+        return select_one(job, x);
+    case FAMILY_SPLIT:
+        return split(job, x);
+    case FAMILY_EXPAND:
+    case FAMILY_TILE:
+        return repeat(job, x);
+    case FAMILY_PAD:
+        return pad(job, x);
+    case FAMILY_GATHER:
+    case FAMILY_EMBEDDING:
+        /* Any more operands are the scales of a quantized table. */
+        return count_operands(node) == 2 &&
+               (family == FAMILY_EMBEDDING || axes == AXES_TAKE || axes == AXES_ELEMENTS) &&
+               gather(job, x, axes != AXES_ELEMENTS);
+    default:
+        return job->result->index == 0 && (role_reshape(node) || role_noop(node)) &&
+               reshape(job, x);
+    }
+}
+
+/* The mask is one vector, of which each row starts one place earlier. */
+bool evaluate_triangle(const Job *job) {
+    const Arg *given = JOB_ARG(job, "diagonal", "k");
+    int64_t diagonal[2 * MAX_RANK] = {0};
+    int rank = job->type->rank;
+    Constant x;
+    if (rank < 2 || !job_first(job, &x) || (given && job_ints(given, diagonal) != 1) ||
+        constant_count(x) == 0)
+        return false;
+    bool is_upper =
+        JOB_ARG(job, "upper") ? job_flag(job, "upper") : record_of(job->node)->math == MATH_UPPER;
+    int64_t rows = x.type->sizes[rank - 2]->number, length = rows + x.type->sizes[rank - 1]->number;
+    bool *kept = g_new(bool, length);
+    for (int64_t i = 0; i < length; i++)
+        kept[i] = is_upper ? i - (rows - 1) >= diagonal[0] : i - (rows - 1) <= diagonal[0];
+    Constant line =
+        constant_in_memory(job->model, type_tensor(DTYPE_BOOL, 1, (Sym[]){sym_int(length)}), kept);
+    Tap tap = tap_first(line);
+    tap.tracks[rank - 2] = (Track){rows - 1, -1, rows, 1};
+    tap.tracks[rank - 1] = (Track){0, 1, length - rows, 1};
+    Constant operands[] = {{0}, x, job_number(job, 0)};
+    return formula_constant(job->model, &(Formula){FORMULA_LAYERS, 1, &tap},
+                            type_tensor(DTYPE_BOOL, rank, x.type->sizes), operands, job->error) &&
+           job_math(job, MATH_WHERE, 3, operands, job->type, job->out);
+}
