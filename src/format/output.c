@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BLOCK = 256 << 10 };
+enum { BLOCK = 256 << 10, CACHED = 8 << 20 };
 
 struct Output {
     char *path;
@@ -102,6 +102,10 @@ bool output_write(Output *output, const void *bytes, uint64_t length, GError **e
         if (fwrite((const char *)bytes + done, 1, part, output->stream) != part)
             return fail_with_errno(error);
         output->position += part;
+        /* The disk can start on what is written, and the kernel use its pages again: finding new
+         * ones for a large model can cost more than the copying. */
+        if (output->position % CACHED < part)
+            posix_fadvise(fileno(output->stream), 0, 0, POSIX_FADV_DONTNEED);
         if (!progress_report("saving", MIN(output->position, output->expected), output->expected,
                              error))
             return false;
