@@ -1,5 +1,6 @@
 -- Tells a misspelled operator from one that the model merely lacks.
 local core = require("dimscope.core")
+local fields = require("dimscope.fields")
 
 local spelling = {}
 
@@ -14,41 +15,18 @@ local function learn_names()
   end
 end
 
----The letters to add, drop or change, whatever their case.
----@param a string
----@param b string
----@return integer
-local function distance(a, b)
-  a, b = a:lower(), b:lower()
-  local row = {}
-  for j = 0, #b do
-    row[j] = j
-  end
-  for i = 1, #a do
-    local diagonal = row[0]
-    row[0] = i
-    for j = 1, #b do
-      local changed = diagonal + (a:byte(i) == b:byte(j) and 0 or 1)
-      diagonal, row[j] = row[j], math.min(row[j] + 1, row[j - 1] + 1, changed)
-    end
-  end
-  return row[#b]
-end
-
 ---@param op string
 ---@return string? name
 local function nearest(op)
-  local best, least = nil, 3
-  for name in pairs(known) do
-    local far = name:sub(1, #op + 1) == op .. "." and op:find(".", 1, true) and 1
-      or math.abs(#name - #op) < 3 and distance(op, name)
-    -- Of two that differ in case alone, the one that begins as it does.
-    far = far and far + (name:byte() == op:byte() and 0 or 0.5)
-    if far and (far < least or (best and far == least and name < best)) then
-      best, least = name, far
-    end
+  if known[op .. ".default"] or known[op .. ".Tensor"] then
+    return op .. (known[op .. ".Tensor"] and ".Tensor" or ".default")
   end
-  return best
+  -- Case does not count in the distance, so those that begin as it does come first.
+  local alike, others = {}, {}
+  for _, name in ipairs(fields.sorted_keys(known)) do
+    table.insert(name:byte() == op:byte() and alike or others, name)
+  end
+  return core.nearest_word(op, table.move(others, 1, #others, #alike + 1, alike))
 end
 
 ---@param graph Graph

@@ -1,4 +1,5 @@
 /* `node.args`, which reads and assigns a node's arguments by name or position. */
+#include "base/nearest.h"
 #include "script/bindings.h"
 #include "script/convert.h"
 #include "script/sharing.h"
@@ -151,6 +152,15 @@ static int operator_names(lua_State *lua) {
     return 1;
 }
 
+/* nearest_word(word, words) */
+static int find_nearest(lua_State *lua) {
+    const char *word = luaL_checkstring(lua, 1);
+    GPtrArray *words = script_hold(lua, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    for (lua_Integer i = 1; lua_rawgeti(lua, 2, i) == LUA_TSTRING; i++, lua_pop(lua, 1))
+        g_ptr_array_add(words, (char *)lua_tostring(lua, -1));
+    return push_text(lua, nearest_word(word, words));
+}
+
 void bind_args(lua_State *lua) {
     static const luaL_Reg events[] = {{"__index", get_arg},
                                       {"__newindex", set_arg},
@@ -158,9 +168,10 @@ void bind_args(lua_State *lua) {
                                       {"__pairs", walk_args},
                                       {NULL, NULL}};
     class_add_events(lua, CLASS_ARGS, events);
-    script_add_functions(
-        lua,
-        (const luaL_Reg[]){{"none", push_none}, {"operator_names", operator_names}, {NULL, NULL}});
+    script_add_functions(lua, (const luaL_Reg[]){{"none", push_none},
+                                                 {"operator_names", operator_names},
+                                                 {"nearest_word", find_nearest},
+                                                 {NULL, NULL}});
     class_add_setters(lua, CLASS_NODE,
                       (const luaL_Reg[]){{"args", set_args}, {"op", set_op}, {NULL, NULL}});
     class_add_methods(lua, CLASS_NODE, (const luaL_Reg[]){{"set_call", change_call}, {NULL, NULL}});
