@@ -39,6 +39,17 @@ TEST(what_may_be_false_is_only_shown) {
     assert_type(exact, "f32[n, 6]");
 }
 
+/* As ONNX Runtime 1.32 does it. */
+TEST(a_pool_takes_an_operand_that_is_smaller_than_its_kernel) {
+    const char *pool = "input z: f32[1, 1, %s]\ny = onnx.MaxPool(z, kernel_shape=[3], strides=[2])";
+    static const char *const cases[][2] = {
+        {"1", "f32[1, 1, 0]"}, {"2", "f32[1, 1, 1]"}, {"m", "f32[1, 1, ~(m - 1)//2]"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *body = g_strdup_printf(pool, cases[i][0]);
+        assert_type(body, cases[i][1]);
+    }
+}
+
 TEST(two_sizes_are_the_same_only_by_proof) {
     static const struct {
         const char *a, *b;
@@ -148,6 +159,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_unnamed_dim_stays_unknown),
         cmocka_unit_test(what_may_be_false_is_only_shown),
+        cmocka_unit_test(a_pool_takes_an_operand_that_is_smaller_than_its_kernel),
         cmocka_unit_test(two_sizes_are_the_same_only_by_proof),
         cmocka_unit_test(a_baked_size_becomes_an_assumption),
         cmocka_unit_test(what_a_runtime_would_not_load_is_invalid),

@@ -96,6 +96,23 @@ static void give_image(Site *site, const Type *image) {
     site_give(site, shape);
 }
 
+/* ONNX Runtime pools an operand that is smaller than the kernel too, and rounds towards 0 there. */
+static Sym pool_positions(Site *site, Window window, Sym size) {
+    Sym zero = sym_int(0), one = sym_int(1);
+    Sym room = sym_sub(sym_add(size, sym_add(window.low, window.high)), window_extent(window));
+    bool rounds_up = site_int(site, "ceil_mode", 0);
+    if (range_always(site->ranges, sym_lt(room, zero))) {
+        Sym steps = sym_ceil_div(room, window.stride);
+        Sym limit = sym_floor_div(sym_sub(sym_add(size, window.low), one), window.stride);
+        return sym_add(rounds_up ? sym_min(steps, limit) : steps, one);
+    }
+    Sym usual = window_positions(site->inference, window, size, rounds_up);
+    if (!room || rounds_up || sym_is(window.stride, 1) || site_assumes(site, sym_le(zero, room)))
+        return usual;
+    bool is_near = range_always(site->ranges, sym_lt(sym_neg(window.stride), room));
+    return is_near ? sym_add(sym_floor_div(sym_max(room, zero), window.stride), one) : NULL;
+}
+
 static bool slide(Site *site, Type *image, const Type *weight) {
     Windows windows;
     if (!site_has_rank(site, image, 3, MAX_RANK) ||
@@ -103,10 +120,10 @@ static bool slide(Site *site, Type *image, const Type *weight) {
         return false;
     for (int i = 0; i < windows.count; i++)
         image->sizes[i + 2] =
-            windows.pads_to_same
-                ? sym_ceil_div(image->sizes[i + 2], windows.dims[i].stride)
-                : window_positions(site->inference, windows.dims[i], image->sizes[i + 2],
-                                   site_int(site, "ceil_mode", 0));
+            windows.pads_to_same ? sym_ceil_div(image->sizes[i + 2], windows.dims[i].stride)
+            : weight
+                ? window_positions(site->inference, windows.dims[i], image->sizes[i + 2], false)
+                : pool_positions(site, windows.dims[i], image->sizes[i + 2]);
     return true;
 }
 
