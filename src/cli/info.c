@@ -18,8 +18,16 @@ static gboolean wants_all;
 static GPtrArray *symbols_of(const Program *program, bool all) {
     GPtrArray *symbols = all ? ranges_keys(program->ranges) : g_ptr_array_new();
     g_autoptr(GPtrArray) inputs = graph_inputs(program->graph);
-    for (guint i = 0; i < inputs->len; i++)
-        type_collect_symbols(((Value *)inputs->pdata[i])->type, symbols);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < inputs->len; i++) {
+        g_ptr_array_set_size(own, 0);
+        type_collect_symbols(((Value *)inputs->pdata[i])->type, own);
+        for (guint k = 0; k < own->len; k++)
+            if (!(all && ranges_find(program->ranges, own->pdata[k])) &&
+                g_hash_table_add(seen, own->pdata[k]))
+                g_ptr_array_add(symbols, own->pdata[k]);
+    }
     return symbols;
 }
 

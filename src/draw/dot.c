@@ -194,10 +194,11 @@ static Agraph_t *add_frame(Agraph_t *parent, const char *id, PartLook look, cons
 
 /* A module around a single box or module says little, and so does a graph around everything. */
 static bool is_worth_drawing(const Scene *scene, const Cluster *cluster) {
-    if (cluster->is_graph)
+    if (cluster->parent < 0)
         return cluster->n_boxes < scene->boxes->len;
     const Cluster *parent = &g_array_index(scene->clusters, Cluster, cluster->parent);
-    return cluster->n_boxes > 1 && !cluster->only_wraps &&
+    return (cluster->is_graph ? cluster->n_boxes < scene->boxes->len
+                              : cluster->n_boxes > 1 && !cluster->only_wraps) &&
            (uint64_t)parent->n_inner * parent->n_boxes < MAX_CLUSTER_WORK;
 }
 

@@ -385,11 +385,11 @@ static void count_weights(Builder *builder) {
 static void count_inner_modules(Scene *scene) {
     Cluster *clusters = (Cluster *)scene->clusters->data;
     for (guint i = 0; i < scene->clusters->len; i++) {
-        if (clusters[i].is_graph)
+        if (clusters[i].parent < 0)
             continue;
         Cluster *parent = &clusters[clusters[i].parent];
-        parent->n_inner += clusters[i].n_boxes > 1;
-        parent->only_wraps |= clusters[i].n_boxes == parent->n_boxes;
+        parent->n_inner += clusters[i].is_graph || clusters[i].n_boxes > 1;
+        parent->only_wraps |= !clusters[i].is_graph && clusters[i].n_boxes == parent->n_boxes;
     }
 }
 

@@ -74,7 +74,7 @@ typedef struct {
     int parent; /* an earlier one, or -1 */
     bool is_graph;
     guint n_boxes;   /* at any depth */
-    guint n_inner;   /* modules directly in it that have several boxes */
+    guint n_inner;   /* bodies, and modules with several boxes, directly in it */
     bool only_wraps; /* all of them are in one inner module */
 } Cluster;
 

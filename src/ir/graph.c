@@ -1,21 +1,25 @@
 #include "ir/graph.h"
 
-#include "ir/model.h"
+#include "ir/journal.h"
 #include <string.h>
 
 /* Tells apart bodies of one name in one graph, as the branches of ONNX's Ifs often are. */
 static guint count_earlier_namesakes(const Graph *graph) {
-    guint count = 0;
-    if (graph->parent->n_owners == 1 && graph->owner && graph->owner->n_bodies == 1)
-        return 0;
-    FOR_EACH_NODE(node, graph->parent) {
-        for (int i = 0; i < node->n_bodies; i++) {
-            if (node->bodies[i] == graph)
-                return count;
-            count += g_str_equal(node->bodies[i]->name, graph->name);
+    Graph *parent = graph->parent;
+    uint64_t now = history_revision(graph->model) + 1;
+    if (parent->bodies_counted_at != now) {
+        g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+        FOR_EACH_NODE(node, parent) {
+            for (int i = 0; i < node->n_bodies; i++) {
+                Graph *body = node->bodies[i];
+                body->namesakes = GPOINTER_TO_UINT(g_hash_table_lookup(counts, body->name));
+                g_hash_table_insert(counts, (char *)body->name,
+                                    GUINT_TO_POINTER(body->namesakes + 1));
+            }
         }
+        parent->bodies_counted_at = now;
     }
-    return 0;
+    return graph->live ? graph->namesakes : 0;
 }
 
 GPtrArray *graph_inputs(const Graph *graph) {

@@ -99,7 +99,9 @@ struct Graph {
     Node *output; /* always last */
     Node *last_placeholder;
     guint n_nodes;
-    guint n_owners; /* of its nodes, those that have bodies */
+    guint n_owners;  /* of its nodes, those that have bodies */
+    guint namesakes; /* these two are graph_path's cache */
+    uint64_t bodies_counted_at;
     GHashTable *values_by_name, *nodes_by_name;
     void *origin;
 };
