@@ -54,7 +54,7 @@ static void add_results(Node *node, const char *base, int count, const Type *con
 
 static bool add_inferred_results(Node *node, const Schema *schema, const char *base,
                                  GError **error) {
-    g_autoptr(Inference) inference = infer_node(node);
+    g_autoptr(Inference) inference = infer_edited(node);
     if (inference->status == INFER_INVALID)
         return fail(error, "%s %s", node->op, inference->problem);
     if (inference->status == INFER_NO_RULE && (!schema || schema->n_returns > 0))

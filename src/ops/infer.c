@@ -205,3 +205,27 @@ int infer_axis(Inference *inference, int64_t axis, int rank) {
     infer_invalid(inference, "has no dim %" PRId64 " in a tensor of rank %d", axis, rank);
     return 0;
 }
+
+static const Type *with_bounded(const Type *type, bool bounded) {
+    Type draft = *type;
+    draft.bounded = bounded && type_is_tensor(type);
+    return type_intern(&draft);
+}
+
+static const Type *at_its_bounds(const Use *operand, G_GNUC_UNUSED const void *data) {
+    return with_bounded(operand->value->type, false);
+}
+
+Inference *infer_edited(const Node *node) {
+    bool has_bounds = false, has_numbers = false;
+    FOR_EACH_OPERAND(use, node) {
+        has_bounds |= use->value->type->bounded;
+        has_numbers |= !type_is_tensor(use->value->type);
+    }
+    if (!has_bounds || has_numbers || family_of(node) == FAMILY_SIZE)
+        return infer_node(node);
+    Inference *inference = infer_retyped(node, at_its_bounds, NULL);
+    for (guint i = 0; i < inference->types->len; i++)
+        inference->types->pdata[i] = (void *)with_bounded(inference->types->pdata[i], true);
+    return inference;
+}

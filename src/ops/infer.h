@@ -38,6 +38,9 @@ typedef GPtrArray *Loans;
 void loans_lend(Loans *loans, Value *value, const Type *type);
 void loans_end(Loans loans);
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Loans, loans_end, NULL)
+/* As infer_node, for a node that an edit has reached. Where the sizes of operands are bounds, so
+ * are those of its results, provided that no number from the graph has a say in them. */
+Inference *infer_edited(const Node *node);
 /* As infer_node, with these types lent to the operands. */
 typedef const Type *(*Retyper)(const Use *operand, const void *data);
 Inference *infer_retyped(const Node *node, Retyper retype, const void *data);

@@ -211,7 +211,7 @@ bool reinfer_node(Node *node, const Disturbance *disturbance, GError **error) {
     if (restrided && role_reads_storage(node))
         return restore_strides(node, disturbance, error);
 
-    g_autoptr(Inference) inference = infer_node(node);
+    g_autoptr(Inference) inference = infer_edited(node);
     if (inference->status == INFER_ILLEGAL_VIEW) {
         g_autoptr(GError) cause = NULL;
         return (disturbance->may_repair && build_repair_view(node, &cause)) ||

@@ -1,7 +1,10 @@
 #include "analysis/aliases.h"
 #include "analysis/liveness.h"
 #include "ops/build.h"
+#include "ops/runtime.h"
 #include "pass/support/cut.h"
+
+#include <string.h>
 
 typedef struct {
     Graph *graph; /* that of the first name */
@@ -13,7 +16,11 @@ static Value *find_named(Request *request, const Model *model, const char *name,
     const Graph *elsewhere = NULL;
     for (guint i = 0; i < graphs->len; i++) {
         Graph *graph = graphs->pdata[i];
+        /* Every method of a .pte has a v12, so a name may start with its graph's. */
+        size_t length = strlen(graph->name);
+        bool is_prefixed = g_str_has_prefix(name, graph->name) && name[length] == '/';
         Value *value = graph_find_value(graph, name);
+        value = value || !is_prefixed ? value : graph_find_value(graph, name + length + 1);
         if (value && !graph->parent && (!request->graph || request->graph == graph)) {
             request->graph = graph;
             return value;
@@ -228,12 +235,28 @@ static void note_inputs(PassContext *context, const Request *request) {
     }
 }
 
+/* Which instructions run is for a jump to say, though none of them has it as an operand. */
+static bool check_jumps(const Node *last, GError **error) {
+    FOR_EACH_NODE(node, last->graph) {
+        const Node *target = runtime_jump_target(node);
+        if (runtime_destination(node) >= 0 &&
+            (node->order <= last->order || (target && target->order <= last->order)))
+            return fail(error,
+                        "the part has to end before the branch or loop at %s; cut the .pt2 "
+                        "that this was made from instead",
+                        node_name(node));
+    }
+    return true;
+}
+
 static bool extract(PassContext *context, G_GNUC_UNUSED Node *site, void *data, GError **error) {
     const Request *request = data;
     Node *output = request->graph->output;
     g_autoptr(GArray) write_backs = find_write_backs(output);
     bool has_new_outputs = request->to->len > 0;
     Node *last = has_new_outputs ? last_producer(request->to) : output;
+    if (!check_jumps(last, error))
+        return false;
     if (has_new_outputs) {
         if (!copy_overwritten(request, last, error))
             return false;

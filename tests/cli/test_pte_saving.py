@@ -87,6 +87,11 @@ def test_a_loop_keeps_its_counter_through_dce():
     assert not ask("run", PTE / "map_loop.pte", "-p", "dce")[0]["changed"]
 
 
+def test_extract_does_not_drop_a_jump_that_matters():
+    done = run("run", PTE / "control_flow.pte", "-p", "extract to=v13", status=2)
+    assert "before the branch or loop at 0:2" in done.stderr
+
+
 def test_in_place_false_undoes_what_a_plan_shared(tmp_path):
     shared, apart = tmp_path / "shared.pte", tmp_path / "apart.pte"
     assert "in place" in str(edit(PTE / "dynamic_image.pte", shared, "plan-memory alignment=256"))

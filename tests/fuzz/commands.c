@@ -31,7 +31,7 @@ static const struct {
                                        "pass infer-shapes\nbypass %3\npass extract from=%2"},
     {"onnx/control_flow.dynamo.onnx", "goto %3\nadd-output .\nset-op . Neg\npass cse\n"
                                       "insert %1 for %3 Abs\npass fold-shapes\ndiff"},
-    {"pte/kv_cache.pte", "bypass v15\npass plan-memory\nset v43 dim=1\npass extract to=v42"},
+    {"pte/kv_cache.pte", "bypass v15\npass plan-memory\nset-arg v43 dim 1\npass extract to=v42"},
     {"pte/control_flow.pte", "goto 0:1\ncheck v0=2,3\ndelete .\ndot f graph=forward"},
 };
 

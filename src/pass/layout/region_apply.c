@@ -163,6 +163,9 @@ static Value *make_turned(const PermuteRegion *region, const Border *border, GEr
 }
 
 static bool retype(Node *node, GError **error) {
+    FOR_EACH_OPERAND(use, node)
+        if (use->value->type->bounded)
+            return decline(error, "only the bounds of the sizes of %s are known", use->value->name);
     g_autoptr(Inference) inference = infer_node(node);
     if (inference->status != INFER_OK || inference->types->len < (guint)node->n_results)
         return decline(error, "no type can be inferred for %s", node_name(node));

@@ -86,6 +86,7 @@ static const Type *input_type(Cut *cut, const Value *value) {
     const Ranges *ranges = graph_ranges(cut->graph);
     Type draft = *type_tensor(old->dtype, old->rank, NULL);
     draft.device = old->device;
+    draft.bounded = old->bounded;
     for (int axis = 0; axis < old->rank; axis++)
         draft.sizes[axis] = input_size(cut, value, axis);
     if (!role_has_strides(cut->graph->program))

@@ -290,6 +290,16 @@ def test_a_new_operator_becomes_a_kernel_call_with_its_site_s_trace(chain):
     assert traces[0] and traces[0] == traces[1]
 
 
+def test_edits_keep_dynamic_sizes_dynamic(tmp_path):
+    path, out = tmp_path / "in.pte", tmp_path / "part.pte"
+    path.write_bytes((FIXTURES / "pte" / "dynamic_image.pte").read_bytes())
+    steps = ["insert v24 tanh", "set-op v24 sigmoid", "pass extract from=v9 to=v25"]
+    run(path, *each("-c", [*steps, f"write {out}"]))
+    program, x = load(out), torch.randn(2, 4, 6, 10)
+    wanted = nn.functional.max_pool2d(x.sigmoid().tanh(), 2)
+    torch.testing.assert_close(program.load_method("forward").execute([x]), [wanted])
+
+
 def test_a_delegate_s_scratch_and_devices_are_kept_and_planned(tmp_path):
     file = read(FIXTURES / "pte" / "opaque_delegate.pte")
     plan = file.program.execution_plan[0]
