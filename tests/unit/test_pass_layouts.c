@@ -75,6 +75,20 @@ TEST(permutes_cancel_across_operators_that_name_axes) {
                    "2 of 2");
 }
 
+TEST(a_result_that_a_turn_leaves_alone_is_turned_for_its_reader) {
+    g_autoptr(Model) model = parse_model("program model onnx opset 11\n"
+                                         "input x: f32[5, 5, 5]\n"
+                                         "a = onnx.Transpose(x, perm=[1, 2, 0])\n"
+                                         "s = onnx.ReduceSum(a, axes=[2], keepdims=0)\n"
+                                         "d = onnx.Sub(s, a)\n"
+                                         "y = onnx.Transpose(d, perm=[2, 0, 1])\n"
+                                         "output y\n");
+    pass_result_free(run_pass(model, "fuse-permutes"));
+    g_autofree char *text = outline(model);
+    assert_contains(text, "s = ReduceSum(x, [0], 0)");
+    assert_contains(text, "Sub(transpose, x)");
+}
+
 TEST(a_permute_goes_where_the_tensor_is_smallest) {
     expect_rewrite("fuse-permutes",
                    "program model onnx opset 11\n"
@@ -339,6 +353,7 @@ int main(void) {
         cmocka_unit_test(what_back_ends_need_in_place_is_not_turned),
         cmocka_unit_test(only_images_become_channels_last),
         cmocka_unit_test(two_permutes_become_one),
+        cmocka_unit_test(a_result_that_a_turn_leaves_alone_is_turned_for_its_reader),
         cmocka_unit_test(permutes_that_do_work_stay),
         cmocka_unit_test(cancelled_copies_still_give_a_new_tensor),
         cmocka_unit_test(a_skipped_fusion_is_not_offered_again),

@@ -101,6 +101,8 @@ static void spread_to(PermuteRegion *region, const Tensor *from, Node *node) {
             add_tensor(region, &sides[i]);
         if (sides[i].value && use)
             g_hash_table_insert(region->readers, use, member);
+        else if (sides[i].value)
+            ((Tensor *)g_hash_table_lookup(region->tensor_of, sides[i].value))->maker = member;
         use = use ? use->next_operand : NULL;
     }
 }
@@ -191,7 +193,7 @@ static bool is_in_quantized_run(const Tensor *tensor) {
  * choose, and two that are on a side if any use needs that form. The sinks' side is turned. */
 static void add_to_cut(const PermuteRegion *region, MinCut *cut, guint index) {
     const Tensor *tensor = region->tensors->pdata[index];
-    const Member *maker = g_hash_table_lookup(region->member_of, tensor->value->producer);
+    const Member *maker = tensor->maker;
     guint old = region->members->len + 4 * index, turned = old + 1;
     guint any_old = old + 2, any_turned = old + 3;
     bool has_exit = false;

@@ -16,7 +16,8 @@ typedef struct {
     int rank, order[MAX_RANK]; /* a higher rank than its own if broadcasting pads it */
     Value *source;             /* what it is a permute of, by `axes`; else NULL */
     int axes[MAX_RANK];
-    Value *turned; /* the second form, once there is one */
+    const Member *maker; /* whose turn would give it in the second form; or NULL */
+    Value *turned;       /* the second form, once there is one */
 } Tensor;
 
 struct PermuteRegion {

@@ -36,7 +36,7 @@ static GArray *find_borders(const PermuteRegion *region) {
     for (guint i = 0; i < region->tensors->len; i++) {
         Tensor *tensor = region->tensors->pdata[i];
         Border border = {tensor,
-                         is_turned(region->member_of, tensor->value->producer),
+                         tensor->maker && tensor->maker->is_turned,
                          tensor->value->type,
                          g_ptr_array_new(),
                          g_ptr_array_new(),
@@ -229,7 +229,7 @@ static bool turn_member(const Member *member, GHashTable *borders, GPtrArray *ma
         return false;
     for (int i = 0; i < node->n_results; i++) {
         const Border *border = g_hash_table_lookup(borders, node->results[i]);
-        if (border && !serve_users(border, aliases, error))
+        if (border && border->is_made_turned && !serve_users(border, aliases, error))
             return false;
     }
     return true;
