@@ -106,6 +106,18 @@ TEST(an_output_stays_apart_from_what_is_written_back) {
                 "written back");
 }
 
+TEST(weights_that_folding_makes_equal_merge) {
+    g_autoptr(Model) model = parse_model("parameter u: f32[2, 3] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]\n"
+                                         "parameter v: f32[3, 2] = [1.0, 4.0, 2.0, 5.0, 3.0, 6.0]\n"
+                                         "input x: f32[3, 2]\n"
+                                         "t = aten.t.default(u)\n"
+                                         "y = aten.addcmul.default(x, t, v)\n"
+                                         "output y\n");
+    g_autoptr(PassResult) result = run_pass(model, "simplify");
+    g_autofree char *left = outline(model);
+    assert_string_equal(left, "y = addcmul(x, u, u); output(y)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pipeline_is_one_step_with_a_rewrite_for_each_pass),
@@ -115,6 +127,7 @@ int main(void) {
         cmocka_unit_test(zeros_go_unless_they_widen_or_are_written),
         cmocka_unit_test(views_merge_but_a_copy_does_not_become_one),
         cmocka_unit_test(an_output_stays_apart_from_what_is_written_back),
+        cmocka_unit_test(weights_that_folding_makes_equal_merge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -250,6 +250,13 @@ static char *read_elements(const Type *type, const Storage *storage, uint64_t fi
     return pack(&extent, storage, error);
 }
 
+GBytes *tensor_pack_some(const Type *type, const Storage *storage, uint64_t first, uint64_t count,
+                         GError **error) {
+    uint64_t skip = 0, width = (uint64_t)dtype_bits(type->dtype) / 8;
+    g_autofree char *bytes = read_elements(type, storage, first, count, &skip, error);
+    return bytes ? g_bytes_new(bytes + skip * width, count * width) : NULL;
+}
+
 bool tensor_read_doubles(const Type *type, const Storage *storage, uint64_t first, uint64_t count,
                          double *out, GError **error) {
     uint64_t skip = 0;

@@ -14,6 +14,9 @@ bool tensor_check(const Type *type, const Storage *storage, uint64_t *count, GEr
 /* All elements, packed in row-major order. Any dtype of a fixed size. */
 GBytes *tensor_pack(const Type *type, const Storage *storage, GError **error);
 
+/* A few elements of whole bytes, packed, without reading the rest. */
+GBytes *tensor_pack_some(const Type *type, const Storage *storage, uint64_t first, uint64_t count,
+                         GError **error);
 bool tensor_read_doubles(const Type *type, const Storage *storage, uint64_t first, uint64_t count,
                          double *out, GError **error);
 bool tensor_read_ints(const Type *type, const Storage *storage, uint64_t first, uint64_t count,

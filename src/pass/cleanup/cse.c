@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { SAMPLE_BYTES = 128, COMPARED_BYTES = 1 << 16 };
+enum { SAMPLE_BYTES = 32, COMPARED_BYTES = 1 << 16 };
 
 typedef struct {
     Node *node;
@@ -35,7 +35,8 @@ static guint sample_hash(const Storage *storage) {
     guint8 bytes[SAMPLE_BYTES];
     uint64_t length = MIN(storage->size, sizeof bytes);
     guint hash = (guint)storage->size;
-    bool is_read = storage_read(storage, (storage->size - length) / 2, length, bytes, NULL);
+    bool is_read = storage_read(storage, (storage->size - length) / 2 / SAMPLE_BYTES * SAMPLE_BYTES,
+                                length, bytes, NULL);
     for (uint64_t i = 0; is_read && i < length; i++)
         hash = hash * 31 + bytes[i];
     return hash;

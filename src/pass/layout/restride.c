@@ -82,6 +82,8 @@ typedef struct {
     Storage *storage;
 } Unpacked;
 
+enum { GLANCE_BYTES = 32 };
+
 /* Only the tensor that was read last is held in memory. */
 static struct {
     const Unpacked *owner;
@@ -100,6 +102,16 @@ static bool read_packed(const Storage *storage, uint64_t offset, uint64_t length
     const Unpacked *unpacked = storage->data;
     if (length == 0)
         return true;
+    /* A glance, as at the sample by which cse tells weights apart, is not worth packing it all. */
+    uint64_t width = (uint64_t)dtype_bits(unpacked->type->dtype) / 8;
+    if (packed.owner != unpacked && width > 0 && length <= GLANCE_BYTES &&
+        (offset | length) % width == 0) {
+        g_autoptr(GBytes) some = tensor_pack_some(unpacked->type, unpacked->storage, offset / width,
+                                                  length / width, error);
+        if (some)
+            memcpy(out, g_bytes_get_data(some, NULL), length);
+        return some != NULL;
+    }
     if (packed.owner != unpacked) {
         GBytes *bytes = tensor_pack(unpacked->type, unpacked->storage, error);
         if (!bytes)
