@@ -253,7 +253,7 @@ const TensorField tensor_fields[] = {
     {"shown_shape", get_shown_shape, IN_LUA},
     {"proved_shape", get_proved_shape, IN_JSON},
     {"assumed", get_assumed, EVERYWHERE, .choices = "true, false"},
-    {"assumption", get_assumption, IN_JSON | IN_LUA, .label = "~ assumes"},
+    {"assumption", get_assumption, IN_JSON | IN_LUA, .label = "assumes"},
     {"strides", get_strides, IN_JSON, "STRIDES"},
     {"dim_order", get_dim_order, IN_JSON | IN_LUA, "ORDER", .describe = describe_order},
     {"layout", get_layout, EVERYWHERE,

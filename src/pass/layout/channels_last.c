@@ -131,7 +131,10 @@ static bool convert_output(G_GNUC_UNUSED PassContext *context, Node *site, void 
 
 /* Its notes are passed on. */
 static bool run_other(PassContext *context, const char *spec, GError **error) {
+    if (!pass_settle(context, NULL, error))
+        return false;
     g_autoptr(PassResult) result = pass_run(pass_model(context), spec, error);
+    pass_trust_types(context);
     for (guint i = 0; result && i < result->notes->len; i++)
         pass_note(context, "%s", (const char *)result->notes->pdata[i]);
     return result && pass_settle(context, NULL, error);

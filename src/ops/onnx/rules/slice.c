@@ -53,9 +53,10 @@ void onnx_infer_slice(Site *site) {
     Content starts, ends, steps, from, content;
     int axes[MAX_RANK];
     bool has_steps = site_arg(site, "steps");
-    if (site_list(site, "starts", &starts) && site_list(site, "ends", &ends) &&
-        starts.count != ends.count)
-        infer_invalid(site->inference, "has %d starts and %d ends", starts.count, ends.count);
+    for (guint i = 2; site_input(site, 1)->rank == 1 && i < site->inputs->len; i++)
+        if (site_input(site, i)->rank == 1)
+            infer_equal_sizes(site->inference, site_input(site, 1)->sizes[0],
+                              site_input(site, i)->sizes[0]);
     if (x->rank < 0 || !site_list(site, "starts", &starts) || !site_list(site, "ends", &ends) ||
         (has_steps && (!site_list(site, "steps", &steps) || steps.count != starts.count)) ||
         ends.count != starts.count || !listed_axes(site, x->rank, starts.count, axes)) {
