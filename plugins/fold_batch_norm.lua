@@ -106,6 +106,8 @@ local function fold(norm)
   local shape = weight.shape
   if not weight.is_constant then
     dimscope.decline(select(2, weight:evaluate()))
+  elseif not weight.has_values then
+    dimscope.decline(weight.name .. " is computed, and is no weight")
   end
   local groups = (args.transposed or conv:is(TRANSPOSED)) and (args.groups or args.group) or nil
   local channels = groups and shape[2] * groups or shape[1]

@@ -4,10 +4,7 @@
 #include "ops/evaluate/job.h"
 #include "ops/sizing.h"
 
-enum {
-    MAX_IN_MEMORY = 1 << 22, /* elements of a result that cannot be computed block by block */
-    MAX_TERMS_SUMMED = 1 << 26,
-};
+enum { MAX_TERMS_SUMMED = 1 << 26 };
 #define MAX_ELEMENTS (INT64_C(1) << 32)
 
 const Arg *job_arg(const Job *job, const char *const *names) {

@@ -6,6 +6,9 @@
 #include "ops/evaluate/evaluate.h"
 #include "ops/schema.h"
 
+/* The most elements of a result that cannot be computed block by block. */
+enum { MAX_IN_MEMORY = 1 << 22 };
+
 typedef struct {
     Model *model;
     const Node *node;

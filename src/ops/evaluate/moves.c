@@ -1,6 +1,9 @@
 /* The families that only rearrange elements: each says where the result's dims lead in an operand.
  */
+#include "ir/weights/tensor.h"
 #include "ops/evaluate/job.h"
+
+#include <string.h>
 
 static bool lay(const Job *job, int count, Tap *taps) {
     return formula_constant(job->model, &(Formula){FORMULA_LAYERS, count, taps}, job->type,
@@ -160,6 +163,52 @@ static bool gather(const Job *job, Constant x, bool takes_slices) {
     return formula_constant(job->model, &formula, job->type, job->out, job->error);
 }
 
+/* Each row of indices names a slice. Runtimes differ on which of two updates of one slice stands.
+ */
+static bool scatter(const Job *job, Constant x) {
+    const Arg *reduction = JOB_ARG(job, "reduction");
+    Constant indices, updates;
+    if ((reduction && !arg_text_is(reduction, "none")) ||
+        !job_constant(job, JOB_ARG(job, "indices"), &indices) ||
+        !job_constant(job, JOB_ARG(job, "updates"), &updates) || indices.type->rank < 1 ||
+        updates.type->dtype != x.type->dtype ||
+        MAX(constant_count(x), constant_count(indices)) > MAX_IN_MEMORY)
+        return false;
+    int64_t depth = indices.type->sizes[indices.type->rank - 1]->number;
+    if (depth < 1 || depth > x.type->rank)
+        return false;
+    size_t rows = constant_count(indices) / (size_t)depth, size;
+    size_t length = (size_t)sym_product(x.type->rank - (int)depth, x.type->sizes + depth)->number;
+    size_t width = length * (size_t)dtype_bits(x.type->dtype) / 8;
+    g_autofree int64_t *places = g_new(int64_t, constant_count(indices) + 1);
+    g_autofree bool *is_set = g_new0(bool, constant_count(x) + 1);
+    if (length == 0 || constant_count(updates) != rows * length ||
+        !tensor_read_ints(indices.type, indices.storage, 0, constant_count(indices), places,
+                          job->error))
+        return false;
+    g_autoptr(GBytes) slices = tensor_pack(updates.type, updates.storage, job->error);
+    GBytes *packed = slices ? tensor_pack(x.type, x.storage, job->error) : NULL;
+    g_autofree char *elements = packed ? g_bytes_unref_to_data(packed, &size) : NULL;
+    for (size_t row = 0; elements && row < rows; row++) {
+        int64_t place = 0;
+        for (int dim = 0; dim < depth; dim++) {
+            int64_t index = places[row * (size_t)depth + dim], end = x.type->sizes[dim]->number;
+            if (index < -end || index >= end)
+                return decline(job->error, "an index is outside its dim");
+            place = place * end + (index < 0 ? index + end : index);
+        }
+        if (is_set[place])
+            return decline(job->error, "it updates one element twice");
+        is_set[place] = true;
+        memcpy(elements + (size_t)place * width,
+               (const char *)g_bytes_get_data(slices, NULL) + row * width, width);
+    }
+    if (!elements)
+        return false;
+    *job->out = constant_in_memory(job->model, job->type, g_steal_pointer(&elements));
+    return true;
+}
+
 static bool repeat(const Job *job, Constant x) {
     Tap tap = tap_broadcast(x, job->type->rank);
     tap.border = BORDER_WRAP;
@@ -196,6 +245,8 @@ bool evaluate_move(const Job *job) {
         return repeat(job, x);
     case FAMILY_PAD:
         return pad(job, x);
+    case FAMILY_SCATTER:
+        return axes == AXES_COORDINATES && scatter(job, x);
     case FAMILY_GATHER:
     case FAMILY_EMBEDDING:
         /* Any more operands are the scales of a quantized table. */

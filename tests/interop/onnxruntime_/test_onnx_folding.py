@@ -16,8 +16,8 @@ DATA = pathlib.Path(os.environ.get("ONNX_TESTDATA", "/usr/share/libonnx-testdata
 EVALUATED = """Abs Add And Cast CastLike Ceil Clip Concat ConstantOfShape Cos CumSum Div Dropout
 Equal Erf Exp Expand Flatten Floor Gather GatherElements Greater GreaterOrEqual Identity IsNaN Less
 LessOrEqual Log MatMul Max Min Mod Mul Neg Not Or Pad Pow Range Reciprocal ReduceMax ReduceMean
-ReduceMin ReduceProd ReduceSum Relu Reshape Round Shape Sigmoid Sign Sin Size Slice Split Sqrt
-Squeeze Sub Sum Tanh Tile Transpose Trilu Unsqueeze Where Xor""".split()
+ReduceMin ReduceProd ReduceSum Relu Reshape Round ScatterND Shape Sigmoid Sign Sin Size Slice Split
+Sqrt Squeeze Sub Sum Tanh Tile Transpose Trilu Unsqueeze Where Xor""".split()
 # bfloat16 is recorded as another dtype. The others are no tensors of numbers, or are random.
 NOT_COMPARABLE = "BFLOAT16|sequence|_opt|STRING|training"
 
