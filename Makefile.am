@@ -298,6 +298,7 @@ libdimscope_a_SOURCES = \
 	src/pass/unlock.c src/pass/unlock.h \
 	src/pass/cleanup/cse.c \
 	src/pass/cleanup/dce.c \
+	src/pass/cleanup/fold_branches.c \
 	src/pass/cleanup/fold_constants.c \
 	src/pass/cleanup/fold_shapes.c \
 	src/pass/cleanup/merge_sizes.c \
@@ -521,9 +522,12 @@ nobase_dist_pkgdata_DATA = \
 	lua/meta/dimscope.lua \
 	plugins/double_precision.lua \
 	plugins/fold_batch_norm.lua \
+	plugins/fuse_conv_gemm.lua \
+	plugins/fuse_layers.lua \
 	plugins/fuse_linear.lua \
 	plugins/fuse_silu.lua \
 	plugins/largest_activations.lua \
+	plugins/merge_slices.lua \
 	plugins/remove_asserts.lua \
 	plugins/replace_empty_with_full.lua \
 	python/bridge.py \

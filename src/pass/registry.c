@@ -25,6 +25,7 @@
     PASS(fold_reshape_targets) \
     PASS(fuse_permutes) \
     PASS(fold_constants) \
+    PASS(fold_branches) \
     PASS(fold_constant_layouts) \
     PASS(fold_shapes) \
     PASS(infer_shapes) \

@@ -74,7 +74,7 @@ def example_point():
 class Builder:
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.opset = self.random.choice([13, 14, 17, 18, 20, 22])
+        self.opset = self.random.choice([13, 14, 17, 18, 20, 22, 23])
         self.nodes, self.inputs, self.weights, self.functions = [], [], [], []
         self.pool, self.shape, self.count = [], {}, 0
 
@@ -515,8 +515,57 @@ def on_constants(g):
 
 
 @pattern
+def spelled_norm(g):
+    x = g.tensor()
+    axes = g.choose([-1], [-1], [-1], [-2, -1], [0])
+
+    def mean(y):
+        return g.op("ReduceMean", y, axes) if g.opset >= 18 else g.op("ReduceMean", y, axes=axes)
+
+    d = g.choose(x, g.op("Sub", x, mean(x)), g.op("Sub", x, mean(x)))
+    squares = g.op("Pow", d, g.constant(2, numpy.float32))
+    root = g.op("Sqrt", g.op("Add", mean(squares), g.constant(g.choose(0.5, [0.1]), numpy.float32)))
+    scaled = g.op("Mul", g.op("Div", d, root), g.weight(g.choose(g.shape[x][-1:], [1])))
+    return g.op("Add", scaled, g.weight(g.shape[x][-1:]))
+
+
+@pattern
+def spelled_gelu(g):
+    x = g.tensor()
+    root, one, half = (g.constant(n, numpy.float32) for n in (2**0.5, 1, g.choose(0.5, [[0.5]], 1)))
+    factors = g.random.sample([x, half, g.op("Add", g.op("Erf", g.op("Div", x, root)), one)], 3)
+    return g.op("Mul", g.op("Mul", *factors[:2]), factors[2])
+
+
+@pattern
+def layer_and_constants(g):
+    x = g.tensor(2)
+    shape = g.shape[x]
+    if len(shape) > 2 and g.choose(True, True, False):
+        spatial = len(shape) - 2
+        pads = [g.choose(0, 1, 2) if i % len(shape) > 1 else 0 for i in range(2 * len(shape))]
+        y = g.op("Conv", g.op("Pad", x, pads), g.weight([4, shape[1], *[g.choose(1, 3)] * spatial]))
+        channels = [4, *[1] * spatial]
+    else:
+        y, channels = g.op("MatMul", x, g.weight([shape[-1], 4])), [4]
+    for op in g.random.choices(["Add", "Add", "Sub", "Mul", "Div"], k=2):
+        y = g.op(op, y, g.weight(g.choose(channels, channels, [], [4], [4, 1]), low=1))
+    return y
+
+
+@pattern
+def cut_twice(g):
+    x = y = g.tensor()
+    for axis in [g.axis(x)] * 2 if g.choose(True, False) else [g.axis(x), -1]:
+        start, end = g.choose(0, 1, 1, -3), g.choose(END, END, 3, -1)
+        y = g.op("Slice", y, [start], [end], [axis], [g.choose(1, 1, 1, 2)])
+    return y
+
+
+@pattern
 def branch(g):
     condition = g.op(g.choose("Equal", "Less"), g.size(), g.choose([0], [1], [3], g.size()))
+    condition = g.choose(condition, condition, g.constant(g.choose(True, False), bool))
     x = g.tensor()
 
     def make():
