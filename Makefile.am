@@ -374,6 +374,7 @@ libdimscope_a_SOURCES = \
 	src/draw/job.c src/draw/job.h \
 	src/draw/label.c src/draw/label.h \
 	src/draw/memory_chart.c src/draw/memory_chart.h \
+	src/draw/overview.c src/draw/overview.h \
 	src/draw/route.c src/draw/route.h \
 	src/draw/scene.c src/draw/scene.h \
 	src/draw/scope.c src/draw/scope.h \

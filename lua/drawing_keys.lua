@@ -12,6 +12,7 @@ local pictures = {
 
 local drawing = {
   { "m", "overview" },
+  { "a", "architecture" },
   { "z", "close-module" },
 }
 

@@ -82,6 +82,7 @@ bind("listing", {
   { "fold-level -", "-" },
   { "fold-level +", "+" },
   { "prompt filter", "f" },
+  { "fold-quantization", "Q" },
   { "sort", "s" },
   { "finding next", "}" },
   { "finding previous", "{" },

@@ -202,6 +202,20 @@ static Datum get_quantized(const Value *value) {
     return truth(true, quant_of(value, &quant));
 }
 
+/* A quantize or dequantize node, or what it takes as a scale. */
+static Datum get_qdq(const Value *value) {
+    return truth(true, role_quantization(value->producer) != QUANTIZATION_NONE ||
+                           (value->storage && quant_is_parameter(value)));
+}
+
+/* What an operator's float result is quantized to, so that it reads as a quantized operator. */
+static void describe_rounding(GString *out, const Value *value) {
+    const Node *user = value->n_uses == 1 ? value->first_use->node : NULL;
+    if (user && role_quantization(user) == QUANTIZATION_QUANTIZE &&
+        user->operands->value == value && node_result(user))
+        describe_quant(g_string_append(out, "to "), node_result(user));
+}
+
 static Datum get_bits(const Value *value) {
     Quant quant;
     int bits = quant_of(value, &quant) ? quant.bits : dtype_bits(value->type->dtype);
@@ -261,6 +275,8 @@ const TensorField tensor_fields[] = {
     {"order", get_dim_order, IN_FILTER},
     {"quant", get_quant, WHERE_KNOWN, "QUANT", .describe = describe_quant},
     {"quantized", get_quantized, IN_FILTER, .choices = "true, false"},
+    {"qdq", get_qdq, IN_FILTER | IN_LISTING, .describe = describe_rounding,
+     .choices = "true, false"},
     {"bits", get_bits, IN_FILTER_NUMBER},
     {"precision", get_precision, IN_FILTER | IN_LUA, .choices = "float, quantized"},
     {"macs", get_macs, IN_FILTER_NUMBER | IN_LUA, .label = "MACs", .describe = describe_macs},

@@ -3,11 +3,19 @@
 #include "draw/export.h"
 
 static char *output;
+static gboolean is_overview, hides_sizes, folds_quantization, folds_repeats;
 static ScopeWords words = {.radius = NOT_SAID, .depth = NOT_SAID};
 
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "Write a .dot, .svg, .png or .pdf file instead of DOT on standard output", "OUT"},
+    {"overview", 0, 0, G_OPTION_ARG_NONE, &is_overview,
+     "Fit the whole model on a page: the next three, and more"},
+    {"hide-sizes", 0, 0, G_OPTION_ARG_NONE, &hides_sizes, "Leave out arithmetic on sizes"},
+    {"fold-quantization", 0, 0, G_OPTION_ARG_NONE, &folds_quantization,
+     "Leave out quantize and dequantize nodes"},
+    {"fold-repeats", 0, 0, G_OPTION_ARG_NONE, &folds_repeats,
+     "Draw repeated blocks once, with their count"},
     {"around", 0, 0, G_OPTION_ARG_FILENAME, &words.around,
      "Draw only the neighbourhood of this tensor or node", "NAME"},
     {"radius", 0, 0, G_OPTION_ARG_INT, &words.radius, "How many edges it reaches (2)", "N"},
@@ -22,6 +30,9 @@ static const GOptionEntry options[] = {
 static ExitStatus run(char **operands, G_GNUC_UNUSED bool json, GError **error) {
     g_autoptr(Model) model = cli_open(operands[0], error);
     Scope scope;
+    words.abridgements = (is_overview ? OVERVIEW : 0) | (hides_sizes ? HIDE_SIZES : 0) |
+                         (folds_quantization ? FOLD_QUANTIZATION : 0) |
+                         (folds_repeats ? FOLD_REPEATS : 0);
     g_autofree char *note = NULL;
     if (!model || !scope_from_words(model, NULL, &words, &scope, error) ||
         !draw_scope_to_file(&scope, output, &note, error))
@@ -36,7 +47,7 @@ const Subcommand dot_subcommand = {
     .operands = "FILE",
     .n_operands = 1,
     .summary = "Draw the model, or a part of it, as DOT, SVG, PNG or PDF",
-    .examples = "dimscope dot model.pt2 --depth 2 -o overview.svg\n"
+    .examples = "dimscope dot model.pt2 --overview -o overview.svg\n"
                 "dimscope dot model.pt2 --module layers.0 -o block.png\n"
                 "dimscope dot model.pt2 --around conv2d_1 --radius 3 -o near.pdf",
     .options = options,

@@ -27,6 +27,14 @@ static const Look kind_looks[] = {
     [BOX_OUTSIDE] = {"outside the module", "#f6f8fa", "#8c959f", "filled,dotted"},
 };
 
+/* They differ in lightness too, so that they stay apart in grey. */
+static const Look tone_looks[] = {
+    [TONE_PRODUCT] = {"convolution, product", "#9ecbf2", "#24292f", "filled"},
+    [TONE_MIXING] = {"norm, pool, reduction", "#fde9a9", GREY, "filled"},
+    [TONE_MOVING] = {"moves data", "#eeeeee", "#8c959f", "filled"},
+    [TONE_QUANTIZING] = {"quantization", "#f1d4e6", "#8c959f", "filled,rounded"},
+};
+
 static const Look change_looks[] = {
     [CHANGE_ADDED] = {"+ added", "#dafbe1", "#1a7f37", "filled,bold"},
     [CHANGE_REMOVED] = {"- removed", "#ffebe9", "#cf222e", "filled,dashed"},
@@ -68,6 +76,7 @@ static const PartLook part_looks[] = {
 typedef struct {
     Agraph_t *graph;
     GPtrArray *looks;
+    bool compares;
     bool has_weights, has_stubs, has_dynamic, has_odd_layout, has_body;
 } Sheet;
 
@@ -123,6 +132,8 @@ static void label_box(Sheet *sheet, Agnode_t *node, const Box *box) {
         if (part->change != CHANGE_NONE)
             look.prefix = label_sign(part->change);
         append_row(html, look, part->text);
+        if (i == 0 && box->settings)
+            append_row(html, (PartLook){"#1f2328", "", 9}, box->settings);
         sheet->has_weights |= part->kind == PART_WEIGHT;
         sheet->has_stubs |= part->kind == PART_STUB;
         sheet->has_odd_layout |= part->kind == PART_ODD_WEIGHT;
@@ -138,6 +149,9 @@ static void label_box(Sheet *sheet, Agnode_t *node, const Box *box) {
 
 static Agnode_t *add_box(Sheet *sheet, Agraph_t *parent, const char *id, const Box *box) {
     const Look *look = box->change ? &change_looks[box->change] : &kind_looks[box->kind];
+    /* Beside a change, other colours would only distract. */
+    if (look == &kind_looks[BOX_OPERATOR] && box->tone && !sheet->compares)
+        look = &tone_looks[box->tone];
     if (box->shading.kind)
         look = &shade_looks[box->shading.kind][box->shading.shade];
     Agnode_t *node = agnode(parent, (char *)id, 1);
@@ -211,7 +225,9 @@ static void add_scene(Sheet *sheet, Agraph_t *parent, const Scene *scene, char p
         if (!is_worth_drawing(scene, cluster))
             continue;
         g_snprintf(id, sizeof id, "cluster_%c%u", prefix, i);
-        frames[i] = add_frame(frames[i], id, (PartLook){GREY, "", 10, true}, cluster->label);
+        frames[i] =
+            add_frame(frames[i], id, (PartLook){GREY, "", cluster->is_repeated ? 20 : 10, true},
+                      cluster->label);
         set(frames[i], "style", cluster->is_graph ? "rounded,dashed" : "rounded,filled");
         set(frames[i], "fillcolor", "#5a78a00e");
     }
@@ -296,7 +312,7 @@ static Agraph_t *build(const Figure *figure) {
         {AGEDGE, "penwidth", "1"},
     };
     g_autoptr(GPtrArray) looks = g_ptr_array_new();
-    Sheet sheet = {agopen("dimscope", Agdirected, NULL), looks};
+    Sheet sheet = {agopen("dimscope", Agdirected, NULL), looks, figure->scenes[SIDE_AFTER] != NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         agattr(sheet.graph, defaults[i].kind, (char *)defaults[i].name, (char *)defaults[i].value);
     if (figure->scenes[SIDE_AFTER]) {

@@ -1,10 +1,14 @@
 #include "draw/label.h"
 
+#include "analysis/cost/macs.h"
 #include "base/printable.h"
+#include "ir/weights/tensor.h"
+#include "ops/quantization.h"
+#include "ops/record.h"
 
 /* Graphviz cannot read back a string over 16 KiB, and a box of a dozen parts is one string. */
 enum { MAX_PART_CHARACTERS = 100, MAX_RESULTS = 3, MAX_BODIES = 3, MAX_DIFFERENCES = 5 };
-enum { MAX_EDGE_VALUES = 3 };
+enum { MAX_EDGE_VALUES = 3, MAX_BRIEF_SIZE = 16 };
 
 static char *shortened(const char *text) {
     char *clean = printable(text);
@@ -137,9 +141,85 @@ static void add_differences(Box *box, const GPtrArray *differences, Side side) {
         label_add(box, PART_CHANGED, "and %u more", count - MAX_DIFFERENCES);
 }
 
+static Tone tone_of(const Node *node) {
+    Family family = family_of(node);
+    if (macs_apply_to(node) || family == FAMILY_EMBEDDING)
+        return TONE_PRODUCT;
+    if (role_quantization(node) != QUANTIZATION_NONE)
+        return TONE_QUANTIZING;
+    if (family >= FAMILY_PERMUTE && family <= FAMILY_SCATTER)
+        return TONE_MOVING;
+    return family >= FAMILY_REDUCE && family <= FAMILY_FOURIER ? TONE_MIXING : TONE_PLAIN;
+}
+
+/* A list that is all `usual` says nothing; NO_AXIS is never usual. */
+static void append_setting(GString *out, const char *label, const Arg *arg, int64_t usual) {
+    int64_t numbers[MAX_RANK];
+    int count = arg_as_ints(arg, numbers, MAX_RANK);
+    bool is_usual = usual != NO_AXIS, is_even = true;
+    for (int i = 0; i < count; i++) {
+        is_usual = is_usual && numbers[i] == usual;
+        is_even = is_even && numbers[i] == numbers[0] && usual != NO_AXIS;
+    }
+    for (int i = 0; !is_usual && i < (is_even ? MIN(count, 1) : count); i++)
+        g_string_append_printf(out, "%s%s%" G_GINT64_FORMAT,
+                               i          ? ","
+                               : out->len ? "  "
+                                          : "",
+                               i ? "" : label, numbers[i]);
+}
+
+static void append_scalar_operand(GString *out, const Node *node) {
+    for (int i = 0; i < MIN(node->n_args, 2) && record_of(node)->math != MATH_NONE; i++) {
+        const Value *tensor = arg_as_value(&node->args[i].arg);
+        double number;
+        if (tensor ? sym_is(type_element_count(tensor->type), 1) &&
+                         tensor_read_doubles(tensor->type, tensor->storage, 0, 1, &number, NULL)
+                   : arg_as_double(&node->args[i].arg, &number))
+            g_string_append_printf(out, "%s%.4g", out->len ? "  " : "", number);
+    }
+}
+
+static void append_settings(GString *out, const Node *node) {
+    static const struct {
+        const char *label, *names[4];
+        int64_t usual;
+    } settings[] = {
+        {"kernel ", {"kernel_shape", "kernel_size", "kernel", "kernel_height"}, 0},
+        {"stride ", {"strides", "stride", "subsampling_height"}, 1},
+        {"dilation ", {"dilations", "dilation"}, 1},
+        {"groups ", {"group", "groups"}, 1},
+        {"axis ", {"axis", "axes", "dim", "dim0"}, NO_AXIS},
+        {"and ", {"dim1"}, NO_AXIS},
+        {"order ", {"perm", "perms", "dims"}, NO_AXIS},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        for (size_t j = 0; j < G_N_ELEMENTS(settings[i].names) && settings[i].names[j]; j++)
+            append_setting(out, settings[i].label, node_arg(node, settings[i].names[j]),
+                           settings[i].usual);
+    if (family_of(node) == FAMILY_ELEMENTWISE)
+        append_scalar_operand(out, node);
+}
+
+void label_kind(Box *box) {
+    const Node *node = box->node;
+    g_autoptr(GString) settings = g_string_new(NULL);
+    if (node->kind == NODE_OPERATOR)
+        append_settings(settings, node);
+    for (int i = 0; node->kind == NODE_OUTPUT && i < node->n_args; i++) {
+        g_string_append_printf(settings, "%s%s", i ? ", " : "", node->args[i].name);
+        if (!*node->args[i].name)
+            arg_append(settings, &node->args[i].arg);
+    }
+    box->op = shortened(node->op);
+    box->tone = tone_of(node);
+    box->settings =
+        settings->len && !g_str_equal(settings->str, "output") ? shortened(settings->str) : NULL;
+}
+
 void label_node(Box *box, const DiffEntry *mark, Side side) {
     const Node *node = box->node;
-    box->op = shortened(node->op);
+    label_kind(box);
     box->is_check = node->kind == NODE_OPERATOR && node->n_results == 0;
     add_title(box, node);
     g_array_index(box->parts, Part, 0).change = box->change;
@@ -219,6 +299,22 @@ void label_edge(Edge *edge, const Value *value) {
     g_autofree char *order = order_text(value);
     add_edge_line(edge, type);
     add_edge_line(edge, order);
+}
+
+void label_edge_briefly(Edge *edge, const Value *value) {
+    const Type *type = type_shown(value->type);
+    g_autoptr(GString) text = g_string_new(dtype_short_name(type->dtype));
+    g_autofree char *order = order_text(value);
+    edge->dynamic = type_is_dynamic(type);
+    edge->odd_layout = value_has_odd_layout(value);
+    for (int i = 0; i < type->rank; i++) {
+        g_autofree char *size = sym_to_string(type->sizes[i]);
+        g_string_append_printf(text, "%s%s", i ? ", " : "[",
+                               strlen(size) > MAX_BRIEF_SIZE ? "?" : size);
+    }
+    g_string_append(text, type->rank > 0 ? "]" : "");
+    add_edge_line(edge, type_is_tensor(type) ? text->str : "");
+    add_edge_line(edge, edge->odd_layout ? order : "");
 }
 
 char *label_module(const Module *module, const Module *outer) {

@@ -4,6 +4,8 @@
 #include "draw/scene.h"
 
 void label_add(Box *box, PartKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Sets the operator, the tone and the settings, and adds no part. */
+void label_kind(Box *box);
 /* `mark` may be NULL. */
 void label_node(Box *box, const DiffEntry *mark, Side side);
 /* `first` is NULL but for a run of operators. */
@@ -15,6 +17,8 @@ void label_reading(Box *box, const Reading *reading);
 void label_stub(Box *box, const Value *value);
 void label_result(Box *box, const Value *value);
 void label_edge(Edge *edge, const Value *value);
+/* With a dim order only if it is unusual, and `?` for a size that is a long expression. */
+void label_edge_briefly(Edge *edge, const Value *value);
 /* For clusters: "features.1 (CNBlock)", without the path of `outer`, which may be NULL. The caller
  * frees both. */
 char *label_module(const Module *module, const Module *outer);

@@ -411,13 +411,17 @@ static bool build(Builder *builder, const GPtrArray *nodes) {
     return true;
 }
 
-Scene *scene_new(const GPtrArray *nodes, const SceneStyle *style) {
-    g_autoptr(Scene) scene = g_new0(Scene, 1);
+Scene *scene_empty(void) {
+    Scene *scene = g_new0(Scene, 1);
     scene->boxes = g_array_new(FALSE, FALSE, sizeof(Box));
     scene->edges = g_array_new(FALSE, FALSE, sizeof(Edge));
     scene->clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
     scene->boxes_by_node = g_hash_table_new(NULL, NULL);
+    return scene;
+}
 
+Scene *scene_new(const GPtrArray *nodes, const SceneStyle *style) {
+    g_autoptr(Scene) scene = scene_empty();
     g_autoptr(GArray) drafts = g_array_new(FALSE, FALSE, sizeof(Draft));
     g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
@@ -440,6 +444,7 @@ void scene_free(Scene *scene) {
             g_free(g_array_index(parts, Part, j).text);
         g_array_unref(parts);
         g_free(scene_box(scene, i)->op);
+        g_free(scene_box(scene, i)->settings);
     }
     for (guint i = 0; i < scene->edges->len; i++)
         g_string_free(scene_edge(scene, i)->label, TRUE);

@@ -46,13 +46,18 @@ typedef struct {
     int shade; /* below MEASURE_SHADES */
 } Shading;
 
+/* What sort of work an operator does. */
+typedef enum { TONE_PLAIN, TONE_PRODUCT, TONE_MIXING, TONE_MOVING, TONE_QUANTIZING } Tone;
+
 typedef struct {
     BoxKind kind;
     ChangeKind change;
     Node *node;           /* the last that it stands for */
     const Module *module; /* that is folded into it, or NULL */
     char *op;             /* in full; NULL for a fold */
-    bool is_check;        /* an operator without results */
+    Tone tone;
+    char *settings; /* what tells it from others of its kind, for where there is room; or NULL */
+    bool is_check;  /* an operator without results */
     GArray *parts;
     int cluster;                      /* -1 for none */
     guint hidden_above, hidden_below; /* operands and uses that the scene leaves out */
@@ -73,9 +78,10 @@ typedef struct {
     char *label;
     int parent; /* an earlier one, or -1 */
     bool is_graph;
-    guint n_boxes;   /* at any depth */
-    guint n_inner;   /* bodies, and modules with several boxes, directly in it */
-    bool only_wraps; /* all of them are in one inner module */
+    guint n_boxes;    /* at any depth */
+    guint n_inner;    /* bodies, and modules with several boxes, directly in it */
+    bool is_repeated; /* it is one of several blocks alike */
+    bool only_wraps;  /* all of them are in one inner module */
 } Cluster;
 
 typedef struct {
@@ -112,6 +118,7 @@ typedef struct {
 /* `nodes` are in node_compare order. Weights that are not among them go inside their users' boxes.
  * NULL if there would be too many boxes. */
 Scene *scene_new(const GPtrArray *nodes, const SceneStyle *style);
+Scene *scene_empty(void);
 void scene_free(Scene *scene);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scene, scene_free)
 

@@ -1,6 +1,7 @@
 #include "draw/scope.h"
 
 #include "draw/label.h"
+#include "draw/overview.h"
 
 enum { MAX_NEIGHBOURS = 12 };
 
@@ -204,8 +205,34 @@ static Scene *folded_scene(const Scope *scope, SceneStyle style, char **note) {
     return scene_new(set->nodes, &(SceneStyle){.within = scope->module});
 }
 
+/* For a model that is one delegate, that is the delegate's. */
+static Graph *largest_graph(const Model *model) {
+    g_autoptr(GPtrArray) graphs = model_graphs(model);
+    Graph *largest = graphs->pdata[0];
+    for (guint i = 1; i < graphs->len; i++)
+        largest =
+            ((Graph *)graphs->pdata[i])->n_nodes > largest->n_nodes ? graphs->pdata[i] : largest;
+    return largest;
+}
+
 Scene *scope_scene(const Scope *scope, guint max_boxes, char **note) {
     *note = NULL;
+    if (scope->abridgements) {
+        Scene *scene = overview_scene(scope->around  ? scope->around->graph
+                                      : scope->graph ? scope->graph
+                                                     : largest_graph(scope->model),
+                                      scope->abridgements);
+        /* The terminal draws no frames. */
+        for (guint i = 0; scope->around && i < scene->boxes->len; i++) {
+            const Cluster *block =
+                &g_array_index(scene->clusters, Cluster, scene_box(scene, i)->cluster);
+            if (block->is_repeated)
+                label_add(scene_box(scene, i), PART_NOTE, "%s", block->label);
+        }
+        if (scope->abridgements == OVERVIEW || !max_boxes || scene->boxes->len <= max_boxes)
+            return scene;
+        scene_free(scene);
+    }
     if (scope->around)
         return neighbourhood_scene(scope, max_boxes, note);
     SceneStyle style = {.folding = scope->folding, .within = scope->module, .max_boxes = max_boxes};
@@ -217,7 +244,7 @@ Scene *scope_scene(const Scope *scope, guint max_boxes, char **note) {
 
 char *scope_title(const Scope *scope) {
     g_autofree char *file = g_path_get_basename(scope->model->path);
-    if (scope->around)
+    if (scope->around && !scope->abridgements)
         return g_strdup_printf("%s, around %s", file, node_name(scope->around));
     if (!scope->module && !scope->graph)
         return g_steal_pointer(&file);

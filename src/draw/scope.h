@@ -13,6 +13,7 @@ typedef struct {
     const Module *module;
     Graph *graph; /* also narrows `module` */
     Folding folding;
+    unsigned abridgements; /* see overview.h; of a whole graph */
 } Scope;
 
 /* With more than `max_boxes` (0 for no limit), a neighbourhood is cut short and anything else is

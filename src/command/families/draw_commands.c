@@ -73,7 +73,12 @@ bool scope_from_words(Model *model, const Graph *near, const ScopeWords *words, 
         return fail(error, "a radius needs a tensor or node to draw around");
     if (words->around && words->module)
         return fail(error, "draw either a module or the part around a tensor");
+    if (words->abridgements && (words->around || words->module || words->depth != NOT_SAID))
+        return fail(
+            error,
+            "an overview is of a whole graph, with no module, depth or tensor to draw around");
     *scope = (Scope){.model = model,
+                     .abridgements = words->abridgements,
                      .radius = words->radius == NOT_SAID ? DEFAULT_RADIUS : words->radius,
                      .folding = {MAX(words->depth, 0)}};
     if (words->graph && !(near = scope->graph = model_find_graph(model, words->graph)))
@@ -107,6 +112,8 @@ static bool parse_word(const Model *model, char *word, ScopeWords *words, GError
         words->module = value + 1;
     else if (value && !model_find_module(model, word))
         return fail(error, ":dot has no option '%s' (around, radius, depth, module, graph)", word);
+    else if (strcmp(word, "overview") == 0 && !model_find_module(model, word))
+        words->abridgements = OVERVIEW;
     else if (strcmp(word, "all") != 0)
         words->module = word;
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "command/command.h"
+#include "draw/overview.h"
 #include "draw/scope.h"
 
 enum { NOT_SAID = -1 };
@@ -10,6 +11,7 @@ enum { NOT_SAID = -1 };
 typedef struct {
     char *around, *module, *graph;
     int radius, depth;
+    unsigned abridgements;
 } ScopeWords;
 
 /* Names are looked for in `near` first, which may be NULL. */

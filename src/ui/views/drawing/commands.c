@@ -67,15 +67,23 @@ static bool run_pan(const Invocation *call, GError **error) {
     return view && fail(error, ":pan takes up, down, left or right");
 }
 
-static bool run_overview(const Invocation *call, GError **error) {
+static bool toggle_in_drawing(const Invocation *call, void (*toggle)(View *view), GError **error) {
     Ui *ui = ui_of(call, error);
     if (!ui)
         return false;
     View *view = view_find(ui, &drawing_view_type);
     if (view)
         view_raise(view);
-    drawing_view_toggle_overview(view ? view : drawing_view_open(ui));
+    toggle(view ? view : drawing_view_open(ui));
     return true;
+}
+
+static bool run_overview(const Invocation *call, GError **error) {
+    return toggle_in_drawing(call, drawing_view_toggle_overview, error);
+}
+
+static bool run_architecture(const Invocation *call, GError **error) {
+    return toggle_in_drawing(call, drawing_view_toggle_abridged, error);
 }
 
 static bool run_close_module(const Invocation *call, GError **error) {
@@ -122,6 +130,8 @@ static bool show_diff(const Invocation *call, Diff *diff, Model *other) {
 void drawing_commands_register(void) {
     static const Command commands[] = {
         {"draw", "", "Switch between listing and drawing", run_draw},
+        {"architecture", "",
+         "Draw the whole graph on a page, with repeated blocks once, or go back", run_architecture},
         {"overview", "", "Draw the whole graph with its modules closed, or go back", run_overview},
         {"close-module", "", "Close the module around the selected box", run_close_module},
         {"widen", "", "Draw more of the neighbourhood", run_widen},

@@ -1,6 +1,6 @@
 #include "ui/views/drawing/drawing_view.h"
 
-#include "draw/scene.h"
+#include "draw/overview.h"
 #include "format/text/text.h"
 #include "ui/views/drawing/canvas.h"
 
@@ -118,7 +118,9 @@ static void draw(View *view, Surface surface) {
 
 static void title(View *view, Line *line) {
     const Drawing *drawing = view->state;
-    if (drawing->overview)
+    if (drawing->scope.abridgements)
+        line_add(line, STYLE_BAR, "architecture");
+    else if (drawing->overview)
         line_add(line, STYLE_BAR, "overview");
     else
         line_addf(line, STYLE_BAR, "drawing, radius %d", drawing->scope.radius);
@@ -271,8 +273,16 @@ bool drawing_view_fold(View *view, GError **error) {
     return true;
 }
 
+void drawing_view_toggle_abridged(View *view) {
+    Drawing *drawing = view->state;
+    drawing->scope.abridgements ^= OVERVIEW;
+    drawing->stale = true;
+    drawing->holds_place = false;
+}
+
 void drawing_view_toggle_overview(View *view) {
     Drawing *drawing = view->state;
+    drawing->scope.abridgements = 0;
     drawing->overview = !drawing->overview;
     if (drawing->overview)
         drawing->near_radius = drawing->scope.radius;
@@ -292,6 +302,7 @@ void drawing_view_widen(View *view, int steps) {
     int radius = drawing->overview ? drawing->near_radius : drawing->scope.radius;
     drawing->scope.radius = CLAMP((radius ? radius : 3) + steps, 1, MAX_RADIUS);
     drawing->overview = false;
+    drawing->scope.abridgements = 0;
     drawing->stale = true;
 }
 

@@ -15,4 +15,5 @@ void drawing_view_pan(View *view, Move move);
 /* Closes the innermost open module around the selection. */
 bool drawing_view_fold(View *view, GError **error);
 /* Switches between the neighbourhood and the whole graph with its modules closed. */
+void drawing_view_toggle_abridged(View *view);
 void drawing_view_toggle_overview(View *view);

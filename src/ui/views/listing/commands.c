@@ -211,6 +211,14 @@ static bool run_filter(Ui *ui, const Invocation *call, GError **error) {
     return true;
 }
 
+static bool run_fold_quantization(Ui *ui, const Invocation *call, GError **error) {
+    static const char folded[] = "qdq=false";
+    const Listing *listing = ((const View *)ui->views->pdata[0])->state;
+    Invocation filtering = *call;
+    filtering.text = listing->filter && g_str_equal(listing->filter_text, folded) ? "" : folded;
+    return run_filter(ui, &filtering, error);
+}
+
 static bool run_sort(Ui *ui, const Invocation *call, GError **error) {
     static const char *const keys[] = {"graph", "bytes", "name", "op", "measure", NULL};
     View *view = ui->views->pdata[0];
@@ -262,6 +270,8 @@ void listing_commands_register(void) {
         {run_fold_level,
          {"fold-level", "N|+|-", "Fold the modules below a depth, or one level more or less",
           .min_args = 1, .max_args = 1}},
+        {run_fold_quantization,
+         {"fold-quantization", "", "Hide the quantize and dequantize nodes, or show them again"}},
         {run_filter,
          {"filter", "[CONDITION]...",
           "List only what matches, as in layout!=contiguous; by op, dtype, layout, symbol, module "
