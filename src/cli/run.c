@@ -1,17 +1,20 @@
 #include "cli/cli.h"
 #include "cli/json.h"
+#include "command/command.h"
 #include "command/recipe.h"
 #include "command/step_diff.h"
 #include "draw/export.h"
 #include "pass/runner.h"
 #include <errno.h>
 
-static char **specs, *output, *recipe, *drawings;
+static char **specs, **commands, *output, *recipe, *drawings;
 static gboolean show_diff;
 
 static const GOptionEntry options[] = {
     {"pass", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &specs,
      "Apply a pass, or a .lua file; may be repeated", "PASS"},
+    {"command", 'c', 0, G_OPTION_ARG_FILENAME_ARRAY, &commands,
+     "Make an edit, as after `:`, before the passes; may be repeated", "COMMAND"},
     {"recipe", 0, 0, G_OPTION_ARG_FILENAME, &recipe, "Replay a saved recipe first", "FILE"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Save here; without it nothing is saved",
      "OUT"},
@@ -93,6 +96,9 @@ static bool apply(Session *session, Report *report) {
     g_autoptr(GError) error = NULL;
     if (recipe && !recipe_replay(session, recipe, &error))
         fail(&report->error, "%s", error->message);
+    for (char **command = commands; command && *command && !report->error; command++)
+        if (!command_run(session, *command, &error))
+            fail(&report->error, "%s: %s", session->model->path, error->message);
     session->frontend = speaking;
     for (char **spec = specs; spec && *spec && !report->error; spec++) {
         PassResult *result = pass_run(session->model, *spec, &report->error);

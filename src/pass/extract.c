@@ -21,6 +21,8 @@ static Value *find_named(Request *request, const Model *model, const char *name,
         bool is_prefixed = g_str_has_prefix(name, graph->name) && name[length] == '/';
         Value *value = graph_find_value(graph, name);
         value = value || !is_prefixed ? value : graph_find_value(graph, name + length + 1);
+        const Node *node = value ? NULL : graph_find_node(graph, name);
+        value = node ? node_result(node) : value;
         if (value && !graph->parent && (!request->graph || request->graph == graph)) {
             request->graph = graph;
             return value;
@@ -31,7 +33,7 @@ static Value *find_named(Request *request, const Model *model, const char *name,
     if (path)
         fail(error, "%s is in %s; name tensors of one top-level graph", name, path);
     else
-        fail(error, "no tensor is named '%s'; `dimscope tensors` lists the names", name);
+        fail(error, "no tensor or node is named '%s'; `dimscope tensors` lists the names", name);
     return NULL;
 }
 

@@ -127,3 +127,13 @@ def test_a_recipe_names_the_line_that_fails(graph, tmp_path):
     assert "deep" in run("run", graph, "--recipe", recipe, status=2).stderr
     recipe.write_text("# dimscope recipe 2\n")
     assert "newer dimscope" in run("run", graph, "--recipe", recipe, status=2).stderr
+
+
+def test_run_makes_edits_and_extract_takes_a_node(tmp_path):
+    model, out = tmp_path / "model.dsg", tmp_path / "out.dsg"
+    model.write_text(
+        "dimscope 1\ninput x: f32[2]\ny = aten.clamp.default(x, 0, 1) @name(bound)\n"
+        "z = aten.neg.default(y)\noutput z\n"
+    )
+    run("run", model, "-c", "set-arg y min=2 max=3", "-p", "extract to=bound", "-o", out)
+    assert "min=2, max=3" in out.read_text() and "aten.neg" not in out.read_text()

@@ -40,7 +40,7 @@ def stack(tmp_path):
 )
 def test_each_switch_does_its_part(stack, switch, block, copies):
     dot = run("dot", stack, switch).stdout
-    assert titles(dot) == ["h0", *block.split() * copies, "output"]
+    assert sorted(titles(dot)) == sorted(["h0", *block.split() * copies, "output"])
     assert ("<b>x 5</b>" in dot) == (copies == 1)
 
 

@@ -123,7 +123,7 @@ TEST(bad_cuts_are_refused) {
     expect_refusal("extract to=nope",
                    "input x: f32[2, 3]\n"
                    "output x\n",
-                   "no tensor is named 'nope'");
+                   "no tensor or node is named 'nope'");
     expect_refusal("extract to=x",
                    "input x: f32[2, 3]\n"
                    "output x\n",
