@@ -132,7 +132,6 @@ Lowered *lower_model(Model *model, const Python *python, const char *output, GEr
         return NULL;
     Target target = target_of(model_program(model, 0));
     request_text(bridge, "backend", target.backend ? target.backend->name : NULL);
-    request_bool(bridge, "is_edge", target.is_decomposed);
     request_namespaces(bridge, model, NULL);
     request_begin_object(bridge, "file");
     request_file(bridge, path, model->path);
@@ -161,6 +160,11 @@ static guint count_fallen(const Lowered *lowered, bool conversions) {
     return count;
 }
 
+/* Cortex-M has kernels of its own, and no delegate. */
+static bool has_own_kernel(const Lowered *lowered, const Placing *placing) {
+    return lowered->has_backend && !placing->partition && !placing->fell_back;
+}
+
 char *lowered_summary(const Lowered *lowered, int earlier) {
     const Node *culprit = lowered->culprit;
     if (lowered->failure && culprit)
@@ -171,7 +175,12 @@ char *lowered_summary(const Lowered *lowered, int earlier) {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "lowered %s", lowered->caption);
     guint fallen = count_fallen(lowered, false), conversions = count_fallen(lowered, true);
-    if (lowered->has_backend)
+    guint own = 0;
+    for (guint i = 0; i < lowered->placings->len; i++)
+        own += has_own_kernel(lowered, placing_at(lowered, i));
+    if (own)
+        g_string_append_printf(text, ": %u node%s in its kernels", own, plural(own));
+    else if (lowered->has_backend)
         g_string_append_printf(text, ": %d partition%s", lowered->partitions,
                                plural(lowered->partitions));
     if (earlier >= 0 && earlier != lowered->partitions)
@@ -225,14 +234,12 @@ void lowered_measure(const Lowered *lowered, Model *model) {
         const Placing *placing = placing_at(lowered, i);
         bool flagged = placing->fell_back && !placing_is_conversion(placing);
         bool inside = placing->partition && !placing->fell_back;
-        g_autofree char *number = g_strdup_printf("%d", placing->partition);
-        g_autofree char *partly = g_strdup_printf("%d+cpu", placing->partition);
+        g_autofree char *place =
+            placing->partition
+                ? g_strdup_printf("%d%s", placing->partition, inside ? "" : "+cpu")
+                : g_strdup(has_own_kernel(lowered, placing) ? "kernel" : "cpu");
         measure_set(partitions, placing->node,
-                    (Reading){inside ? (double)placing->partition : NAN,
-                              inside               ? number
-                              : placing->partition ? partly
-                                                   : "cpu",
-                              NULL, flagged});
+                    (Reading){inside ? (double)placing->partition : NAN, place, NULL, flagged});
         g_autofree char *reason = flagged || placing->reason ? reason_for(placing) : NULL;
         if (reason)
             measure_set(reasons, placing->node, (Reading){NAN, reason, NULL, flagged});
