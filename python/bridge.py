@@ -7,7 +7,7 @@ import os
 import sys
 
 # Nothing in the working folder may be imported: it often holds what came with a model.
-sys.path[1:] = [path for path in sys.path[1:] if os.path.realpath(path) != os.path.realpath(".")]
+sys.path[:] = [path for path in sys.path if os.path.realpath(path) != os.path.realpath(".")]
 sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
 sys.dont_write_bytecode = True
 

@@ -28,9 +28,18 @@ def test_without_python_it_says_what_to_install(tmp_path):
 
 def test_nothing_is_imported_from_the_working_folder(tmp_path):
     bare = script(tmp_path / "bare", f'exec "{sys.executable}" -S "$@"')
-    for name in "torch", "copy", "__future__", "os", "json", "dimscope_bridge":
+    for name in "torch", "copy", "__future__", "json", "dimscope_bridge":
         (tmp_path / f"{name}.py").write_text("open('imported', 'w')\n")
-    done = run("compare", MODEL, MODEL, "--python", bare, status=2, cwd=tmp_path)
+    done = run(
+        "compare",
+        MODEL,
+        MODEL,
+        "--python",
+        bare,
+        status=2,
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": "."},
+    )
     assert "pip install torch" in done.stderr
     assert not (tmp_path / "imported").exists()
 

@@ -19,7 +19,7 @@ LAYERS = """{"pairs": [{"tried": ["one"], "layers_on": "one",
 def test_errors_show_in_the_listing_the_drawing_filters_and_lua(tui, tmp_path):
     screen = tui(MODEL, size=(110, 40))
     screen.command(f"compare {MODEL} {answering(tmp_path, LAYERS)}")
-    screen.wait("ERROR", "first off: max_pool2d", row("1.0e-03*", "20.0 dB", "max_pool2d"))
+    screen.wait("ERROR", "first off: max_pool2d", row("1.0e-03", "20.0 dB*", "max_pool2d"))
     screen.type("!").wait(row(">", "max_pool2d"), "the first that is off")
     screen.type("v").wait("error 1.0e-03 *", "error 5.0e-01")
     drawing = screen.screen(colours=True)

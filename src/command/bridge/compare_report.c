@@ -121,7 +121,7 @@ char *comparison_summary(const Comparison *comparison) {
 static char *note_on(const Comparison *comparison, const Gap *gap, Side side) {
     GString *note = g_string_new(gap == comparison->first ? "the first that is off"
                                  : gap->same              ? "within the tolerance"
-                                                          : "off");
+                                                          : "beyond the tolerance");
     const Value *own = gap->values[side], *other = gap->values[!side];
     if (gap->fault)
         g_string_append_printf(note, "; %s", gap->fault);

@@ -235,9 +235,8 @@ void lowered_measure(const Lowered *lowered, Model *model) {
         bool flagged = placing->fell_back && !placing_is_conversion(placing);
         bool inside = placing->partition && !placing->fell_back;
         g_autofree char *place =
-            placing->partition
-                ? g_strdup_printf("%d%s", placing->partition, inside ? "" : "+cpu")
-                : g_strdup(has_own_kernel(lowered, placing) ? "kernel" : "cpu");
+            placing->partition ? g_strdup_printf("%d%s", placing->partition, inside ? "" : "+cpu")
+                               : g_strdup(has_own_kernel(lowered, placing) ? "kernel" : "cpu");
         measure_set(partitions, placing->node,
                     (Reading){inside ? (double)placing->partition : NAN, place, NULL, flagged});
         g_autofree char *reason = flagged || placing->reason ? reason_for(placing) : NULL;

@@ -30,19 +30,22 @@ void readings_add_headings(Line *line, const Model *model) {
 
 void readings_add_cells(Line *line, const Model *model, const Node *first, const Node *last) {
     const Measure *measure;
+    bool flagged = false;
+    int start = line->width;
     for (int i = 0; (measure = measure_shown(model, i)); i++) {
         if (!is_column(measure))
             continue;
         const Reading *worst = NULL;
-        bool flagged = false;
         for (const Node *node = first; node; node = node == last ? NULL : node->next) {
             const Reading *reading = measure_reading(measure, node);
             worst = measure_worse(measure, worst, reading);
             flagged = flagged || (reading && reading->flagged);
         }
-        line_addf(line, worst ? style_of(model, measure, worst) : STYLE_PLAIN, "%*s%c",
-                  width_of(measure), worst ? worst->text : "", flagged && i == 0 ? '*' : ' ');
+        line_addf(line, worst ? style_of(model, measure, worst) : STYLE_PLAIN, "%s%*s",
+                  line->width > start ? " " : "", width_of(measure), worst ? worst->text : "");
     }
+    if (line->width > start)
+        line_add(line, STYLE_HEADING, flagged ? "*" : " ");
 }
 
 void readings_add_sentences(Line *line, const Node *node, int width) {
