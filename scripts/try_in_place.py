@@ -241,8 +241,8 @@ def main() -> None:
             rows[" ".join(found)].append(name)
     print(HEADING)
     print("executorch-" + ".".join(version("executorch").split(".")[:2]))
-    for found, names in sorted(rows.items()):
-        print(found, " ".join(names), sep="\t")
+    for listed, names in sorted(rows.items()):
+        print(listed, " ".join(names), sep="\t")
 
 
 if __name__ == "__main__":

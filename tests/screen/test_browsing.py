@@ -118,10 +118,11 @@ def test_a_finding_is_marked_explained_and_fixed(net):
     net.keys("q").wait("findings", absent=["dead-code"])
 
 
-def test_a_pte_shows_its_plan_and_refuses_edits(tui):
+def test_a_pte_shows_its_plan_before_and_after(tui):
     terminal = tui(FIXTURES / "device/softmax_channels_last.pte")
     terminal.keys("M").wait(row("Arena 1", "lower bound"), "Alive at the peak")
-    terminal.keys("q", "x").wait(".pt2")
+    terminal.command("pass legalize-dim-order").wait("step 1 of 1")
+    terminal.command("memory").wait("Before: arena 1", "After: arena 1")
 
 
 def test_help_follows_the_key_map(tui, private_home):
