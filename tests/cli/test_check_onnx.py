@@ -27,6 +27,7 @@ def check(tmp_path, opset, lines, *options):
         (13, "y: ? = onnx.Softmax(x, axis=2)", "no dim 2", "Correct its arguments"),
         (13, "input z: f32[2]\ny: ? = onnx.Add(x, z)", "z: f32[2]", "Correct its arguments"),
         (13, "y: f16[n, 3] = onnx.Relu(x)", "stored as float16", "infer-shapes"),
+        (13, "y = onnx.Mod(x, x)", "only with fmod=1", "Floor"),
         (99, "y = onnx.Relu(x)", "has opset 99", "earlier opset"),
     ],
 )

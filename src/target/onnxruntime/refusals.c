@@ -223,7 +223,14 @@ Refusal onnxruntime_refuses_call(const Node *node) {
     const Schema *schema = schema_of(node);
     if (!schema || g_strcmp0(row.verdict, "absent") == 0)
         return refuse_unknown(node);
-    int64_t layout = 0;
+    enum { FLOOR_MOD_OF_FLOATS = 28 };
+    int64_t layout = 0, fmod = 0;
+    if (record_of(node)->math == MATH_MOD && opset_of(node) < FLOOR_MOD_OF_FLOATS &&
+        node->operands && dtype_category(node->operands->value->type->dtype) == CATEGORY_FLOAT &&
+        arg_as_int(schema_arg(node, "fmod"), &fmod) && !fmod)
+        return (Refusal){g_strdup_printf("%s takes floats only with fmod=1 before opset %d.",
+                                         node->op, FLOOR_MOD_OF_FLOATS),
+                         g_strdup("Compute it as a - b*Floor(a/b), or export for that opset.")};
     if (family_of(node) == FAMILY_RECURRENT && arg_as_int(node_arg(node, "layout"), &layout) &&
         layout)
         return (Refusal){
