@@ -43,7 +43,7 @@ TEST(what_may_be_false_is_only_shown) {
 TEST(a_pool_takes_an_operand_that_is_smaller_than_its_kernel) {
     const char *pool = "input z: f32[1, 1, %s]\ny = onnx.MaxPool(z, kernel_shape=[3], strides=[2])";
     static const char *const cases[][2] = {
-        {"1", "f32[1, 1, 0]"}, {"2", "f32[1, 1, 1]"}, {"m", "f32[1, 1, ~(m - 1)//2]"}};
+        {"1", "f32[1, 1, 0]"}, {"2", "f32[1, 1, 1]"}, {"m", "f32[1, 1, ~max(1, (m - 1)//2)]"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *body = g_strdup_printf(pool, cases[i][0]);
         assert_type(body, cases[i][1]);

@@ -68,8 +68,12 @@ def is_valid(model):
 
 
 def keeps_to_the_specification(model, values):
-    """ONNX Runtime does not look at the other dims of an empty operand of Concat."""
+    """ONNX Runtime does not look at the other dims of an empty operand of Concat, and it makes up
+    a size for a -1 beside a 0."""
     for node in model.graph.node:
+        if node.op_type == "Reshape" and -1 in (target := values.get(node.input[1], ())):
+            if 0 in numpy.array(values[node.output[0]].shape)[target != -1]:
+                return False
         if node.op_type == "Concat" and node.input[0] in values:
             shapes = [values[name].shape for name in (*node.input, *node.output) if name in values]
             if len({tuple(numpy.delete(shape, node.attribute[0].i)) for shape in shapes}) > 1:

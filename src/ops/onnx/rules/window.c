@@ -107,10 +107,11 @@ static Sym pool_positions(Site *site, Window window, Sym size) {
         return sym_add(rounds_up ? sym_min(steps, limit) : steps, one);
     }
     Sym usual = window_positions(site->inference, window, size, rounds_up);
-    if (!room || rounds_up || sym_is(window.stride, 1) || site_assumes(site, sym_le(zero, room)))
+    if (!room || rounds_up || sym_is(window.stride, 1) || site->node->graph->model->assuming ||
+        range_always(site->ranges, sym_le(zero, room)))
         return usual;
-    bool is_near = range_always(site->ranges, sym_lt(sym_neg(window.stride), room));
-    return is_near ? sym_add(sym_floor_div(sym_max(room, zero), window.stride), one) : NULL;
+    /* So it gives one position, unless the operand is short by a whole stride. */
+    return site_assumes(site, sym_lt(sym_neg(window.stride), room)) ? sym_max(usual, one) : NULL;
 }
 
 static bool slide(Site *site, Type *image, const Type *weight) {
