@@ -96,7 +96,6 @@ static void disturb_users(Propagator *self, const Value *value) {
 
 static void disturb_by_rewiring(Propagator *self, const Edit *edit) {
     const Value *old = edit->operand.value, *now = edit->operand.use->value;
-    remember(self->former_types, edit->operand.use, first_type(self, old));
     /* Rules may read a constant's values. */
     if (old->type != now->type || first_type(self, old) != now->type || old->storage ||
         now->storage)
@@ -149,6 +148,12 @@ static void look_at_new_edits(Propagator *self) {
             remember(self->first_types, edit->value, edit->typing.type);
         if ((edit->kind == EDIT_LINK || edit->kind == EDIT_MOVE) && dequeue(self, edit->node))
             g_ptr_array_add(moved ? moved : (moved = g_ptr_array_new()), edit->node);
+    }
+    /* First, or a rewired use would be taken to have had the former type of its new value. */
+    for (guint i = self->cursor; i < edits->len; i++) {
+        const Edit *edit = &g_array_index(edits, Edit, i);
+        if (edit->kind == EDIT_USE)
+            remember(self->former_types, edit->operand.use, first_type(self, edit->operand.value));
     }
     for (guint i = 0; moved && i < moved->len; i++)
         enqueue(self, moved->pdata[i]);

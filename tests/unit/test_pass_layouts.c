@@ -89,6 +89,18 @@ TEST(a_result_that_a_turn_leaves_alone_is_turned_for_its_reader) {
     assert_contains(text, "Sub(transpose, x)");
 }
 
+TEST(an_unknown_operator_after_a_turn_sees_no_change) {
+    expect_rewrite("fuse-permutes",
+                   "program model onnx opset 13\n"
+                   "input x: f32[2, 3]\n"
+                   "a = onnx.Transpose(x)\n"
+                   "b = onnx.Relu(a)\n"
+                   "c = onnx.Transpose(b)\n"
+                   "y: f32[2, 3] = my.Op(c)\n"
+                   "output y\n",
+                   "b = Relu(x); y = Op(b); output(y)", "2 of 2");
+}
+
 TEST(a_permute_goes_where_the_tensor_is_smallest) {
     expect_rewrite("fuse-permutes",
                    "program model onnx opset 11\n"
@@ -353,6 +365,7 @@ int main(void) {
         cmocka_unit_test(what_back_ends_need_in_place_is_not_turned),
         cmocka_unit_test(only_images_become_channels_last),
         cmocka_unit_test(two_permutes_become_one),
+        cmocka_unit_test(an_unknown_operator_after_a_turn_sees_no_change),
         cmocka_unit_test(a_result_that_a_turn_leaves_alone_is_turned_for_its_reader),
         cmocka_unit_test(permutes_that_do_work_stay),
         cmocka_unit_test(cancelled_copies_still_give_a_new_tensor),
