@@ -121,7 +121,7 @@ def test_a_finding_is_marked_explained_and_fixed(net):
 def test_a_pte_shows_its_plan_before_and_after(tui):
     terminal = tui(FIXTURES / "device/softmax_channels_last.pte")
     terminal.keys("M").wait(row("Arena 1", "lower bound"), "Alive at the peak")
-    terminal.command("pass legalize-dim-order").wait("step 1 of 1")
+    terminal.command("pass plan-memory in_place=false alignment=256").wait("step 1 of 1")
     terminal.command("memory").wait("Before: arena 1", "After: arena 1")
 
 
