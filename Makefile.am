@@ -183,9 +183,11 @@ libdimscope_a_SOURCES = \
 	src/target/executorch/kernel_call.c src/target/executorch/kernel_call.h \
 	src/target/executorch/lowering.c src/target/executorch/lowering.h \
 	src/target/executorch/lowering_state.h \
+	src/target/executorch/op_table.c src/target/executorch/op_table.h \
 	src/target/executorch/prediction.c \
 	src/target/executorch/release.c src/target/executorch/release.h \
 	src/target/executorch/settle.c src/target/executorch/settle.h \
+	src/target/executorch/support.c src/target/executorch/support.h \
 	src/target/executorch/memory/in_place.c src/target/executorch/memory/in_place.h \
 	src/target/executorch/memory/order.c \
 	src/target/executorch/memory/overlap.c src/target/executorch/memory/overlap.h \
@@ -347,6 +349,7 @@ libdimscope_a_SOURCES = \
 	src/check/runner.c \
 	src/check/wording.c \
 	src/check/rules/always_empty.c \
+	src/check/rules/buffer_state.c \
 	src/check/rules/cancelling_permutes.c \
 	src/check/rules/constant_dim_order.c \
 	src/check/rules/dead_code.c \
@@ -356,6 +359,7 @@ libdimscope_a_SOURCES = \
 	src/check/rules/idle_partition.c \
 	src/check/rules/input_contract.c \
 	src/check/rules/invalid_strides.c \
+	src/check/rules/kernels.c \
 	src/check/rules/memory_overlap.c \
 	src/check/rules/not_checked.c \
 	src/check/rules/only_constant_empty.c \
@@ -498,7 +502,13 @@ TABLES = \
 	src/ops/xnnpack/operators.tsv \
 	src/target/executorch/1.5/decompositions.tsv \
 	src/target/executorch/1.5/kernels.tsv \
+	src/target/executorch/1.6/decompositions.tsv \
+	src/target/executorch/1.6/exporter.tsv \
 	src/target/executorch/1.6/in_place.tsv \
+	src/target/executorch/1.6/kernels.tsv \
+	src/target/executorch/1.6/needs.tsv \
+	src/target/executorch/1.6/refusals.tsv \
+	src/target/executorch/backends.tsv \
 	src/target/onnxruntime/support.tsv
 
 BUILT_SOURCES = $(TABLES:.tsv=.inc)

@@ -3,6 +3,7 @@
 #include "analysis/cost/cost.h"
 #include "analysis/cost/precision.h"
 #include "analysis/layout/axes.h"
+#include "analysis/layout/strides.h"
 #include "ops/quantization.h"
 #include <inttypes.h>
 
@@ -99,9 +100,17 @@ static Datum get_strides(const Value *value) {
     return knows_one ? dims(value->type->rank, value->type->strides) : text(NULL);
 }
 
+static Ties shown_ties;
+
+void fields_follow_ties(Ties ties) {
+    shown_ties = ties;
+}
+
 static Datum get_dim_order(const Value *value) {
     Datum datum = {DATUM_ORDER, value->type->rank};
-    return type_dim_order(value->type, value_ranges(value), datum.order) ? datum : text(NULL);
+    return strides_recorded_order(value->type, value_ranges(value), shown_ties, datum.order)
+               ? datum
+               : text(NULL);
 }
 
 static void describe_order(GString *out, const Value *value) {

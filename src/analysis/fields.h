@@ -65,3 +65,6 @@ const TensorField *field_find(const char *name, unsigned uses);
 void field_append(GString *out, const TensorField *field, const Value *value);
 /* Appends nothing for what is not known, and of a record the text of its first member. */
 void datum_append(GString *out, const Datum *datum);
+
+/* Scripts rely on `dim_order`, so it follows a later rule only when the user names that release. */
+void fields_follow_ties(Ties ties);

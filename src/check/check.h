@@ -25,7 +25,7 @@ typedef struct {
     /* Called for each graph, bodies too. It leaves the model as it was. */
     bool (*run)(CheckContext *context, Graph *graph, GError **error);
     const char *file; /* where a scripted rule comes from */
-    void *data;       /* a scripted rule's own */
+    void *data;       /* the rule's own */
 } Rule;
 
 const Rule *check_current_rule(const CheckContext *context);
@@ -53,5 +53,11 @@ GPtrArray *check_run_with_inputs(Model *model, char *const *inputs, GError **err
 const char *severity_name(Severity severity);
 /* "forward 0:7", "model conv2d_1". Neither text is printable yet; the caller frees it. */
 char *finding_place(const Finding *finding);
+/* The words that choose the target which it is about. The caller frees it. */
+char *finding_target(const Finding *finding);
+/* Findings of one kind, as arrays in the order of their first. The caller unrefs the whole. */
+GPtrArray *findings_group(const GPtrArray *findings);
+/* "Also at a, b, c and 7 more.", for a group's later findings. The caller frees it. */
+char *findings_other_places(const GPtrArray *group);
 /* "1 error, 3 notes". It never calls clean what was not checked. */
 char *check_summary(const GPtrArray *findings);

@@ -4,6 +4,12 @@
 // clang-format off
 #define BUILT_IN_RULES(RULE) \
     RULE(memory_overlap) \
+    RULE(missing_kernel) \
+    RULE(kernel_dtype) \
+    RULE(kernel_argument) \
+    RULE(kernel_empty) \
+    RULE(delegate_refuses) \
+    RULE(buffer_state) \
     RULE(kernel_dim_order) \
     RULE(silent_dim_order) \
     RULE(exporter_copy) \
@@ -29,6 +35,7 @@
     RULE(bad_scale) \
     RULE(dead_code) \
     RULE(input_contract) \
+    RULE(newer_release) \
     RULE(not_checked)
 // clang-format on
 

@@ -2,6 +2,7 @@
 #include "base/printable.h"
 #include "cli/cli.h"
 #include "cli/json.h"
+#include "target/target.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 enum { NARROWEST = 40, WIDEST = 110 };
 
 static char **inputs, **disabled;
+static gboolean shows_all;
 
 static const GOptionEntry options[] = {
     {"input", 'i', 0, G_OPTION_ARG_STRING_ARRAY, &inputs,
@@ -18,6 +20,8 @@ static const GOptionEntry options[] = {
      "NAME=SIZES[/STRIDES]"},
     {"disable", 'd', 0, G_OPTION_ARG_STRING_ARRAY, &disabled,
      "Switch rules off (`dimscope rules` lists them); may be repeated", "RULE[,RULE]..."},
+    {"all", 'a', 0, G_OPTION_ARG_NONE, &shows_all,
+     "Print every finding, not only the first of each kind"},
     {NULL},
 };
 
@@ -26,9 +30,11 @@ static void print_json(const GPtrArray *findings) {
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
         g_autofree char *graph = graph_path(finding->graph);
+        g_autofree char *target = finding_target(finding);
         json_begin_object(NULL);
         json_string("rule", finding->rule);
         json_string("severity", severity_name(finding->severity));
+        json_string("target", target);
         json_string("graph", graph);
         json_string("tensor", finding->tensor ? finding->tensor->name : NULL);
         json_string("instruction", finding->node ? finding->node->instruction : NULL);
@@ -69,14 +75,19 @@ static void print_paragraph(const char *label, const char *text, int width) {
     putchar('\n');
 }
 
-static void print_heading(const Finding *finding, bool colour) {
+static void print_heading(const Finding *finding, guint count, bool colour) {
     static const char *const colours[] = {"\033[1;36m", "\033[1;33m", "\033[1;31m"};
     g_autofree char *place = finding_place(finding);
     const char *source = finding->node && finding->node->source ? finding->node->source : "";
     g_autofree char *line = g_strndup(source, strcspn(source, "\n"));
     printf("%s%s%s", colour ? colours[finding->severity] : "", severity_name(finding->severity),
            colour ? "\033[m" : "");
-    cli_line(*line ? ": %s at %s (%s)" : ": %s at %s%s", finding->rule, place, line);
+    g_autofree char *target = finding_target(finding);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, *line ? "%s at %s (%s)" : "%s at %s%s", finding->rule, place, line);
+    if (count > 1)
+        g_string_append_printf(text, ", 1 of %u", count);
+    cli_line(": %s [%s]", text->str, target);
 }
 
 static void print_text(const Model *model, const GPtrArray *findings) {
@@ -84,10 +95,16 @@ static void print_text(const Model *model, const GPtrArray *findings) {
     bool colour =
         isatty(STDOUT_FILENO) && !(plain && *plain) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     int width = line_width();
-    for (guint i = 0; i < findings->len; i++) {
-        const Finding *finding = findings->pdata[i];
-        print_heading(finding, colour);
+    g_autoptr(GPtrArray) groups = shows_all ? NULL : findings_group(findings);
+    for (guint i = 0; i < (groups ? groups : findings)->len; i++) {
+        const GPtrArray *group = groups ? groups->pdata[i] : NULL;
+        const Finding *finding = group ? group->pdata[0] : findings->pdata[i];
+        print_heading(finding, group ? group->len : 1, colour);
         print_paragraph("", finding->message, width);
+        if (group && group->len > 1) {
+            g_autofree char *others = findings_other_places(group);
+            print_paragraph("", others, width);
+        }
         if (finding->fix)
             print_paragraph(" fix:", g_strcmp0(finding->fix, last_fix) ? finding->fix : "As above.",
                             width);
@@ -95,6 +112,10 @@ static void print_text(const Model *model, const GPtrArray *findings) {
         putchar('\n');
     }
     g_autofree char *summary = check_summary(findings);
+    Target target = target_of(model_program(model, 0));
+    g_autofree char *name = target_name(&target);
+    cli_line("For %s%s", name,
+             groups && groups->len < findings->len ? "; --all prints every finding." : ".");
     cli_line("%s: %s", model->path, summary);
 }
 

@@ -4,7 +4,7 @@
 #include "command/bridge/bridge.h"
 #include "command/families/families.h"
 #include "script/script.h"
-#include "target/target.h"
+#include "target/executorch/support.h"
 #include "ui/ui.h"
 #include <string.h>
 #include <unistd.h>
@@ -22,7 +22,7 @@ static const Subcommand *const subcommands[] = {
 };
 
 static gboolean wants_help, wants_version, wants_demo, wants_json, skip_config;
-static char **plugins, **targets;
+static char **plugins, **targets, **kernel_files[2];
 
 static const GOptionEntry json_options[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print JSON"},
@@ -34,6 +34,10 @@ static const GOptionEntry target_options[] = {
      "The runtime (executorch-1.5, executorch-1.6, onnxruntime) or the back end (xnnpack, "
      "cortex-m, tosa, ethos-u55, ethos-u85, vulkan); may be repeated",
      "NAME"},
+    {"kernels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &kernel_files[false],
+     "The kernels that your build of ExecuTorch adds, or is limited to", "YAML"},
+    {"without-kernels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &kernel_files[true],
+     "The kernels that it leaves out", "YAML"},
     {NULL},
 };
 
@@ -172,6 +176,14 @@ static bool check_operands(const Subcommand *subcommand, const GPtrArray *operan
                 title);
 }
 
+static bool choose_target(GError **error) {
+    for (int leave_out = 0; leave_out <= 1; leave_out++)
+        for (char **path = kernel_files[leave_out]; path && *path; path++)
+            if (!support_read_kernels(*path, leave_out, error))
+                return false;
+    return !targets || target_choose(targets, NULL, error);
+}
+
 static ExitStatus run(const Subcommand *subcommand, char **operands, const char *data_dir,
                       GError **error) {
     bool on_screen = subcommand == &view_subcommand && isatty(STDOUT_FILENO);
@@ -218,8 +230,7 @@ ExitStatus cli_dispatch(char **arguments, const char *data_dir, const char *vers
     g_autofree char *demo = g_build_filename(data_dir, "demo", "demo.pt2", NULL);
     if (wants_demo)
         g_ptr_array_insert(words, 0, demo);
-    if (!check_operands(subcommand, words, error) ||
-        (targets && !target_choose(targets, NULL, error)))
+    if (!check_operands(subcommand, words, error) || !choose_target(error))
         return EXIT_TROUBLE;
     g_ptr_array_add(words, NULL);
     return run(subcommand, (char **)words->pdata, data_dir, error);

@@ -1,5 +1,8 @@
 #include "cli/cli.h"
 #include "cli/json.h"
+#include "target/executorch/release.h"
+
+#include <string.h>
 
 static void print_json(const Geometry *geometry, const int *order, const int64_t *regenerated,
                        const char *problem) {
@@ -26,8 +29,16 @@ static void explain_valid(const Geometry *geometry, const int *order, const int6
             cli_line("Dim %d has stride %" G_GINT64_FORMAT " and not %" G_GINT64_FORMAT
                      ", which is allowed because its size is 1.",
                      dim, geometry->strides[dim], regenerated[dim]);
-    if (!order_is_contiguous(geometry->rank, order) &&
-        !order_is_channels_last(geometry->rank, order))
+    Target target = target_of_executorch();
+    int recorded[MAX_RANK];
+    layout_recorded_order(geometry, target_ties(&target), recorded);
+    if (memcmp(order, recorded, sizeof *order * (size_t)geometry->rank) != 0)
+        cli_line(
+            "Dims of size 1 make these strides ambiguous. %s records them as channels-last (%s); "
+            "earlier releases record the order above, which most portable kernels refuse.",
+            target.runtime->title, geometry->rank == 4 ? "0,2,3,1" : "0,2,3,4,1");
+    else if (!order_is_contiguous(geometry->rank, order) &&
+             !order_is_channels_last(geometry->rank, order))
         cli_line("This order is neither contiguous nor channels-last, so most portable kernels "
                  "refuse it.");
 }
@@ -45,6 +56,10 @@ static void print_text(const Geometry *geometry, const int *order, const int64_t
         cli_line("valid        no: %s", problem);
     else if (order && regenerated)
         explain_valid(geometry, order, regenerated);
+    const Runtime *runtime = target_of_executorch().runtime;
+    if (!order && release_has_habit(runtime->release, EXPORTER_DROPS_ZERO_STRIDES))
+        cli_line("%s lowers a dense copy in its place; earlier releases raise an error.",
+                 runtime->title);
 }
 
 static ExitStatus run(char **operands, bool json, GError **error) {
@@ -62,7 +77,9 @@ static ExitStatus run(char **operands, bool json, GError **error) {
         return EXIT_TROUBLE;
     }
     int64_t regenerated[MAX_RANK];
-    bool has_order = layout_dim_order(&geometry, order);
+    Target target = target_of_executorch();
+    bool has_order = layout_recorded_order(
+        &geometry, target.is_named ? target_ties(&target) : TIES_BY_INDEX, order);
     bool has_strides =
         has_order && layout_regenerate(geometry.rank, geometry.sizes, order, regenerated);
     g_autofree char *problem = layout_why_invalid(&geometry);

@@ -6,6 +6,7 @@
 #include "command/session_files.h"
 #include "command/words.h"
 #include "format/output.h"
+#include "target/target.h"
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <stdlib.h>
@@ -20,6 +21,9 @@ bool recipe_save_from(const Session *session, guint first, const char *path, GEr
     if (output) {
         FILE *stream = output_stream(output);
         fprintf(stream, HEADER "%d\n", RECIPE_VERSION);
+        g_autofree char *choice = target_choice();
+        if (*choice)
+            fprintf(stream, "target %s\n", choice);
         for (guint i = first; i < history_position(session->model); i++)
             fprintf(stream, "\n" STEP_COMMENT "%u\n%s\n", i - first + 1,
                     history_step(session->model, i)->command);

@@ -113,6 +113,19 @@ bool layout_dim_order(const Geometry *geometry, int *order) {
     return find_zero_stride(geometry) < 0;
 }
 
+bool layout_recorded_order(const Geometry *geometry, Ties ties, int *order) {
+    int last[MAX_RANK];
+    int64_t strides[MAX_RANK];
+    if (!layout_dim_order(geometry, order))
+        return false;
+    if (ties == TIES_TO_CHANNELS_LAST && !order_is_contiguous(geometry->rank, order) &&
+        order_channels_last(geometry->rank, last) &&
+        layout_regenerate(geometry->rank, geometry->sizes, last, strides) &&
+        memcmp(strides, geometry->strides, sizeof *strides * (size_t)geometry->rank) == 0)
+        order_channels_last(geometry->rank, order);
+    return true;
+}
+
 bool layout_regenerate(int rank, const int64_t *sizes, const int *order, int64_t *strides) {
     int64_t stride = 1;
     for (int i = rank - 1; i >= 0; i--) {

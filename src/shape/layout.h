@@ -36,6 +36,10 @@ bool layout_is_dense(const Geometry *geometry);
 
 /* What ExecuTorch records: dims by falling stride, ties in index order. False if a stride is 0. */
 bool layout_dim_order(const Geometry *geometry, int *order);
+/* Dims of size 1 can tie with others. Since ExecuTorch 1.6, strides that are exactly those of
+ * channels-last get that order, unless by index they are contiguous. */
+typedef enum { TIES_BY_INDEX, TIES_TO_CHANNELS_LAST } Ties;
+bool layout_recorded_order(const Geometry *geometry, Ties ties, int *order);
 /* The dense strides of this order; a size of 0 counts as 1. False if they overflow. */
 bool layout_regenerate(int rank, const int64_t *sizes, const int *order, int64_t *strides);
 /* ExecuTorch's rule: each stride equals the regenerated one, or its dim has size 1.

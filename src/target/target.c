@@ -1,5 +1,6 @@
 #include "target/target.h"
 
+#include "analysis/fields.h"
 #include "ops/dialect.h"
 #include "target/executorch/release.h"
 
@@ -8,28 +9,73 @@
 /* ExecuTorch's releases, oldest first, and then ONNX's runtime. */
 static const Runtime runtimes[] = {
     {"executorch-1.5", "ExecuTorch 1.5.0", &executorch_1_5, 13},
-    {"executorch-1.6", "ExecuTorch 1.6.0", &executorch_1_5, 15},
+    {"executorch-1.6", "ExecuTorch 1.6.0", &executorch_1_6, 15},
     {"onnxruntime", "ONNX Runtime"},
 };
+static const Runtime *const newest = &runtimes[G_N_ELEMENTS(runtimes) - 2];
 static const Runtime *const onnxruntime = &runtimes[G_N_ELEMENTS(runtimes) - 1];
 
 static const Backend backends[] = {
-    {"xnnpack", "XNNPACK"},     {"cortex-m", "Cortex-M"},
-    {"tosa", "TOSA"},           {"ethos-u55", "Ethos-U55"},
-    {"ethos-u85", "Ethos-U85"}, {"vulkan", "Vulkan", .ignores_dim_order = true},
+    {"xnnpack", "XNNPACK", "delegate.XnnpackBackend", .takes_channels_last = true,
+     .wants_contiguous_weights = true},
+    {"cortex-m", "Cortex-M", "cortex_m.", .takes_channels_last = true, .wants_channels_last = true},
+    {"tosa", "TOSA", "delegate.TOSABackend", .is_presumed = true, .takes_channels_last = true},
+    /* Both compile what TOSA's lowering makes. */
+    {"ethos-u55", "Ethos-U55", "delegate.EthosUBackend", .is_presumed = true,
+     .takes_channels_last = true},
+    {"ethos-u85", "Ethos-U85", "delegate.EthosUBackend", .is_presumed = true,
+     .takes_channels_last = true},
+    {"vulkan", "Vulkan", "delegate.VulkanBackend", .is_presumed = true, .ignores_dim_order = true},
 };
 
 static Target chosen;
 
 Target target_of_executorch(void) {
     bool is_named = chosen.runtime && chosen.runtime->release;
-    return (Target){is_named ? chosen.runtime : runtimes, chosen.backend, is_named};
+    return (Target){is_named ? chosen.runtime : newest, chosen.backend, is_named};
+}
+
+/* 0 if the file does not say. PyTorch 3.0 counts as 2.100. */
+static int pytorch_minor(const Model *model) {
+    static const char maker[] = "PyTorch ";
+    if (!model->producer || !g_str_has_prefix(model->producer, maker))
+        return 0;
+    char *end;
+    const int64_t most = 99;
+    int64_t major = g_ascii_strtoll(model->producer + strlen(maker), &end, 10);
+    int64_t minor = *end == '.' ? g_ascii_strtoll(end + 1, NULL, 10) : 0;
+    return (int)((CLAMP(major, 2, most) - 2) * (most + 1) + CLAMP(minor, 0, most));
+}
+
+const Runtime *target_newest(void) {
+    return newest;
+}
+
+bool target_is_outdated(const Model *model) {
+    return pytorch_minor(model) > newest->pytorch_minor;
+}
+
+const Backend *target_backend_of(const Node *instruction) {
+    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++)
+        if (g_str_has_prefix(instruction->op, backends[i].prefix))
+            return &backends[i];
+    return NULL;
+}
+
+Ties target_ties(const Target *target) {
+    return release_has_habit(target->runtime->release, EXPORTER_SETTLES_TIES) ||
+                   (target->backend && target->backend->wants_channels_last)
+               ? TIES_TO_CHANNELS_LAST
+               : TIES_BY_INDEX;
 }
 
 Target target_of(const Program *program) {
     if (program->graph->dialect == &onnx_dialect)
         return (Target){.runtime = onnxruntime, .is_named = chosen.runtime == onnxruntime};
     Target target = target_of_executorch();
+    int minor = target.is_named ? 0 : pytorch_minor(program->model);
+    while (minor && minor < target.runtime->pytorch_minor && target.runtime > runtimes)
+        target.runtime--;
     target.is_lowered = program->graph->dialect == &executorch_dialect;
     target.is_decomposed = program->graph->dialect == &edge_dialect;
     target.will_lower = !target.is_lowered;
@@ -39,6 +85,11 @@ Target target_of(const Program *program) {
 char *target_name(const Target *target) {
     return g_strjoin(" ", target->runtime->name, target->backend ? target->backend->name : NULL,
                      NULL);
+}
+
+char *target_choice(void) {
+    return chosen.runtime ? target_name(&chosen)
+                          : g_strdup(chosen.backend ? chosen.backend->name : "");
 }
 
 GPtrArray *target_list(void) {
@@ -108,5 +159,6 @@ bool target_choose(char *const *names, const Model *model, GError **error) {
     if (!fits(&choice, model, error))
         return false;
     chosen = choice;
+    fields_follow_ties(chosen.runtime ? target_ties(&(Target){chosen.runtime}) : TIES_BY_INDEX);
     return true;
 }

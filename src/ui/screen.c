@@ -2,6 +2,7 @@
 
 #include "analysis/measure.h"
 #include "base/printable.h"
+#include "target/target.h"
 #include "ui/parts/keys.h"
 #include "ui/parts/list.h"
 #include "ui/parts/prompt.h"
@@ -31,6 +32,17 @@ static void add_state(const Ui *ui, Line *line) {
         line_add(line, STYLE_PLAIN, "read-only  ");
 }
 
+/* On a narrow screen the name is shortened, or gives way. */
+static void add_target(const Ui *ui, Line *line, int room) {
+    Target target = target_of(ui->session->selected->graph->program);
+    g_autofree char *whole = target_name(&target);
+    g_autoptr(GString) name = g_string_new(whole);
+    if (line->width + (int)name->len + 3 > room)
+        g_string_replace(name, "executorch-", "ET ", 1);
+    if (line->width + (int)name->len + 3 <= room || ui->views->len == 1)
+        line_addf(line, STYLE_PLAIN, "%s  ", name->str);
+}
+
 static void draw_title(Ui *ui, Surface bar) {
     g_autoptr(Line) left = line_new();
     g_autoptr(Line) right = line_new();
@@ -44,6 +56,7 @@ static void draw_title(Ui *ui, Surface bar) {
     if (ui->views->len == 1)
         add_findings(ui, right);
     add_state(ui, right);
+    add_target(ui, right, bar.width - left->width);
     int start = bar.width - right->width + 1;
     if (start < bar.width / 4)
         line_clear(right);

@@ -5,6 +5,7 @@ from harness import FIXTURES, ask, run
 from verdicts import DEVICE, DIM_ORDER_RULES, name_of, verdicts
 
 LAST = "f32[2, 3, 4, 5]{60, 1, 15, 3}"
+THEIR_RUNTIME = ("--target", "executorch-1.5")
 
 
 def check(path, *options):
@@ -32,7 +33,7 @@ def only(findings, rule):
 
 @pytest.mark.parametrize(("path", "verdict", "instruction"), verdicts(".pte"), ids=name_of)
 def test_a_pte_gets_the_verdict_of_the_real_runtime(path, verdict, instruction):
-    findings = serious(ask("check", path, status=int(verdict == "fails")))
+    findings = serious(ask("check", path, *THEIR_RUNTIME, status=int(verdict == "fails")))
     errors = [f for f in findings if f["severity"] == "error"]
     if verdict == "fails":
         assert (errors[0]["instruction"] or "-") == instruction
@@ -53,7 +54,9 @@ def test_a_pt2_foretells_that_verdict(path, verdict, _):
 
 
 def test_a_finding_has_the_orders_the_shapes_and_the_origin():
-    finding = only(check(DEVICE / "mean_channels_last_unrepaired.pte"), "kernel-dim-order")
+    finding = only(
+        check(DEVICE / "mean_channels_last_unrepaired.pte", *THEIR_RUNTIME), "kernel-dim-order"
+    )
     (source,) = ask("info", DEVICE / "mean_channels_last_unrepaired.pte")["graphs"][0]["inputs"]
     assert finding["origin"] == source
     for part in ("[2, 11, 13, 7]", "(0,2,3,1)", f"input {source}", "ExecuTorch 1.5.0"):

@@ -11,7 +11,7 @@ from harness import DIMSCOPE, ROOT
         ("ten", ["tensors"]),
         ("tensors --i", ["--infer"]),
         ("run x.pt2 -p fuse-p", ["fuse-permutes"]),
-        ("check --disable kern", ["kernel-dim-order"]),
+        ("check --disable kernel-di", ["kernel-dim-order"]),
     ],
 )
 def test_bash(line, wanted, tmp_path):

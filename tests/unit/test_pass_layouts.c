@@ -316,7 +316,7 @@ TEST(weights_whose_strides_show_are_left) {
 }
 
 TEST(strides_of_size_one_dims_become_canonical) {
-    expect_strides("f32[8, 1, 3, 3]{9, 1, 3, 1}", "9, 9, 3, 1");
+    expect_strides("f32[8, 1, 3, 3]{9, 2, 3, 1}", "9, 9, 3, 1");
     expect_strides("f32[1, 2, 2]{10, 2, 1}", "4, 2, 1");
     expect_strides("f32[2, 1, 3]{3, 0, 1}", "3, 3, 1");
     expect_strides("f32[1, 3, 4, 5]{1, 1, 15, 3}", "60, 1, 15, 3");

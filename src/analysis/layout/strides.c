@@ -10,6 +10,13 @@ bool strides_need_repacking(const Value *value) {
            !(layout == LAYOUT_CHANNELS_LAST && value->type->rank == 4);
 }
 
+bool strides_recorded_order(const Type *type, const Ranges *ranges, Ties ties, int *order) {
+    Geometry geometry;
+    if (type->has_order)
+        return type_dim_order(type, ranges, order);
+    return type_geometry(type, ranges, &geometry) && layout_recorded_order(&geometry, ties, order);
+}
+
 /* The type with the strides of this order, if that changes only dims of size 1; else NULL. */
 static const Type *in_order(const Type *type, const int *order, const Ranges *ranges) {
     const Type *dense = type_with_order(type, order, ranges);
@@ -43,9 +50,10 @@ static bool order_without_zeros(const Type *type, const Ranges *ranges, int *ord
     return layout_dim_order(&geometry, order);
 }
 
-static const Type *regenerate(const Type *type, const Ranges *ranges) {
+static const Type *regenerate(const Type *type, const Ranges *ranges, Ties ties) {
     int order[MAX_RANK];
-    if (type_dim_order(type, ranges, order) && order_is_channels_last(type->rank, order))
+    if (strides_recorded_order(type, ranges, ties, order) &&
+        order_is_channels_last(type->rank, order))
         return in_order(type, order, ranges);
     const Type *found = in_order(type, NULL, ranges);
     if (!found && order_channels_last(type->rank, order))
@@ -55,12 +63,12 @@ static const Type *regenerate(const Type *type, const Ranges *ranges) {
     return found;
 }
 
-const Type *strides_canonical(const Type *type, const Ranges *ranges) {
+const Type *strides_canonical(const Type *type, const Ranges *ranges, Ties ties) {
     if (!type_has_shape(type) || !type_has_strides(type))
         return type;
     /* Regenerated strides can tie, and are then recorded in yet another order. */
     for (int round = 0; type && round <= MAX_RANK; round++) {
-        const Type *next = regenerate(type, ranges);
+        const Type *next = regenerate(type, ranges, ties);
         if (next && memcmp(next->strides, type->strides, sizeof(Sym) * (size_t)type->rank) == 0)
             break;
         type = next;

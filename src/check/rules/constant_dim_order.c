@@ -15,6 +15,17 @@ static const char *consequence(const Lowering *lowering, const Value *weight, Se
     return "repacks it while lowering; older releases do not";
 }
 
+static void report_for_backend(CheckContext *context, Value *weight) {
+    Finding *finding = check_report(
+        context, SEVERITY_WARNING, NULL, weight,
+        "The %s %s is channels-last. Lowering to %s takes such inputs, but can raise an error on a "
+        "weight whose dim order is not contiguous.",
+        value_kind_name(weight->kind), weight->name, check_target(context)->backend->title);
+    finding->origin = weight;
+    finding_set_fix(finding, "legalize-dim-order",
+                    "repacks the weights as contiguous, for this target");
+}
+
 static bool run(CheckContext *context, Graph *graph, GError **error) {
     if (graph->owner)
         return true;
@@ -22,6 +33,8 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
     if (!lowering)
         return false;
     FOR_EACH_PLACEHOLDER(weight, graph) {
+        if (lowering_backend_refuses(weight))
+            report_for_backend(context, weight);
         if (!strides_need_repacking(weight))
             continue;
         /* Kernels take channels-last of rank 5, which only the exporter does not keep. */

@@ -1,10 +1,10 @@
-#include "analysis/layout/strides.h"
 #include "check/rules.h"
 
 static void report(CheckContext *context, Value *value, const Geometry *geometry, const char *why) {
     int order[MAX_RANK];
     bool raises = lowering_meets_zero_stride(value);
     bool is_input = value->kind == VALUE_INPUT;
+    bool is_copied = !raises && !layout_dim_order(geometry, order);
     g_autoptr(GString) strides = g_string_new(NULL);
     for (int i = 0; i < geometry->rank; i++)
         g_string_append_printf(strides, "%s%" G_GINT64_FORMAT, i ? "," : "", geometry->strides[i]);
@@ -13,22 +13,23 @@ static void report(CheckContext *context, Value *value, const Geometry *geometry
 
     Finding *finding =
         check_report(context,
-                     raises     ? SEVERITY_ERROR
-                     : is_input ? SEVERITY_WARNING
-                                : SEVERITY_NOTE,
+                     raises                   ? SEVERITY_ERROR
+                     : is_input && !is_copied ? SEVERITY_WARNING
+                                              : SEVERITY_NOTE,
                      NULL, value, "The %s %s %s has the strides (%s): %s. %s",
                      value_kind_name(value->kind), value->name, shape->str, strides->str, why,
-                     raises     ? "Lowering to ExecuTorch will raise an error."
+                     raises                  ? "Lowering to ExecuTorch will raise an error."
+                     : is_input && is_copied ? "The .pte will take a dense tensor in its place."
                      : is_input ? "A .pte records only a dim order, so a caller who passes such a "
                                   "tensor gets wrong numbers."
                                 : "ExecuTorch's exporter repacks or drops it.");
     finding->origin = value;
-    if (strides_canonical(value->type, value_ranges(value)))
+    if (lowering_canonical_type(value))
         finding_set_fix(finding, "canonicalize-strides",
                         "changes the strides of dims of size 1, and moves no bytes");
     else if (!is_input)
         finding_set_fix(finding, "normalize-constant-dim-order", "repacks the bytes as contiguous");
-    else if (!layout_dim_order(geometry, order))
+    else if (raises)
         finding_set_fix(finding, "legalize-dim-order", "declares the input contiguous");
     else
         finding_set_fix(finding, NULL,

@@ -1,5 +1,11 @@
 #include "check/rules.h"
 
+/* A back end's lowering wrote that order for its own kernels. */
+static bool is_for_backend(const Value *value) {
+    return value->n_uses == 1 && value_is_weight(value) &&
+           target_backend_of(value->first_use->node);
+}
+
 static bool run(CheckContext *context, Graph *graph, GError **error) {
     if (graph->owner)
         return true;
@@ -9,7 +15,7 @@ static bool run(CheckContext *context, Graph *graph, GError **error) {
     FOR_EACH_PLACEHOLDER(value, graph) {
         int order[MAX_RANK];
         if (!lowering_is_reordered(lowering, value) || !lowering_is_mislabelled(value) ||
-            !type_dim_order(value->type, graph_ranges(graph), order))
+            is_for_backend(value) || !type_dim_order(value->type, graph_ranges(graph), order))
             continue;
         g_autoptr(GString) text = g_string_new(NULL);
         type_append_shape(text, value->type);

@@ -44,7 +44,7 @@ static bool contradicts(const Type *stored, const Type *inferred, const Ranges *
  */
 static bool is_comparable(const Node *node) {
     GridSampler sampler;
-    if (!node->n_results)
+    if (!node->n_results || (node->instruction && lowering_is_opaque(node)))
         return false;
     FOR_EACH_OPERAND(use, node)
         if (use->value->type->bounded)

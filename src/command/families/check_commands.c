@@ -8,11 +8,15 @@ static bool run_check(const Invocation *call, GError **error) {
     if (!findings)
         return false;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < findings->len; i++) {
-        const Finding *finding = findings->pdata[i];
-        g_autofree char *place = finding_place(finding);
-        g_string_append_printf(text, "%s: %s at %s: %s\n", severity_name(finding->severity),
-                               finding->rule, place, finding->message);
+    g_autoptr(GPtrArray) groups = findings_group(findings);
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        const Finding *finding = group->pdata[0];
+        g_autofree char *place = finding_place(finding), *target = finding_target(finding);
+        g_autofree char *others = group->len > 1 ? findings_other_places(group) : NULL;
+        g_string_append_printf(text, "%s: %s at %s [%s]: %s%s%s\n",
+                               severity_name(finding->severity), finding->rule, place, target,
+                               finding->message, others ? " " : "", others ? others : "");
     }
     g_autofree char *summary = check_summary(findings);
     session_say(call->session, "%s%s", text->str, summary);

@@ -77,7 +77,8 @@ static void link_node(const Planner *planner, const Node *node) {
     }
     if (wrong)
         min_cut_add_sink(planner->cut, vertex(planner, node));
-    else if (!inherits && !value_is_weight(node_result(node)) && !lowering_is_ordering_copy(node))
+    else if (lowering_needs_its_order(node) ||
+             (!inherits && !value_is_weight(node_result(node)) && !lowering_is_ordering_copy(node)))
         min_cut_add_source(planner->cut, vertex(planner, node));
 }
 

@@ -48,10 +48,12 @@ static bool misleads_a_user(const Lowering *lowering, const Value *weight) {
 
 static void repair_placeholder(const Legalizer *legalizer, Value *value) {
     bool stops_lowering = lowering_meets_zero_stride(value);
-    if (strides_need_repacking(value)) {
+    if (lowering_backend_refuses(value)) {
+        restride_repack(legalizer->restrider, value);
+    } else if (strides_need_repacking(value)) {
         if (stops_lowering || lowering_cannot_repack(value))
             restride_repack(legalizer->restrider, value);
-    } else if (stops_lowering && !strides_canonical(value->type, value_ranges(value))) {
+    } else if (stops_lowering && !lowering_canonical_type(value)) {
         restride_rewrite(legalizer->context, legalizer->aliases, value, value->producer,
                          declare_contiguous, NULL);
     } else if (stops_lowering || misleads_a_user(legalizer->lowering, value)) {

@@ -1,5 +1,7 @@
 #include "analysis/layout/strides.h"
 #include "pass/layout/restride.h"
+#include "target/executorch/lowering.h"
+#include "target/executorch/release.h"
 
 static bool is_named(const char *word, ValueKind kind) {
     g_autofree char *plural = g_strconcat(value_kind_name(kind), "s", NULL);
@@ -21,21 +23,31 @@ static bool parse_kinds(const char *text, unsigned *kinds, GError **error) {
     return *kinds != 0 || fail(error, "kinds: name some of constant, buffer and parameter");
 }
 
+static bool has_stray_strides(const Value *weight) {
+    int order[MAX_RANK];
+    return lowering_is_mislabelled(weight) ||
+           (type_has_strides(weight->type) &&
+            !type_dim_order(weight->type, value_ranges(weight), order));
+}
+
 static bool run(PassContext *context, Graph *graph, GError **error) {
     unsigned kinds = 0;
     if (!parse_kinds(option_text(pass_options(context), "kinds"), &kinds, error))
         return false;
     if (!restride_applies(context, graph))
         return true;
+    bool relabels =
+        release_has_habit(target_of(graph->program).runtime->release, EXPORTER_NORMALIZES_WEIGHTS);
     g_autoptr(Restrider) restrider = NULL;
     PASS_FOR_EACH_NODE(node, context, graph) {
         if (node->kind != NODE_PLACEHOLDER)
             break;
         Value *value = node_result(node);
-        if (!(kinds & 1U << value->kind) || !strides_need_repacking(value))
+        bool repacks = strides_need_repacking(value);
+        if (!(kinds & 1U << value->kind) || !(repacks || (relabels && has_stray_strides(value))))
             continue;
         restrider = restrider ? restrider : restrider_new(context, graph);
-        restride_repack(restrider, value);
+        (repacks ? restride_repack : restride_canonicalize)(restrider, value);
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #include "ir/journal.h"
 #include "ir/weights/tensor.h"
 #include "ops/roles.h"
+#include "target/executorch/lowering.h"
 
 #include <string.h>
 
@@ -240,13 +241,13 @@ static bool canonicalize(G_GNUC_UNUSED PassContext *context, Node *site, G_GNUC_
         if (role_reads_storage(use->node) && !(result && type_is_tensor(result->type)))
             return decline(error, "%s reads its strides", node_name(use->node));
     }
-    edit_set_type(value, strides_canonical(value->type, value_ranges(value)), false);
+    edit_set_type(value, lowering_canonical_type(value), false);
     return true;
 }
 
 bool restride_canonicalize(Restrider *restrider, Value *placeholder) {
     const Ranges *ranges = value_ranges(placeholder);
-    const Type *canonical = strides_canonical(placeholder->type, ranges);
+    const Type *canonical = lowering_canonical_type(placeholder);
     if (canonical) {
         return canonical != placeholder->type &&
                restride_rewrite(restrider->context, restrider->aliases, placeholder,

@@ -1,6 +1,7 @@
 #include "target/executorch/lowering.h"
 
 #include "analysis/layout/waste.h"
+#include "target/executorch/release.h"
 
 bool constants_include(const Value *weight) {
     const Graph *graph = weight->producer->graph;
@@ -38,6 +39,8 @@ static bool gains_constants(const Program *program) {
 
 Value *constants_all_empty(const Program *program) {
     Value *empty = NULL;
+    if (release_has_habit(target_of(program).runtime->release, EXPORTER_LOADS_EMPTY_CONSTANTS))
+        return NULL;
     if (!target_of(program).is_lowered)
         return find_empty(program, &empty) && empty && !gains_constants(program) ? empty : NULL;
     for (guint i = 0; i < program->model->programs->len; i++)

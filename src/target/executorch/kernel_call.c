@@ -205,5 +205,8 @@ const Operand *kernel_call_misread(const KernelCall *call, GString *why) {
         return NULL;
     if (call->reads == READS_OUTER)
         return blame(why, "works along its dim as if its tensors were contiguous", shuffled, NULL);
+    if (call->reads == READS_STANDARD)
+        return blame(why, "is known to be right only on contiguous and channels-last tensors",
+                     shuffled, NULL);
     return blame(why, "is known to be right only on contiguous tensors", shuffled, NULL);
 }

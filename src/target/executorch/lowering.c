@@ -4,9 +4,14 @@
 #include "base/progress.h"
 #include "ops/roles.h"
 #include "ops/runtime.h"
+#include "target/executorch/support.h"
 
 Release *release_of(const Node *node) {
     return target_of(node->graph->program).runtime->release;
+}
+
+static bool exporter_of(const Value *value, ExporterHabit habit) {
+    return release_has_habit(release_of(value->producer), habit);
 }
 
 Lowered lowering_get(const Lowering *lowering, const Value *value) {
@@ -45,11 +50,21 @@ static Value *inherited_origin(const Lowering *lowering, const Node *node) {
     return origin;
 }
 
+/* The type, with the order stated where the exporter reads another from its strides. */
+static const Type *as_recorded(const Lowering *lowering, const Type *type, const Ranges *ranges) {
+    if (!type || type->has_order || target_ties(&lowering->target) == TIES_BY_INDEX)
+        return type;
+    Type draft = *type;
+    draft.has_order = strides_recorded_order(type, ranges, TIES_TO_CHANNELS_LAST, draft.order);
+    return type_intern(&draft);
+}
+
 void lowering_set(Lowering *lowering, Value *value, const Type *recorded, const Type *traced) {
     Lowered lowered = {if_reordered(recorded, value_ranges(value)), NULL, NULL};
 
     lowered.traced =
         traced == recorded ? lowered.recorded : if_reordered(traced, value_ranges(value));
+    lowered.recorded = as_recorded(lowering, lowered.recorded, value_ranges(value));
     if (lowered.recorded || lowered.traced) {
         lowered.origin = inherited_origin(lowering, value->producer);
         if (!lowered.origin)
@@ -184,6 +199,15 @@ static const Kernel *kernel_of(const Node *node) {
                : release_kernel(release_of(node), node->op);
 }
 
+/* XNNPACK works along the last dim in memory, which in channels-last is another. */
+static bool holds_softmax(const Node *delegate) {
+    if (delegate->n_bodies)
+        FOR_EACH_NODE(inner, delegate->bodies[0])
+            if (g_str_equal(inner->op, "xnnpack.Softmax"))
+                return true;
+    return false;
+}
+
 static void visit_instruction(Lowering *lowering, Node *node) {
     bool reordered = lowering_reads_reordered(lowering, node);
 
@@ -200,9 +224,33 @@ static void visit_instruction(Lowering *lowering, Node *node) {
 
     if (runtime_is_control(node))
         call.reads = READS_FLAT;
+    const Backend *backend = target_backend_of(node);
+    /* A back end's own kernels get their tensors from a lowering that was written for them. */
+    if (backend && backend->takes_channels_last && !holds_softmax(node))
+        call.reads = runtime_is_delegate(node) ? READS_STANDARD : READS_ANY;
     lowering_add_arguments(lowering, &call);
     lowering_add_results(lowering, &call);
     lowering_judge(lowering, &call, is_view ? "A view moves no bytes, and so" : node->op);
+}
+
+/* No portable kernel will see the node, so only what enters the back end is judged. */
+static void judge_for_backend(Lowering *lowering, const Node *node) {
+    const Backend *backend = lowering->target.backend;
+    const Hazard *hazard = lowering_hazard(lowering, node);
+    if (hazard && hazard->kind == HAZARD_RAISES)
+        return;
+    g_hash_table_remove(lowering->hazards, node);
+    if (!lowering_reads_reordered(lowering, node))
+        return;
+    KernelCall call = lowering_begin_call(lowering, node, NULL);
+    call.reads = backend->takes_channels_last ? READS_STANDARD : READS_AS_CONTIGUOUS;
+    FOR_EACH_OPERAND(use, node)
+        if (!value_is_weight(use->value) &&
+            !support_backend_takes(&lowering->target, use->value->producer))
+            lowering_add_operand(lowering, &call, NULL, use->value, false);
+    g_autofree char *subject =
+        g_strdup_printf("%s will run in %s, which", node->op, backend->title);
+    lowering_judge(lowering, &call, subject);
 }
 
 void lowering_visit(Lowering *lowering, Node *node) {
@@ -212,6 +260,8 @@ void lowering_visit(Lowering *lowering, Node *node) {
         visit_instruction(lowering, node);
     else
         prediction_visit(lowering, node);
+    if (support_backend_takes(&lowering->target, node))
+        judge_for_backend(lowering, node);
 }
 
 Lowering *lowering_new(Model *model, GError **error) {
@@ -274,7 +324,8 @@ bool lowering_is_opaque(const Node *node) {
 bool lowering_meets_zero_stride(const Value *placeholder) {
     Geometry geometry;
     int order[MAX_RANK];
-    if (!type_geometry(placeholder->type, value_ranges(placeholder), &geometry) ||
+    if (exporter_of(placeholder, EXPORTER_DROPS_ZERO_STRIDES) ||
+        !type_geometry(placeholder->type, value_ranges(placeholder), &geometry) ||
         layout_dim_order(&geometry, order))
         return false;
     if (placeholder->kind == VALUE_PARAMETER)
@@ -285,14 +336,39 @@ bool lowering_meets_zero_stride(const Value *placeholder) {
 bool lowering_is_mislabelled(const Value *placeholder) {
     const Type *type = placeholder->type;
     Layout layout = type_layout(type, value_ranges(placeholder));
+    Target target = target_of(placeholder->producer->graph->program);
     int order[MAX_RANK];
     return (layout == LAYOUT_CONTIGUOUS || layout == LAYOUT_CHANNELS_LAST) &&
-           type_dim_order(type, value_ranges(placeholder), order) &&
+           strides_recorded_order(type, value_ranges(placeholder), target_ties(&target), order) &&
            !order_is_contiguous(type->rank, order) && !order_is_channels_last(type->rank, order);
 }
 
 bool lowering_cannot_repack(const Value *weight) {
     Target target = target_of(weight->producer->graph->program);
     return weight->transient && strides_need_repacking(weight) && target.will_lower &&
-           !target.is_decomposed;
+           !target.is_decomposed && !exporter_of(weight, EXPORTER_NORMALIZES_WEIGHTS);
+}
+
+const Type *lowering_canonical_type(const Value *placeholder) {
+    Target target = target_of(placeholder->producer->graph->program);
+    return strides_canonical(placeholder->type, value_ranges(placeholder), target_ties(&target));
+}
+
+bool lowering_backend_refuses(const Value *weight) {
+    Target target = target_of(weight->producer->graph->program);
+    if (!target.backend || !target.backend->wants_contiguous_weights || !value_is_weight(weight) ||
+        type_layout(weight->type, value_ranges(weight)) != LAYOUT_CHANNELS_LAST ||
+        strides_need_repacking(weight))
+        return false;
+    FOR_EACH_USE(use, weight)
+        if (support_backend_takes(&target, use->node))
+            return true;
+    return false;
+}
+
+bool lowering_needs_its_order(const Node *node) {
+    Target target = target_of(node->graph->program);
+    ImageRole image;
+    return target.backend && target.backend->wants_channels_last && role_image(node, &image) &&
+           support_backend_takes(&target, node);
 }

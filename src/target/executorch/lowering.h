@@ -43,6 +43,12 @@ bool lowering_is_reordered(const Lowering *lowering, const Value *value);
 
 /* Whether lowering will raise on a stride of 0 of this input or weight. */
 bool lowering_meets_zero_stride(const Value *placeholder);
+/* The strides that strides_canonical gives it for the target, or NULL. */
+const Type *lowering_canonical_type(const Value *placeholder);
+/* Whether the back end's own lowering will raise, as the weight is not contiguous. */
+bool lowering_backend_refuses(const Value *weight);
+/* Whether the back end would leave the node alone if its tensors were no longer channels-last. */
+bool lowering_needs_its_order(const Node *node);
 /* Whether the exporter will try to repack this weight, and raise. */
 bool lowering_cannot_repack(const Value *weight);
 /* Whether it lies as a contiguous or channels-last tensor does, and is recorded as neither. */

@@ -32,7 +32,8 @@ static Decomposition decomposition_of(const Node *node) {
     if (!(listed->traits & LOWERS_PADS))
         return *listed;
     if (has_text(node, "mode", "reflect") || has_text(node, "mode", "replicate"))
-        return *release_decomposition(release_of(node), "aten.reflection_pad2d.default");
+        return *release_decomposition(release_of(node),
+                                      g_intern_static_string("aten.reflection_pad2d.default"));
     if (has_text(node, "mode", "circular"))
         return (Decomposition){0};
     /* A window of even size needs more padding on one side, which is then a step of its own. */
@@ -110,14 +111,27 @@ bool lowering_is_ordering_copy(const Node *node) {
 }
 
 static void visit_placeholder(Lowering *lowering, Value *value) {
-    if (!strides_need_repacking(value)) {
-        lowering_set(lowering, value, value->type, value->type);
+    Release *release = lowering->target.runtime->release;
+    bool early =
+        release_has_habit(release, EXPORTER_NORMALIZES_WEIGHTS) && !lowering->target.is_decomposed;
+    if (strides_need_repacking(value)) {
+        /* The emitter repacks what is left, but only after all later orders have been inferred. */
+        bool late =
+            value->kind == VALUE_PARAMETER || value->transient || lowering->target.is_decomposed;
+        lowering_set(lowering, value, NULL, late && !early ? value->type : NULL);
         return;
     }
-    /* The emitter repacks what is left, but only after all later orders have been inferred. */
-    bool late =
-        value->kind == VALUE_PARAMETER || value->transient || lowering->target.is_decomposed;
-    lowering_set(lowering, value, NULL, late ? value->type : NULL);
+    const Type *type = value->type;
+    int order[MAX_RANK];
+    bool is_copied = type_dim_order(type, value_ranges(value), order)
+                         ? early && value_is_weight(value) && lowering_is_mislabelled(value)
+                         : release_has_habit(release, EXPORTER_DROPS_ZERO_STRIDES);
+    if (is_copied && type_layout(type, value_ranges(value)) == LAYOUT_CHANNELS_LAST &&
+        order_channels_last(type->rank, order))
+        type = type_with_order(type, order, value_ranges(value));
+    else if (is_copied)
+        type = NULL;
+    lowering_set(lowering, value, type, type);
 }
 
 /* A body's inputs stand for the last operands of its owner. */
@@ -228,7 +242,8 @@ static void follow_parts(Lowering *lowering, const Node *node) {
         const Type *type = traced_type(use, lowering);
 
         if (type_is_empty(type, value_ranges(result)) != TRUTH_ALWAYS &&
-            !(type_dim_order(type, value_ranges(result), order) &&
+            !(strides_recorded_order(type, value_ranges(result), target_ties(&lowering->target),
+                                     order) &&
               order_is_channels_last(type->rank, order)))
             return;
     }

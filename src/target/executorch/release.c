@@ -1,17 +1,16 @@
 #include "target/executorch/release.h"
 
-#include "ops/aten/name.h"
-
 #include "ops/runtime.h"
+#include "target/executorch/op_table.h"
 
-#include <string.h>
-
-enum { KERNEL_SAME, KERNEL_CONTIGUOUS, KERNEL_EITHER, KERNEL_READS, KERNEL_OPERATORS };
-enum { DECOMPOSITION_KERNEL, DECOMPOSITION_TRAITS, DECOMPOSITION_OPERATORS };
+enum { KERNEL_SAME, KERNEL_CONTIGUOUS, KERNEL_EITHER, KERNEL_READS };
+enum { DECOMPOSITION_KERNEL, DECOMPOSITION_TRAITS };
 
 struct Release {
-    const char *const *kernel_rows, *const *decomposition_rows;
-    GHashTable *kernels, *decompositions; /* by name, once they are needed */
+    OpTable kernels, decompositions, exporter, needs, refusals;
+    Release *earlier;    /* has the decompositions that did not change */
+    Release *stand_in;   /* has the last two tables, if this one lacks them */
+    GHashTable *records; /* what has been parsed: a Kernel by its signature, all else by its row */
 };
 
 static const char *const kernels_1_5[] = {
@@ -21,16 +20,66 @@ static const char *const decompositions_1_5[] = {
 #include "target/executorch/1.5/decompositions.inc"
     NULL};
 
-Release executorch_1_5 = {.kernel_rows = kernels_1_5, .decomposition_rows = decompositions_1_5};
+Release executorch_1_5 = {{kernels_1_5}, {decompositions_1_5}, .stand_in = &executorch_1_6};
+
+static const char *const kernels_1_6[] = {
+#include "target/executorch/1.6/kernels.inc"
+    NULL};
+static const char *const decompositions_1_6[] = {
+#include "target/executorch/1.6/decompositions.inc"
+    NULL};
+static const char *const exporter_1_6[] = {
+#include "target/executorch/1.6/exporter.inc"
+    NULL};
+static const char *const needs_1_6[] = {
+#include "target/executorch/1.6/needs.inc"
+    NULL};
+static const char *const refusals_1_6[] = {
+#include "target/executorch/1.6/refusals.inc"
+    NULL};
+
+Release executorch_1_6 = {{kernels_1_6}, {decompositions_1_6}, {exporter_1_6},
+                          {needs_1_6},   {refusals_1_6},       .earlier = &executorch_1_5};
+
+bool release_has_habit(Release *release, ExporterHabit habit) {
+    static const char *const names[] = {"settles-ties", "drops-zero-strides", "normalizes-weights",
+                                        "loads-empty-constants"};
+    return release && op_table_listing(&release->exporter, names[habit]);
+}
+
+bool release_was_probed(const Release *release) {
+    return !release->stand_in;
+}
+
+const GPtrArray *release_refusals(Release *release, const char *op) {
+    return op_table_find(&(release->stand_in ? release->stand_in : release)->refusals, op);
+}
+
+static void *recall(Release *release, const void *key) {
+    if (!release->records)
+        release->records = g_hash_table_new(NULL, NULL);
+    return g_hash_table_lookup(release->records, key);
+}
+
+static void *remember(Release *release, const void *key, void *record) {
+    g_hash_table_insert(release->records, (void *)key, record);
+    return record;
+}
+
+char *const *release_needs(Release *release, const char *op) {
+    release = release->stand_in ? release->stand_in : release;
+    const GPtrArray *rows = op_table_find(&release->needs, op);
+    char **row = rows ? rows->pdata[0] : NULL, **kernels = recall(release, row);
+    return kernels || !row ? kernels : remember(release, row, g_strsplit(row[0], " ", -1));
+}
 
 static bool lists(const char *column, const char *name) {
     g_auto(GStrv) names = g_strsplit(column, " ", -1);
     return g_strv_contains((const char *const *)names, name);
 }
 
-static void add_kernel(Release *release, const char *op, char **columns) {
+static Kernel *parse_kernel(const Signature *signature, char **columns) {
     static const char *const reads[] = {"-", "flat", "outer", "standard", "any"};
-    const Signature *signature = runtime_signature(g_intern_string(op));
     KernelParam *params = g_new(KernelParam, signature->n_params);
     Kernel *kernel = g_new(Kernel, 1);
     *kernel = (Kernel){.op = signature->op, .n_params = signature->n_params, .params = params};
@@ -43,64 +92,37 @@ static void add_kernel(Release *release, const char *op, char **columns) {
             name, signature->params[i].use != PARAM_READ, lists(columns[KERNEL_SAME], name),
             lists(columns[KERNEL_CONTIGUOUS], name), lists(columns[KERNEL_EITHER], name)};
     }
-    g_hash_table_insert(release->kernels, (char *)kernel->op, kernel);
+    return kernel;
 }
 
 const Kernel *release_kernel(Release *release, const char *op) {
-    if (!release->kernels) {
-        release->kernels = g_hash_table_new(g_str_hash, g_str_equal);
-        for (const char *const *row = release->kernel_rows; *row; row++) {
-            g_auto(GStrv) columns = g_strsplit(*row, "\t", -1);
-            g_auto(GStrv) operators = g_strsplit(columns[KERNEL_OPERATORS], " ", -1);
-            for (char **name = operators; *name; name++)
-                add_kernel(release, *name, columns);
-        }
-    }
-    return g_hash_table_lookup(release->kernels, op);
+    const GPtrArray *rows = op_table_listing(&release->kernels, op);
+    const Signature *signature = rows ? runtime_signature(g_intern_string(op)) : NULL;
+    const Kernel *kernel = recall(release, signature);
+    return kernel || !signature
+               ? kernel
+               : remember(release, signature, parse_kernel(signature, rows->pdata[0]));
 }
 
-static void add_decomposition(Release *release, const char *row) {
+static Decomposition *parse_decomposition(Release *release, char **columns) {
     /* In the order of their bits. */
     static const char *const traits[] = {"follows", "restores", "scalar",   "mixes",   "repaired",
                                          "batched", "pads",     "slice",    "view",    "reshape",
                                          "copy",    "optional", "identity", "reduces", "own"};
-    g_auto(GStrv) columns = g_strsplit(row, "\t", -1);
-    g_auto(GStrv) operators = g_strsplit(columns[DECOMPOSITION_OPERATORS], " ", -1);
     Decomposition *decomposition = g_new0(Decomposition, 1);
     decomposition->kernel = release_kernel(release, columns[DECOMPOSITION_KERNEL]);
     for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
         decomposition->traits |= (unsigned)lists(columns[DECOMPOSITION_TRAITS], traits[i]) << i;
-    for (char **op = operators; *op; op++)
-        g_hash_table_insert(release->decompositions, (char *)g_intern_string(*op), decomposition);
-}
-
-/* Tries the name without its overload too, and then the form that does not work in place. */
-static Decomposition *search(GHashTable *by_name, const char *op) {
-    g_auto(GStrv) parts = g_strsplit(aten_name(op)->plain, ".", 3);
-    if (g_strv_length(parts) != 3)
-        return NULL;
-    for (;;) {
-        g_autofree char *family = g_strjoin(".", parts[0], parts[1], NULL);
-        g_autofree char *full = g_strjoin(".", family, parts[2], NULL);
-        Decomposition *decomposition = g_hash_table_lookup(by_name, full);
-        if (decomposition || (decomposition = g_hash_table_lookup(by_name, family)))
-            return decomposition;
-        if (!g_str_has_suffix(parts[1], "_"))
-            return NULL;
-        parts[1][strlen(parts[1]) - 1] = '\0';
-    }
+    return decomposition;
 }
 
 const Decomposition *release_decomposition(Release *release, const char *op) {
-    if (!release->decompositions) {
-        release->decompositions = g_hash_table_new(g_str_hash, g_str_equal);
-        for (const char *const *row = release->decomposition_rows; *row; row++)
-            add_decomposition(release, *row);
-    }
-    Decomposition *found = g_hash_table_lookup(release->decompositions, op);
-    if (!found && (found = search(release->decompositions, op)))
-        g_hash_table_insert(release->decompositions, (char *)g_intern_string(op), found);
-    return found;
+    const GPtrArray *rows = NULL;
+    for (Release *asked = release; asked && !rows; asked = asked->earlier)
+        rows = op_table_find(&asked->decompositions, op);
+    char **row = rows ? rows->pdata[0] : NULL;
+    const Decomposition *known = recall(release, row);
+    return known || !row ? known : remember(release, row, parse_decomposition(release, row));
 }
 
 const KernelParam *kernel_param(const Kernel *kernel, const char *name) {

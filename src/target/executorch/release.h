@@ -51,11 +51,27 @@ typedef struct {
     unsigned traits;      /* LowersAs */
 } Decomposition;
 
-extern Release executorch_1_5;
+/* What an exporter does that the first one did not; exporter.tsv explains each. */
+typedef enum {
+    EXPORTER_SETTLES_TIES,
+    EXPORTER_DROPS_ZERO_STRIDES,
+    EXPORTER_NORMALIZES_WEIGHTS,
+    EXPORTER_LOADS_EMPTY_CONSTANTS,
+} ExporterHabit;
+
+extern Release executorch_1_5, executorch_1_6;
+
+bool release_has_habit(Release *release, ExporterHabit habit);
+/* The kernels that every call of the operator becomes, ended by NULL; NULL if it is not listed. */
+char *const *release_needs(Release *release, const char *op);
+/* The rows of refusals.tsv for a kernel or an operator, as op_table_find gives them. */
+const GPtrArray *release_refusals(Release *release, const char *op);
+/* False if those two answers are a later release's, as this one was never asked. */
+bool release_was_probed(const Release *release);
 
 /* NULL if the release lacks it. */
 const Kernel *release_kernel(Release *release, const char *op);
-/* The name may be an Edge operator's. NULL if it is not listed. */
+/* By an interned name, which may be an Edge operator's. NULL if it is not listed. */
 const Decomposition *release_decomposition(Release *release, const char *op);
 
 const KernelParam *kernel_param(const Kernel *kernel, const char *name);
