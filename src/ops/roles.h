@@ -97,8 +97,9 @@ typedef struct {
     SampleMode mode;
     SamplePadding padding;
     bool align_corners;
-    bool is_shader;        /* the custom operator of Arm's VGF backend, which wants NHWC */
-    const Arg *attributes; /* the shader's, as a list of bytes */
+    bool is_shader; /* the custom operator of Arm's VGF backend, which wants NHWC */
+    Value *grid_scale, *grid_zero_point; /* of a shader's int8 form; else NULL */
+    const Arg *attributes;               /* the shader's, as a list of bytes */
 } GridSampler;
 bool role_grid_sampler(const Node *node, GridSampler *sampler);
 /* Whether a shader's shapes fit an NCHW image and do not fit an NHWC one. */

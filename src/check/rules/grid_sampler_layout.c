@@ -8,6 +8,15 @@ static bool run(CheckContext *context, Graph *graph, G_GNUC_UNUSED GError **erro
         if (!role_grid_sampler(node, &sampler) || !sampler.is_shader)
             continue;
         Truth nchw = role_shader_is_fed_nchw(node);
+        if (check_target(context)->will_lower)
+            finding_set_fix(
+                check_report(context, SEVERITY_NOTE, node, node_result(node),
+                             "Arm's partitioner cannot lower a saved %s as it is: it leaves the "
+                             "call outside the delegate, where there is no kernel for it.",
+                             node->op),
+                NULL,
+                "Lower the model that still has grid_sample, which the VGF back end converts "
+                "itself; or take the steps in docs/passes.md, under grid-sampler-to-nhwc.");
         if (nchw == TRUTH_NEVER)
             continue;
         g_autofree char *image = type_to_string(sampler.image->type);

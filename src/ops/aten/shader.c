@@ -29,13 +29,18 @@ static bool read_shader_name(const Arg *name, GridSampler *sampler) {
 static bool read_shader(const Node *node, GridSampler *sampler) {
     const Arg *inputs = node_arg(node, "inputs");
     sampler->attributes = node_arg(node, "implementation_attrs");
-    if (!inputs || inputs->kind != ARG_LIST || inputs->list.count != 2 || !sampler->attributes ||
+    if (!inputs || inputs->kind != ARG_LIST ||
+        (inputs->list.count != 2 && inputs->list.count != 4) || !sampler->attributes ||
         sampler->attributes->kind != ARG_LIST ||
         !arg_text_is(node_arg(node, "domain_name"), shader_domain))
         return false;
     sampler->is_shader = true;
     sampler->image = arg_as_value(&inputs->list.items[0]);
     sampler->grid = arg_as_value(&inputs->list.items[1]);
+    if (inputs->list.count == 4) {
+        sampler->grid_scale = arg_as_value(&inputs->list.items[2]);
+        sampler->grid_zero_point = arg_as_value(&inputs->list.items[3]);
+    }
     return read_shader_name(node_arg(node, "operator_name"), sampler);
 }
 
@@ -56,6 +61,7 @@ static bool read_operator(const Node *node, GridSampler *sampler) {
 
 bool aten_grid_sampler(const Node *node, GridSampler *sampler) {
     Family family = family_of(node);
+    sampler->grid_scale = sampler->grid_zero_point = NULL;
     bool is_read = (family == FAMILY_SAMPLER && read_operator(node, sampler)) ||
                    (family == FAMILY_SHADER && read_shader(node, sampler));
     return is_read && sampler->image && sampler->grid;
@@ -69,10 +75,11 @@ Value *aten_build_shader(Node *before, const GridSampler *sampler, GBytes *attri
     for (gsize i = 0; i < length; i++)
         items[i] = arg_int(bytes[i]);
     g_autofree char *name = shader_name(sampler);
-    return CREATE(
-        before, error, "tosa.CUSTOM.default",
-        {"inputs", arg_list(2, (Arg[]){arg_value(sampler->image), arg_value(sampler->grid)})},
-        {"operator_name", arg_text(ARG_STRING, name)},
-        {"domain_name", arg_text(ARG_STRING, shader_domain)},
-        {"implementation_attrs", arg_list((int)length, items)});
+    Arg inputs[] = {arg_value(sampler->image), arg_value(sampler->grid),
+                    arg_value(sampler->grid_scale), arg_value(sampler->grid_zero_point)};
+    return CREATE(before, error, "tosa.CUSTOM.default",
+                  {"inputs", arg_list(sampler->grid_scale ? 4 : 2, inputs)},
+                  {"operator_name", arg_text(ARG_STRING, name)},
+                  {"domain_name", arg_text(ARG_STRING, shader_domain)},
+                  {"implementation_attrs", arg_list((int)length, items)});
 }

@@ -1,4 +1,4 @@
-/* The keys are those of backends/arm/vgf/shaders/grid_sampler.py in ExecuTorch 1.5. */
+/* The keys are those of backends/arm/vgf/shaders/grid_sampler.py in ExecuTorch 1.6. */
 #include "pass/support/shader_attributes.h"
 
 #include "base/file.h"
@@ -42,6 +42,45 @@ static void read_code(PassContext *context, Shader *shader, const char *bytes, g
         pass_note(context, "the shader does not start as SPIR-V does; it is embedded as it is");
 }
 
+/* From the types that a module declares; its first five words are a header. */
+static ShaderBinding spirv_binding(const char *base64) {
+    enum {
+        HEADER = 5,
+        TYPE_IMAGE = 25,
+        TYPE_SAMPLED_IMAGE = 27,
+        IMAGE_FORMAT = 8,
+        RGBA8_SNORM = 5
+    };
+    gsize length, at = HEADER;
+    g_autofree guint32 *words = (void *)g_base64_decode(base64, &length);
+    gsize count = length / sizeof *words;
+    bool samples = false, is_int8 = false;
+    if (count <= HEADER || !is_spirv((char *)words, length))
+        return BINDS_UNKNOWN;
+    for (gsize size; at < count && (size = words[at] >> 16) && at + size <= count; at += size) {
+        guint16 opcode = (guint16)words[at];
+        samples = samples || opcode == TYPE_SAMPLED_IMAGE;
+        is_int8 = is_int8 || (opcode == TYPE_IMAGE && size > IMAGE_FORMAT &&
+                              words[at + IMAGE_FORMAT] == RGBA8_SNORM);
+    }
+    return at != count ? BINDS_UNKNOWN
+           : !samples  ? BINDS_BUFFER
+           : is_int8   ? BINDS_INT8_SAMPLER
+                       : BINDS_SAMPLER;
+}
+
+static void study(Shader *shader, const char *path) {
+    g_autofree char *name = g_path_get_basename(path);
+    if (g_str_has_prefix(name, "grid_sampler_sampler"))
+        shader->aligns_corners = strstr(name, "_align_corners") ? TRUTH_ALWAYS : TRUTH_NEVER;
+    if (!g_str_equal(shader->language, "GLSL"))
+        shader->binding = spirv_binding(shader->code);
+    else if (strstr(shader->code, "uniform sampler2D"))
+        shader->binding = strstr(shader->code, "rgba8_snorm") ? BINDS_INT8_SAMPLER : BINDS_SAMPLER;
+    else if (strstr(shader->code, " buffer "))
+        shader->binding = BINDS_BUFFER;
+}
+
 static char *read_file(const char *path, gsize *length, GError **error) {
     g_autoptr(Source) source = source_open(path, error);
     if (!source)
@@ -62,10 +101,13 @@ Shader *shader_read(PassContext *context, const char *path, GError **error) {
         return NULL;
     Shader *shader = g_new0(Shader, 1);
     shader->language = "SPIR-V";
-    if (bytes)
+    shader->aligns_corners = TRUTH_MAYBE;
+    if (bytes) {
         read_code(context, shader, bytes, length);
-    else
+        study(shader, path);
+    } else {
         shader->code = g_strdup("");
+    }
     return shader;
 }
 
@@ -75,14 +117,43 @@ void shader_free(Shader *shader) {
     g_free(shader);
 }
 
-bool shader_uses_sampler(const GridSampler *sampler) {
+static ShaderBinding binding_of(const GridSampler *sampler) {
     const Type *image = sampler->image->type;
-    return sym_is(image->sizes[0], 1) && sym_is(image->sizes[3], 4) &&
-           image->dtype == DTYPE_FLOAT32 && sampler->mode != SAMPLE_BICUBIC;
+    if (!sym_is(image->sizes[0], 1) || !sym_is(image->sizes[3], 4) ||
+        sampler->mode == SAMPLE_BICUBIC)
+        return BINDS_BUFFER;
+    return image->dtype == DTYPE_FLOAT32 ? BINDS_SAMPLER
+           : sampler->grid_scale         ? BINDS_INT8_SAMPLER
+                                         : BINDS_BUFFER;
+}
+
+char *shader_fitting_file(const GridSampler *sampler) {
+    ShaderBinding binding = binding_of(sampler);
+    return g_strconcat("grid_sampler", binding != BINDS_BUFFER ? "_sampler" : "",
+                       binding == BINDS_INT8_SAMPLER ? "_int8" : "",
+                       binding != BINDS_BUFFER && sampler->align_corners ? "_align_corners" : "",
+                       ".spirv.b64", NULL);
+}
+
+static bool check_fit(const Shader *shader, const GridSampler *sampler, GError **error) {
+    static const char *const ways[] = {NULL, "a buffer", "a float sampler", "an int8 sampler"};
+    g_autofree char *file = shader_fitting_file(sampler);
+    if (shader->binding && shader->binding != binding_of(sampler))
+        return fail(error,
+                    "the shader does not fit: it reads %s, and this image is bound as %s; give "
+                    "Arm's %s, or its folder",
+                    ways[shader->binding], ways[binding_of(sampler)], file);
+    return shader->aligns_corners != (sampler->align_corners ? TRUTH_NEVER : TRUTH_ALWAYS) ||
+           fail(error,
+                "the shader does not fit: this sampler has align_corners=%s; give Arm's %s, or its "
+                "folder",
+                sampler->align_corners ? "true" : "false", file);
 }
 
 static const char *element_format(Dtype dtype) {
     switch (dtype) {
+    case DTYPE_INT8:
+        return "VK_FORMAT_R8_SINT";
     case DTYPE_FLOAT16:
         return "VK_FORMAT_R16_SFLOAT";
     case DTYPE_FLOAT32:
@@ -144,14 +215,23 @@ static void put_sampler(yajl_gen json, const GridSampler *sampler) {
 
 static void put_bindings(yajl_gen json, const GridSampler *sampler, const char *format) {
     Binding image = {"Tensor", "VK_DESCRIPTOR_TYPE_STORAGE_BUFFER", format}, output = image;
-    if (shader_uses_sampler(sampler)) {
+    ShaderBinding binding = binding_of(sampler);
+    if (binding != BINDS_BUFFER) {
         image = (Binding){"Image", "VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER",
-                          "VK_FORMAT_R32G32B32A32_SFLOAT"};
+                          binding == BINDS_SAMPLER ? "VK_FORMAT_R32G32B32A32_SFLOAT"
+                                                   : "VK_FORMAT_R8G8B8A8_SNORM"};
         output = (Binding){"Image", "VK_DESCRIPTOR_TYPE_STORAGE_IMAGE", image.format};
         put_sampler(json, sampler);
     }
     put_binding(json, "input_0", 0, image);
     put_binding(json, "input_1", 1, (Binding){"Tensor", "VK_DESCRIPTOR_TYPE_TENSOR_ARM", format});
+    if (binding == BINDS_INT8_SAMPLER) {
+        put_binding(
+            json, "input_2", 3,
+            (Binding){"Tensor", "VK_DESCRIPTOR_TYPE_STORAGE_BUFFER", "VK_FORMAT_R32_SFLOAT"});
+        put_binding(json, "input_3", 4,
+                    (Binding){"Tensor", "VK_DESCRIPTOR_TYPE_STORAGE_BUFFER", "VK_FORMAT_R32_SINT"});
+    }
     put_binding(json, "output_0", 2, output);
 }
 
@@ -184,7 +264,9 @@ static void put_dispatch(PassContext *context, yajl_gen json, const Value *grid)
 GBytes *shader_attributes(PassContext *context, const Shader *shader, const GridSampler *sampler,
                           GError **error) {
     const char *format = element_format(sampler->image->type->dtype);
-    if (!format) {
+    if (!check_fit(shader, sampler, error))
+        return NULL;
+    if (!format || (sampler->image->type->dtype == DTYPE_INT8 && !sampler->grid_scale)) {
         decline(error, "the shader has no Vulkan format for %s",
                 dtype_short_name(sampler->image->type->dtype));
         return NULL;

@@ -96,7 +96,8 @@ void aten_infer_tosa_custom(Op *op) {
     }
     int count;
     const Arg *inputs = op_list(op, "inputs", &count);
-    if (count != 2) {
+    /* The int8 form also takes the grid's scale and zero point. */
+    if (count != 2 && count != 4) {
         infer_invalid(op->inference, "needs an image and a grid");
         return;
     }
