@@ -198,6 +198,8 @@ static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
     if (slot->rule == onnx_infer_affine_grid)
         return set_affine_grid(node, slot, wanted, error);
     int rank = node_result(node)->type->rank;
+    if (rank < 0)
+        return decline(error, "its result's rank is only assumed");
     int open = slot->kind == SIZING_RESHAPE ? sizing_dim_to_leave_open(node, wanted) : -1;
     bool tiles = g_str_equal(slot->arg, "repeats");
     int64_t repeats[MAX_RANK];
