@@ -1,6 +1,7 @@
 /* What is computed from weights alone becomes a weight. */
 #include "analysis/constants.h"
 #include "analysis/liveness.h"
+#include "ir/journal.h"
 #include "ops/build.h"
 #include "ops/quantization.h"
 #include "pass/layout/restride.h"
@@ -65,8 +66,27 @@ static bool dequantizes(const Node *node) {
     return role_quantization(node) == QUANTIZATION_DEQUANTIZE;
 }
 
-static bool fold(G_GNUC_UNUSED PassContext *context, Node *node, void *data, GError **error) {
+/* A weight is contiguous. An operator that needs the old strides then gets a copy, which would be
+ * folded in its turn. */
+static bool check_no_copies(PassContext *context, guint mark, GError **error) {
+    const Model *model = pass_model(context);
+    int growth = replace_growth(model, mark);
+    if (!pass_settle(context, NULL, error) && (*error)->code != ERROR_FAILED)
+        return false;
+    bool has_failed = *error != NULL;
+    g_clear_error(error);
+    return (!has_failed && replace_growth(model, mark) <= growth) ||
+           decline(error, "what follows needs the strides that it has");
+}
+
+static bool fold(PassContext *context, Node *node, void *data, GError **error) {
     const Folder *folder = data;
+    bool restrides = false;
+    for (int i = 0; i < node->n_results; i++)
+        restrides |= value_has_odd_layout(node->results[i]);
+    if (restrides && !pass_settle(context, NULL, error))
+        return false;
+    guint mark = journal_pending(pass_model(context))->len;
     g_autofree Value **weights = g_new0(Value *, node->n_results);
     for (int i = 0; i < node->n_results; i++) {
         Value *old = node->results[i];
@@ -92,7 +112,7 @@ static bool fold(G_GNUC_UNUSED PassContext *context, Node *node, void *data, GEr
     for (int i = 0; i < node->n_results && !node->graph->parent; i++)
         if (weights[i])
             replace_pass_name(node->results[i], weights[i]);
-    return true;
+    return !restrides || check_no_copies(context, mark, error);
 }
 
 static bool reads_only_weights(Constants *constants, const Node *node) {
