@@ -18,7 +18,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 VERDICTS = ("runs", "wrong", "fails", "export-fails")
 CAUSES = {
     "no-kernel": r"Missing operator|out variant",
-    "dim-order": r"dim[ _]order|memory[ _]format",
+    "dim-order": r"dim order|_dim_order\(|memory[ _]format",
     "delegate": r"DELEGATE|XnnpackBackend",
     "empty": r"nonempty|non-empty|numel",
     "dtype": r"dtype|scalar_type|has type",
