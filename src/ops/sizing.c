@@ -19,6 +19,9 @@ Sizing sizing_of(const Node *node) {
 }
 
 bool sizing_set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
+    /* A plan goes by what is shown, which may be more than is proved. */
+    if (sizing_of(node).kind == SIZING_NONE)
+        return decline(error, "its rank is only assumed");
     return table_of(node)->set(node, wanted, had, error);
 }
 
