@@ -1,5 +1,6 @@
 """Runs one kernel of the installed ExecuTorch, in a program of one instruction."""
 
+import faulthandler
 import math
 import os
 import re
@@ -140,6 +141,7 @@ class Builder:
 
 
 def serve(line: Connection) -> None:
+    faulthandler.disable()  # a kernel that crashes is an answer
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     while True:

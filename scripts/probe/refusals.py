@@ -167,6 +167,9 @@ def explain(name: str, tried: list[Tried]) -> tuple[list[Refusal], list[Tried]]:
     def is_sound(conditions: str) -> bool:
         return not any(hold(args, conditions) for args in passed)
 
+    def is_usable(call: Tried, guess: str) -> bool:
+        return "?" not in guess and hold(call.args, guess) and is_sound(guess)
+
     def guesses(call: Tried) -> Iterator[str]:
         # Only a controlled experiment can blame a dtype.
         if without_dtypes(call.args) in sound_but_for_dtypes:
@@ -178,7 +181,7 @@ def explain(name: str, tried: list[Tried]) -> tuple[list[Refusal], list[Tried]]:
     for call in sorted(failed, key=lambda c: without_dtypes(c.args) not in sound_but_for_dtypes):
         if call not in failed:
             continue
-        if found := next((g for g in guesses(call) if hold(call.args, g) and is_sound(g)), None):
+        if found := next((g for g in guesses(call) if is_usable(call, g)), None):
             covered = [other for other in failed if hold(other.args, found)]
             commonest = Counter((other.outcome, other.kernel) for other in covered).most_common(1)
             refusals.append(Refusal(found, *commonest[0][0]))

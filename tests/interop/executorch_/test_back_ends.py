@@ -140,4 +140,4 @@ def test_the_manuals_steps_lower_the_saved_file(tmp_path):
     # VGF's partitioner is TOSA's, followed by a converter that PyPI's wheel lacks.
     names = {"program": program, "spec": SPEC, "partitioner": TOSAPartitioner(SPEC)}
     exec(steps, names)
-    assert len(names["edge"].to_executorch().executorch_program.execution_plan[0].delegates) == 1
+    assert len(names["lowered"].executorch_program.execution_plan[0].delegates) == 1
