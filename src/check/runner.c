@@ -1,4 +1,5 @@
 #include "check/rules.h"
+#include "ops/runtime.h"
 #include "target/target.h"
 
 #include "base/progress.h"
@@ -49,12 +50,17 @@ Finding *check_report(CheckContext *context, Severity severity, Node *node, Valu
 }
 
 void finding_set_fix(Finding *finding, const char *pass, const char *words) {
-    static const char *const on_pte[] = {"legalize-dim-order", "normalize-constant-dim-order",
-                                         "fuse-permutes",      "dce",
-                                         "plan-memory",        NULL};
+    static const char *const on_pte[] = {"legalize-dim-order",
+                                         "normalize-constant-dim-order",
+                                         "fuse-permutes",
+                                         "dce",
+                                         "plan-memory",
+                                         "fold-constant-layouts",
+                                         NULL};
     if (!pass) {
         finding->fix = g_strdup(words);
-    } else if (target_of(finding->graph->program).is_lowered && !g_strv_contains(on_pte, pass)) {
+    } else if (target_of(finding->graph->program).is_lowered &&
+               (runtime_is_delegated(finding->graph) || !g_strv_contains(on_pte, pass))) {
         finding->fix = g_strdup_printf("Run the pass %s on the .pt2 that this was made from, and "
                                        "lower it again: it %s.",
                                        pass, words);

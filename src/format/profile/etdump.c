@@ -75,11 +75,11 @@ static bool may_be(const char *event, const Node *node) {
     if (g_str_has_prefix(event, "Binary"))
         return node->operands && node->operands->next_operand &&
                (family == FAMILY_ELEMENTWISE || family == FAMILY_OTHER);
-    if (g_str_has_prefix(event, "Unary"))
+    if (strstr(event, "Unary"))
         return node->operands && !node->operands->next_operand &&
                (family == FAMILY_ELEMENTWISE || family == FAMILY_CAST);
-    g_autofree char *word = g_strndup(event, strcspn(event, " "));
-    return node->kind == NODE_OPERATOR && strstr(node->op, word);
+    /* The rest are spelt much as their nodes are: Divide and Div, HardSwish and Hardswish. */
+    return node->kind == NODE_OPERATOR && g_ascii_strncasecmp(node_short_op(node), event, 3) == 0;
 }
 
 /* XNNPACK runs its nodes in order, but drops some and adds others. Products anchor the two lists.

@@ -9,7 +9,7 @@
 #include "ui/views/views.h"
 #include <math.h>
 
-enum { AMOUNT_WIDTH = 10, OP_WIDTH = 15, BAR_WIDTH = 8, LONGEST_BAR = 40, MOST_ROWS = 5000 };
+enum { AMOUNT_WIDTH = 11, OP_WIDTH = 15, BAR_WIDTH = 6, LONGEST_BAR = 40, MOST_ROWS = 5000 };
 
 /* They last from one opening to the next. */
 static CostGrouping grouping;
