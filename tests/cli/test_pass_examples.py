@@ -14,10 +14,10 @@ def marked(block, marks):
 
 
 def graph_lines(path):
-    """The program without its heading, and with lists too long to read cut short."""
+    """The program without its heading, and with payloads too long to read cut short."""
     lines = [line.strip() for line in run("print", path).stdout.splitlines()[1:]]
     lines = [line for line in lines if line not in ("", "program model aten")]
-    return [re.sub(r"\[(\d+, ){40,}\d+\]", "[...]", line) for line in lines]
+    return [re.sub(r'bytes\(".*"\)', "bytes(...)", line) for line in lines]
 
 
 def test_examples_are_found():
