@@ -129,7 +129,8 @@ def other_guesses(args: dict[str, Any]) -> Iterator[str]:
         yield from (f"{name}.numel=0", f"{name}.span=0", f"{name}.numel=0 result.numel>0")
         yield f"{name}.numel=0 {name}.span>0"
     numbers = [name for name, value in args.items() if type(value) in (int, float)]
-    for number, name in itertools.product(numbers, names):
+    # A kernel computes in its result's dtype, which may be wider than its operand's.
+    for number, name in itertools.product(numbers, reversed(names)):
         for beyond in (f"{number}>@{name}.max", f"{number}<@{name}.min"):
             yield from (beyond, f"{beyond} {dtype_term(args, name)}")
 
