@@ -306,8 +306,8 @@ def corner_calls() -> Iterator[Call]:
     yield Call.of(aten.where.ScalarSelf, x > 0, 1, x)
     yield Call.of(aten.bucketize.Scalar, 0.5, torch.arange(4.0))
     yield Call.of(aten.fft_fft.default, x.to(torch.complex64))
-    for stats in ((None, None, True), (channels, channels, False)):
-        yield Call.of(aten.instance_norm.default, x, channels, channels, *stats, 0.1, 1e-5, False)
+    for rest in ((None, None, True), (channels, channels, False)):
+        yield Call.of(aten.instance_norm.default, x, channels, channels, *rest, 0.1, 1e-5, False)
     for training in (False, True):
         for stats in ((channels, channels), (None, None))[: 1 + training]:
             yield Call.of(
