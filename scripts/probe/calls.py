@@ -309,9 +309,9 @@ def corner_calls() -> Iterator[Call]:
     for rest in ((None, None, True), (channels, channels, False)):
         yield Call.of(aten.instance_norm.default, x, channels, channels, *rest, 0.1, 1e-5, False)
     for training in (False, True):
-        for stats in ((channels, channels), (None, None))[: 1 + training]:
+        for running in ((channels, channels), (None, None))[: 1 + training]:
             yield Call.of(
-                aten.batch_norm.default, x, channels, channels, *stats, training, 0.1, 1e-5, False
+                aten.batch_norm.default, x, channels, channels, *running, training, 0.1, 1e-5, False
             )
         yield Call.of(aten.dropout.default, x, 0.5, training)
     for size in ([1, 1, 1], [3, 2, 2], [2, 3, 3]):
