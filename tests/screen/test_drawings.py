@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from harness import FIXTURES, run
+from stand_in import answering
 from terminal import eventually
 
 EMPTY = FIXTURES / "pt2" / "empty_slice.pt2"
@@ -153,9 +154,8 @@ def test_a_stuck_graphviz_blocks_no_key_and_its_crash_costs_one_drawing(tui, tmp
 
 
 def test_compare_hands_python_the_model_as_opened_even_after_a_save(tui, tmp_path):
-    python = tmp_path / "python"
-    python.write_text('#!/bin/sh\ncp "$5" a.pt2; cp "$6" b.pt2; echo "a verdict" >"$3"; exit 10\n')
-    python.chmod(0o755)
+    copy = "__import__('shutil').copy(file['path'], 'ab'[file['side']] + '.pt2')"
+    answering(tmp_path, f"{{'trouble': [{copy} for file in request['files']] and 'a verdict'}}")
     terminal = tui(shutil.copy(EMPTY, tmp_path / "model.pt2"))
     terminal.wait("slice_1")
     terminal.command("compare ./python").wait("no edits")

@@ -355,8 +355,8 @@ TEST(the_node_that_mixes_rows_is_named) {
         "m = aten.einsum.default(\"ab,ac->bc\", [x, x])",
         "m = aten.batch_norm.default(x, none, none, none, none, true, 0.1, 0.1, false)",
         "m = aten.layer_norm.default(x, [4, 3])",
-        "t = aten.t.default(x)\nf = aten.reshape.default(t, [12])\n"
-        "g = aten.reshape.default(x, [12])\nm = aten.add.Tensor(f, g)",
+        ("t = aten.t.default(x)\nf = aten.reshape.default(t, [12])\n"
+         "g = aten.reshape.default(x, [12])\nm = aten.add.Tensor(f, g)"),
         "r = aten.arange.default(4)\ns = aten.add.Tensor(r, -1)\nm = aten.index.Tensor(x, [s])",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(mixers); i++) {
