@@ -22,7 +22,7 @@ TEST(a_pass_that_is_skipped_or_left_out_stays_out) {
                                  "simplify max_rewrites=1"};
     for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
         g_autoptr(Model) model = parse_model(TWO_PASSES);
-        g_autoptr(PassResult) result = run_pass(model, specs[i]);
+        pass_result_free(run_pass(model, specs[i]));
         assert_int_equal(count_op(model, "aten.clone.default"), 0);
         assert_int_equal(count_op(model, "aten.sin.default"), 2);
     }
@@ -113,7 +113,7 @@ TEST(weights_that_folding_makes_equal_merge) {
                                          "t = aten.t.default(u)\n"
                                          "y = aten.addcmul.default(x, t, v)\n"
                                          "output y\n");
-    g_autoptr(PassResult) result = run_pass(model, "simplify");
+    pass_result_free(run_pass(model, "simplify"));
     g_autofree char *left = outline(model);
     assert_string_equal(left, "y = addcmul(x, u, u); output(y)");
 }
