@@ -19,6 +19,7 @@ noinst_LIBRARIES = libdimscope.a
 libdimscope_a_SOURCES = \
 	src/base/error.c src/base/error.h \
 	src/base/file.c src/base/file.h \
+	src/base/intern.c src/base/intern.h \
 	src/base/nearest.c src/base/nearest.h \
 	src/base/printable.c src/base/printable.h \
 	src/base/progress.c src/base/progress.h \

@@ -4,6 +4,7 @@
 #include "analysis/cost/precision.h"
 #include "analysis/layout/axes.h"
 #include "analysis/layout/strides.h"
+#include "base/intern.h"
 #include "ops/quantization.h"
 #include <inttypes.h>
 
@@ -76,7 +77,7 @@ static Datum get_assumed(const Value *value) {
 
 static Datum get_assumption(const Value *value) {
     g_autofree char *words = assumption_to_string(value->type->assumption);
-    return text(g_intern_string(words));
+    return text(intern_text(words));
 }
 
 static void describe_shape(GString *out, const Value *value) {

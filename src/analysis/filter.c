@@ -2,6 +2,7 @@
 
 #include "analysis/fields.h"
 #include "analysis/measure.h"
+#include "base/intern.h"
 #include <math.h>
 #include <string.h>
 
@@ -118,7 +119,7 @@ static bool parse_term(Term *term, const char *word, GError **error) {
         term->subject++;
     term->field =
         term->subject == BY_FIELD ? field_find(meant, IN_FILTER | IN_FILTER_NUMBER) : NULL;
-    term->name = g_intern_string(meant);
+    term->name = intern_text(meant);
     term->measure = measure_named(meant);
     if (term->measure < MEASURE_COUNT)
         term->subject = BY_MEASURE;

@@ -1,5 +1,6 @@
 #include "analysis/statistics.h"
 
+#include "base/intern.h"
 #include "ir/weights/tensor.h"
 #include "ops/quantization.h"
 #include "ops/roles.h"
@@ -117,7 +118,7 @@ static void count_kind(GArray *counts, const Value *value) {
     g_autoptr(GString) kind = g_string_new(NULL);
     quant.scale = quant.zero_point = NULL;
     quant_append(kind, &quant);
-    const char *name = g_intern_string(kind->str);
+    const char *name = intern_text(kind->str);
     guint i = 0;
     while (i < counts->len && g_array_index(counts, OperatorCount, i).op != name)
         i++;

@@ -1,3 +1,4 @@
+#include "base/intern.h"
 #include "check/rules.h"
 
 /* A new rule is a NAME_rule in rules/, and one line here. */
@@ -81,7 +82,7 @@ bool rule_set_enabled(const char *name, bool enabled, GError **error) {
     const Rule *rule = find(name);
     if (!rule)
         return fail(error, "there is no rule '%s'; `dimscope rules` lists them", name);
-    char *key = (char *)g_intern_string(rule->name);
+    char *key = (char *)intern_text(rule->name);
     disabled = g_slist_remove(disabled, key);
     if (!enabled)
         disabled = g_slist_prepend(disabled, key);
@@ -89,5 +90,5 @@ bool rule_set_enabled(const char *name, bool enabled, GError **error) {
 }
 
 bool rule_is_enabled(const Rule *rule) {
-    return !g_slist_find(disabled, g_intern_string(rule->name));
+    return !g_slist_find(disabled, intern_text(rule->name));
 }

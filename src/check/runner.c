@@ -1,3 +1,4 @@
+#include "base/intern.h"
 #include "check/rules.h"
 #include "ops/runtime.h"
 #include "target/target.h"
@@ -37,7 +38,7 @@ Finding *check_report(CheckContext *context, Severity severity, Node *node, Valu
                       const char *format, ...) {
     Finding *finding = g_new0(Finding, 1);
     va_list arguments;
-    finding->rule = g_intern_string(context->rule->name);
+    finding->rule = intern_text(context->rule->name);
     finding->severity = severity;
     finding->node = node || !tensor ? node : tensor->producer;
     finding->graph = finding->node ? finding->node->graph : context->graph;

@@ -1,5 +1,6 @@
 #include "command/hand_edit.h"
 
+#include "base/intern.h"
 #include "command/words.h"
 #include "format/text/text.h"
 #include "ops/aten/name.h"
@@ -81,7 +82,7 @@ const char *hand_edit_operator(HandEdit *edit, GError **error) {
         fail(error,
              "'%s' is no known operator; Tab completes their names, and :%s! takes a custom one",
              word, edit->call->command->name);
-    return op || !edit->call->force ? op : g_intern_string(word);
+    return op || !edit->call->force ? op : intern_text(word);
 }
 
 static NamedArg *find_named(const GArray *args, const char *name) {
@@ -97,7 +98,7 @@ static const char *take_argument_name(HandEdit *edit, const Schema *schema, cons
     if (length > 0 && *after == '=') {
         g_autofree char *name = g_strndup(edit->rest, length);
         edit->rest = after + 1 + strspn(after + 1, " ");
-        return g_intern_string(name);
+        return intern_text(name);
     }
     for (int i = 0; schema && i < schema->n_params; i++) {
         const Param *param = &schema->params[i];

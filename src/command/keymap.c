@@ -1,5 +1,7 @@
 #include "command/keymap.h"
 
+#include "base/intern.h"
+
 static GPtrArray *bindings;
 
 static void binding_free(void *data) {
@@ -17,16 +19,16 @@ static const char *canonical_key(const char *key) {
     if (g_str_equal(key, " "))
         key = "<Space>";
     if (g_utf8_validate(key, -1, NULL) && g_utf8_strlen(key, -1) == 1)
-        return g_intern_string(key);
+        return intern_text(key);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (g_ascii_strcasecmp(key, names[i]) == 0)
-            return g_intern_static_string(names[i]);
+            return intern_text(names[i]);
     if (!g_regex_match_simple("^<(C-[a-z]|F([1-9]|1[0-2]))>$", key, G_REGEX_CASELESS | G_REGEX_RAW,
                               0))
         return NULL;
     g_autofree char *spelt = g_ascii_strdown(key, -1);
     spelt[1] = g_ascii_toupper(spelt[1]);
-    return g_intern_string(spelt);
+    return intern_text(spelt);
 }
 
 static Binding *find(const char *view, const char *key) {
@@ -48,7 +50,7 @@ bool keymap_bind(const char *view, const char *key, const char *command, GError 
         bindings = g_ptr_array_new_with_free_func(binding_free);
     Binding *old = find(view, spelt);
     if (command) {
-        Binding binding = {g_intern_string(view), spelt, g_strdup(command)};
+        Binding binding = {intern_text(view), spelt, g_strdup(command)};
         g_ptr_array_add(bindings, g_memdup2(&binding, sizeof binding));
     }
     g_ptr_array_remove(bindings, old);

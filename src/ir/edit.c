@@ -1,5 +1,6 @@
 #include "ir/edit.h"
 
+#include "base/intern.h"
 #include "ir/internal.h"
 #include <string.h>
 
@@ -143,7 +144,7 @@ void edit_move(Node *node, Node *before) {
 
 void edit_set_op(Node *node, const char *op) {
     if (!g_str_equal(node->op, op))
-        journal_apply(node->graph->model, (Edit){EDIT_OP, node, .text = g_intern_string(op)});
+        journal_apply(node->graph->model, (Edit){EDIT_OP, node, .text = intern_text(op)});
 }
 
 void edit_set_use(Use *use, Value *value) {

@@ -1,5 +1,6 @@
 #include "ir/graph.h"
 
+#include "base/intern.h"
 #include "ir/journal.h"
 #include <string.h>
 
@@ -63,14 +64,14 @@ static const char *shorten(const char *op, bool has_overload) {
         return op;
     const char *before = g_strrstr_len(op, last - op, ".");
     if (!has_overload || !before)
-        return g_intern_string(last + 1);
+        return intern_text(last + 1);
     g_autofree char *name = g_strndup(before + 1, last - before - 1);
-    return g_intern_string(name);
+    return intern_text(name);
 }
 
 const char *node_short_op(const Node *node) {
     if (node->kind == NODE_PLACEHOLDER && node->n_results > 0)
-        return g_intern_static_string(value_kind_name(node->results[0]->kind));
+        return intern_text(value_kind_name(node->results[0]->kind));
     return shorten(node->op, node->graph->dialect->has_overloads);
 }
 

@@ -62,7 +62,7 @@ typedef enum { NODE_OPERATOR, NODE_PLACEHOLDER, NODE_OUTPUT } NodeKind;
 struct Node {
     guint id; /* never reused within a model */
     NodeKind kind;
-    const char *op;   /* from g_intern_string; "placeholder" and "output" for those kinds */
+    const char *op;   /* from intern_text; "placeholder" and "output" for those kinds */
     const char *name; /* NULL if it goes by its first result's: see node_name */
     Graph *graph;
     Node *previous, *next;

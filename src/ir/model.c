@@ -1,5 +1,6 @@
 #include "ir/model.h"
 
+#include "base/intern.h"
 #include "ir/internal.h"
 #include <string.h>
 
@@ -174,9 +175,9 @@ Node *node_new(Graph *graph, NodeKind kind, const char *op) {
     Node *node = MODEL_NEW(model, Node, 1);
     node->id = model_node_limit(model);
     node->kind = kind;
-    node->op = g_intern_string(kind == NODE_OPERATOR ? op
-                               : kind == NODE_OUTPUT ? "output"
-                                                     : "placeholder");
+    node->op = intern_text(kind == NODE_OPERATOR ? op
+                           : kind == NODE_OUTPUT ? "output"
+                                                 : "placeholder");
     node->graph = graph;
     node->created = !model->loading;
     g_ptr_array_add(model->memory->nodes, node);

@@ -1,5 +1,6 @@
 #include "ir/type.h"
 
+#include "base/intern.h"
 #include <string.h>
 
 static size_t dims_of(const Type *type) {
@@ -44,8 +45,8 @@ static const Type *intern(const Type *draft, const Type *shown, Assumption assum
     if (key.n_content < 0 || key.n_content > MAX_CONTENT || !key.content)
         key.n_content = 0;
     key.has_order = key.has_order && key.rank >= 0 && order_is_permutation(key.rank, key.order);
-    key.device = g_strcmp0(key.device, "cpu") == 0 ? NULL : g_intern_string(key.device);
-    key.label = g_intern_string(key.label);
+    key.device = g_strcmp0(key.device, "cpu") == 0 ? NULL : intern_text(key.device);
+    key.label = intern_text(key.label);
     Type *type = g_hash_table_lookup(table, &key);
     if (type)
         return type;

@@ -1,5 +1,6 @@
 #include "ops/runtime.h"
 
+#include "base/intern.h"
 #include "ops/aten/name.h"
 #include "ops/dialect.h"
 
@@ -20,10 +21,10 @@ static void add_signatures(GPtrArray *all, const char *row) {
             signature.has_return_slot = true;
         else
             params[signature.n_params++] =
-                (SignatureParam){g_intern_string(*word + (use != PARAM_READ)), use};
+                (SignatureParam){intern_text(*word + (use != PARAM_READ)), use};
     }
     for (char **op = ops; *op; op++) {
-        signature.op = g_intern_string(*op);
+        signature.op = intern_text(*op);
         g_ptr_array_add(all, g_memdup2(&signature, sizeof signature));
     }
 }
@@ -87,7 +88,7 @@ const char *runtime_backend(const Node *node) {
         return NULL;
     const char *name = module->text + strlen(key);
     g_autofree char *backend = g_strndup(name, strcspn(name, "\""));
-    return g_intern_string(backend);
+    return intern_text(backend);
 }
 
 bool runtime_is_delegated(const Graph *graph) {

@@ -1,5 +1,6 @@
 #include "ops/schema.h"
 
+#include "base/intern.h"
 #include <math.h>
 #include <string.h>
 
@@ -15,7 +16,7 @@ static const char *const layouts[] = {"strided",    "sparse_coo", "sparse_csr", 
 static Param parse_field(const char *word) {
     const char *name = word + strspn(word, "<>.*$?");
     bool is_tensor = *word == '<' || *word == '>';
-    return (Param){.name = g_intern_string(name),
+    return (Param){.name = intern_text(name),
                    .type = is_tensor      ? PARAM_TENSOR
                            : *word == '.' ? PARAM_FLOAT
                            : *word == '$' ? PARAM_STRING

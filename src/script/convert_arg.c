@@ -1,3 +1,4 @@
+#include "base/intern.h"
 #include "ops/build.h"
 #include "script/convert.h"
 
@@ -183,8 +184,7 @@ static void add_positional(lua_State *lua, const Schema *schema, ArgTable *table
     if (schema && position >= schema->n_params)
         script_error(lua, "%s takes at most %d arguments", schema->name, schema->n_params);
     lua_pushfstring(lua, "arg%d", position);
-    const char *name =
-        schema ? schema->params[position].name : g_intern_string(lua_tostring(lua, -1));
+    const char *name = schema ? schema->params[position].name : intern_text(lua_tostring(lua, -1));
     lua_pop(lua, 1);
     table->args[table->count++] = (NamedArg){.name = name, .role = ROLE_UNNAMED};
 }
@@ -202,7 +202,7 @@ static int list_names(lua_State *lua, int index, const Schema *schema, ArgTable 
         lua_pop(lua, 1);
         if (lua_type(lua, -1) == LUA_TSTRING)
             table->args[table->count++] =
-                (NamedArg){.name = g_intern_string(lua_tostring(lua, -1)), .role = ROLE_KEYWORD};
+                (NamedArg){.name = intern_text(lua_tostring(lua, -1)), .role = ROLE_KEYWORD};
         else if (lua_tointeger(lua, -1) < 1 || lua_tointeger(lua, -1) > n_positional)
             script_error(lua, "the arguments have a gap; write dimscope.none for None");
     }
@@ -276,7 +276,7 @@ NamedArg *check_arg_table(lua_State *lua, int index, const Schema *schema, Node 
 }
 
 const char *operator_in(const Program *program, const char *op) {
-    return g_str_has_prefix(op, "aten.") ? aten_spelled(program->graph, op) : g_intern_string(op);
+    return g_str_has_prefix(op, "aten.") ? aten_spelled(program->graph, op) : intern_text(op);
 }
 
 static bool matches_name(lua_State *lua, int index, const Node *node) {

@@ -1,5 +1,6 @@
 #include "script/runtime.h"
 
+#include "base/intern.h"
 #include "base/progress.h"
 #include "script/bindings.h"
 
@@ -139,7 +140,7 @@ static Place place_from(lua_State *lua, int level) {
         bool named = *record.source == '@' || *record.source == '=';
         if (record.currentline > 0 &&
             !(named && g_str_has_prefix(record.source + 1, runtime.library)))
-            return (Place){g_intern_string(named ? record.source + 1 : record.short_src),
+            return (Place){intern_text(named ? record.source + 1 : record.short_src),
                            record.currentline};
     }
     return (Place){0};
@@ -256,7 +257,7 @@ const char *script_text_field(lua_State *lua, int index, const char *name) {
     int type = lua_getfield(lua, index, name);
     if (type != LUA_TNIL && type != LUA_TSTRING)
         script_error(lua, "'%s' must be a string, not a %s", name, luaL_typename(lua, -1));
-    const char *text = g_intern_string(lua_tostring(lua, -1));
+    const char *text = intern_text(lua_tostring(lua, -1));
     lua_pop(lua, 1);
     return text;
 }

@@ -1,5 +1,7 @@
 #include "analysis/diff/diff_symbols.h"
 
+#include "base/intern.h"
+
 struct SymbolMap {
     const Program *programs[SIDE_COUNT];
     GHashTable *partners[SIDE_COUNT];
@@ -116,7 +118,7 @@ static const void *guard_key(SymbolMap *map, Side side, int index) {
     Sym condition = program->guard_conditions ? program->guard_conditions[index] : NULL;
     if (condition && side == SIDE_AFTER)
         condition = sym_rewrite(condition, translate, map);
-    return condition ? (const void *)condition : g_intern_string(program->guards[index]);
+    return condition ? (const void *)condition : intern_text(program->guards[index]);
 }
 
 static void report_guards_only_in(SymbolMap *map, Side side, GPtrArray *differences) {

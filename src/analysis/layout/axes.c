@@ -1,5 +1,6 @@
 #include "analysis/layout/axes.h"
 
+#include "base/intern.h"
 #include "ir/journal.h"
 #include "ops/axis_map.h"
 #include "ops/record.h"
@@ -85,7 +86,7 @@ static const char *image_roles(ImageRole image, int rank) {
     static const char *const batched[] = {NULL, "NCL", "NCHW", "NCDHW"};
     bool fits = image.n_spatial >= 1 && image.n_spatial <= MAX_SPATIAL &&
                 rank == image.batched + 1 + image.n_spatial;
-    return fits ? g_intern_static_string(batched[image.n_spatial] + !image.batched) : NULL;
+    return fits ? intern_text(batched[image.n_spatial] + !image.batched) : NULL;
 }
 
 /* Goes through a node that gives or takes the member. */
@@ -103,8 +104,7 @@ static void cross(Search *search, Member *member, const Node *node) {
         int n_spatial = search->rank - 2;
         if (n_spatial >= 1 && n_spatial <= MAX_SPATIAL &&
             (member->value == node_result(node) || member->value == node->operands->value))
-            vote(search, member->dims,
-                 member->fixed = g_intern_static_string(roles[n_spatial - 1]));
+            vote(search, member->dims, member->fixed = intern_text(roles[n_spatial - 1]));
         return;
     }
     g_autoptr(AxisMap) map = axis_map_new(node);
@@ -131,7 +131,7 @@ static const char *verdict(const Search *search, const Member *member) {
     char roles[MAX_RANK + 1] = "";
     for (int i = 0; i < search->rank; i++)
         roles[i] = search->roles[member->dims[i]];
-    return g_intern_string(roles);
+    return intern_text(roles);
 }
 
 const char *axes_of(const Value *value) {

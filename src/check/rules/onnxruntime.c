@@ -1,11 +1,12 @@
 /* What keeps ONNX Runtime from loading a model, or from running it on any input. */
+#include "base/intern.h"
 #include "check/rules.h"
 #include "ops/infer.h"
 #include "target/onnxruntime/refusals.h"
 
 static bool is_called(const Program *function) {
     g_autoptr(GPtrArray) graphs = model_graphs(function->model);
-    const char *op = g_intern_string(function->graph->name);
+    const char *op = intern_text(function->graph->name);
     for (guint i = 0; i < graphs->len; i++)
         FOR_EACH_NODE(node, (Graph *)graphs->pdata[i])
             if (node->op == op)

@@ -1,6 +1,7 @@
 #include "command/bridge/bridge.h"
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/progress.h"
 #include "format/format.h"
 #include "ir/journal.h"
@@ -24,7 +25,7 @@ struct Bridge {
 static const char *data_dir = ".";
 
 void bridge_set_data_dir(const char *folder) {
-    data_dir = g_intern_string(folder);
+    data_dir = intern_text(folder);
 }
 
 Bridge *bridge_new(const char *job, const Python *python, GError **error) {

@@ -1,5 +1,6 @@
 #include "command/bridge/layers.h"
 
+#include "base/intern.h"
 #include "ops/quantization.h"
 #include "ops/record.h"
 #include "ops/runtime.h"
@@ -46,9 +47,9 @@ static void propose(Proposer *proposer, const Value *a, const Value *b, bool is_
 static const char *stem_of(const Node *node) {
     Family family = family_of(node);
     if (family == FAMILY_CONVOLUTION || family == FAMILY_TRANSPOSED_CONVOLUTION)
-        return g_intern_static_string("convolution");
+        return intern_text("convolution");
     if (family == FAMILY_BATCH_NORM)
-        return g_intern_static_string("batch_norm");
+        return intern_text("batch_norm");
     const char *name = node_short_op(node);
     name += strspn(name, "_");
     name += g_str_has_prefix(name, "native_") ? strlen("native_") : 0;
@@ -57,7 +58,7 @@ static const char *stem_of(const Node *node) {
         stem[strlen(stem) - strlen("_copy")] = '\0';
     else if (g_str_has_suffix(stem, "_"))
         stem[strlen(stem) - 1] = '\0';
-    return g_intern_string(stem);
+    return intern_text(stem);
 }
 
 static const Use *next_layer(const Use *use) {

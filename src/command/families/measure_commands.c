@@ -2,6 +2,7 @@
 #include "analysis/cost/cost.h"
 #include "analysis/measure.h"
 #include "base/file.h"
+#include "base/intern.h"
 #include "command/bridge/compare.h"
 #include "command/bridge/lower.h"
 #include "command/command.h"
@@ -59,7 +60,7 @@ static const char *last_value(const Words *words, const char *key) {
 static Python python_of(const Words *words, const char *named) {
     static const char *remembered;
     named = named ? named : last_value(words, "python");
-    remembered = named ? g_intern_string(named) : remembered;
+    remembered = named ? intern_text(named) : remembered;
     return (Python){remembered, all_values(words, "import")};
 }
 

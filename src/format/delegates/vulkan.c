@@ -1,4 +1,5 @@
 /* The graph inside a Vulkan delegate. Its tensors are named by their index among its values. */
+#include "base/intern.h"
 #include "format/delegates/body.h"
 
 #include <inttypes.h>
@@ -161,7 +162,7 @@ static void read_call(Vulkan *vulkan, FlatTable call) {
         g_autofree char *number = g_strdup_printf("arg%d", i);
         bool is_named = schema && i < schema->n_params;
 
-        args[i] = (NamedArg){is_named ? schema->params[i].name : g_intern_string(number),
+        args[i] = (NamedArg){is_named ? schema->params[i].name : intern_text(number),
                              read_value(vulkan, flat_uint_item(ids, (uint64_t)i), false),
                              !is_named                        ? ROLE_UNNAMED
                              : schema->params[i].keyword_only ? ROLE_KEYWORD

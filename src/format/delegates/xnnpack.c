@@ -1,4 +1,5 @@
 /* The graph inside an XNNPACK delegate. Its tensors are named by id: t0, t1... */
+#include "base/intern.h"
 #include "format/delegates/body.h"
 
 #include <inttypes.h>
@@ -173,7 +174,7 @@ static void read_node(Subgraph *subgraph, FlatTable xnode, const Record *record)
 
     for (int field = 0; words[field]; field++) {
         const char *word = words[field];
-        NamedArg named = {g_intern_string(word + !g_ascii_isalpha(*word)), .role = ROLE_KEYWORD};
+        NamedArg named = {intern_text(word + !g_ascii_isalpha(*word)), .role = ROLE_KEYWORD};
         uint64_t number = flat_uint(table, field, 4);
 
         if (*word == '>') {

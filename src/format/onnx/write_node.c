@@ -1,4 +1,5 @@
 /* NodeProto and AttributeProto. */
+#include "base/intern.h"
 #include "format/onnx/proto.h"
 #include "format/onnx/tensors.h"
 #include "format/onnx/writer.h"
@@ -20,7 +21,7 @@ static char **split_op(const char *op) {
 
 const char *onnx_domain_of(const char *op) {
     g_auto(GStrv) parts = split_op(op);
-    return g_intern_string(parts[0]);
+    return intern_text(parts[0]);
 }
 
 static int item_kind(ArgKind kind, const Param *param) {

@@ -2,6 +2,7 @@
  * XNNPACK. It does not name its method, and its times are ticks, which most hosts make nanoseconds.
  */
 #include "analysis/cost/macs.h"
+#include "base/intern.h"
 #include "format/flatbuffers/flat.h"
 #include "format/profile/samples.h"
 #include "ops/record.h"
@@ -35,7 +36,7 @@ static GArray *read_events(FlatTable run) {
         if (!*event.name && flat_has(table, INNER_NUMBER)) {
             g_autofree char *name =
                 g_strdup_printf("event %" PRId64, flat_int(table, INNER_NUMBER, 4));
-            event.name = g_intern_string(name);
+            event.name = intern_text(name);
         } else if (!*event.name) {
             event = (Event){flat_string(table, NAME), .ms = event.ms};
         }

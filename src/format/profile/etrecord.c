@@ -1,5 +1,6 @@
 /* An ETRecord: a zip archive with each method's Edge program, whose nodes have debug handles, and
  * the handles of each instruction. Its pickles are not read. */
+#include "base/intern.h"
 #include "format/profile/samples.h"
 #include "format/pt2/read/reader.h"
 #include "ops/runtime.h"
@@ -26,7 +27,7 @@ static void find_origins(Reader *reader, GHashTable *origins) {
     } else {
         PULL_MEMBERS(key, pull) {
             if (KEY_IS(key, "target") && pull_peek(pull) == PULL_STRING)
-                origin.op = g_intern_string(pull_string(pull).text);
+                origin.op = intern_text(pull_string(pull).text);
             else if (KEY_IS(key, "metadata") && pull_peek(pull) == PULL_OBJECT)
                 pt2_read_metadata(reader, &origin);
             else

@@ -1,4 +1,5 @@
 #include "format/pt2/codes.h"
+#include "base/intern.h"
 #include "ops/aten/name.h"
 
 #include <string.h>
@@ -111,10 +112,10 @@ const char *codes_to_op(const char *target) {
         if (g_str_has_prefix(target, prefixes[i].target)) {
             g_autofree char *op =
                 g_strconcat(prefixes[i].op, target + strlen(prefixes[i].target), NULL);
-            return g_intern_string(op);
+            return intern_text(op);
         }
-    return g_intern_string(g_str_has_prefix(target, "torch.ops.") ? target + strlen("torch.ops.")
-                                                                  : target);
+    return intern_text(g_str_has_prefix(target, "torch.ops.") ? target + strlen("torch.ops.")
+                                                              : target);
 }
 
 char *codes_from_op(const char *op) {

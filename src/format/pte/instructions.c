@@ -1,3 +1,4 @@
+#include "base/intern.h"
 #include "base/progress.h"
 #include "format/pte/reader.h"
 #include "ops/runtime.h"
@@ -28,7 +29,7 @@ static const char *operator_name(FlatTable operator) {
 
     g_string_replace(name, "::", ".", 1);
     g_string_append_printf(name, ".%s", *overload ? overload : "default");
-    return g_intern_string(name->str);
+    return intern_text(name->str);
 }
 
 static const char *label(const Decoder *decoder, int64_t instruction) {

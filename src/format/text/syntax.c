@@ -1,4 +1,5 @@
 #include "format/text/syntax.h"
+#include "base/intern.h"
 #include "ops/record.h"
 
 size_t syntax_word_length(const char *text) {
@@ -65,7 +66,7 @@ Arg syntax_word_arg(const char *word) {
     static const char *const formats[] = {"contiguous_format", "channels_last", "channels_last_3d",
                                           "preserve_format", NULL};
     if (g_strv_contains(formats, word))
-        return arg_text(ARG_MEMORY_FORMAT, g_intern_string(word));
+        return arg_text(ARG_MEMORY_FORMAT, intern_text(word));
     if (g_str_equal(word, "strided"))
         return arg_text(ARG_LAYOUT, "strided");
     if (g_str_equal(word, "cpu"))
@@ -96,7 +97,7 @@ const char *syntax_positional_name(const Schema *schema, int position) {
         return schema->params[position].name;
     char name[16];
     g_snprintf(name, sizeof name, "arg%d", position);
-    return g_intern_string(name);
+    return intern_text(name);
 }
 
 static bool is_small(Sym size, int64_t *number) {

@@ -1,5 +1,6 @@
 #include "ops/aten/name.h"
 
+#include "base/intern.h"
 #include "ops/dialect.h"
 
 static bool strip_in_place(char *name) {
@@ -26,18 +27,18 @@ static bool strip_copy(char *name) {
 static AtenName *parse_name(const char *op) {
     AtenName *name = g_new0(AtenName, 1);
     name->is_edge = g_str_has_prefix(op, EDGE_PREFIX);
-    name->plain = g_intern_string(name->is_edge ? op + strlen(EDGE_PREFIX) : op);
+    name->plain = intern_text(name->is_edge ? op + strlen(EDGE_PREFIX) : op);
     g_autofree char *base = g_strdup(name->plain);
     char *first_dot = strchr(base, '.');
     char *second_dot = first_dot ? strchr(first_dot + 1, '.') : NULL;
-    name->overload = g_intern_string(second_dot ? second_dot + 1 : "");
+    name->overload = intern_text(second_dot ? second_dot + 1 : "");
     if (second_dot)
         *second_dot = '\0';
     if (g_str_has_prefix(base, "aten.")) {
         name->in_place = strip_in_place(base + strlen("aten."));
         name->is_copy = strip_copy(base + strlen("aten."));
     }
-    name->base = g_intern_string(base);
+    name->base = intern_text(base);
     return name;
 }
 
@@ -58,5 +59,5 @@ const char *aten_spelled(const Graph *graph, const char *op) {
     bool prefixed = graph->dialect == &edge_dialect && !g_str_has_prefix(op, EDGE_PREFIX) &&
                     strchr(op, '.') != strrchr(op, '.');
     g_autofree char *name = g_strconcat(prefixed ? EDGE_PREFIX : "", op, NULL);
-    return g_intern_string(name);
+    return intern_text(name);
 }

@@ -1,4 +1,5 @@
 /* Reads schemas.tsv, an operator at a time. */
+#include "base/intern.h"
 #include "ops/onnx/signature.h"
 
 static const char *const rows[] = {
@@ -26,7 +27,7 @@ static GHashTable *first_entries(void) {
     for (size_t i = G_N_ELEMENTS(rows); i-- > 0;) {
         const char *tab = strchr(rows[i], '\t');
         g_autofree char *op = g_strndup(rows[i], (size_t)(tab - rows[i]));
-        entries[i].op = g_intern_string(op);
+        entries[i].op = intern_text(op);
         entries[i].since = (int)g_ascii_strtoll(tab + 1, NULL, 10);
         g_hash_table_insert(table, (char *)entries[i].op, &entries[i]);
     }
@@ -41,7 +42,7 @@ static Param parse_name(char *text) {
     Param param = {.is_list = strchr(text, '*') != NULL, .optional = strchr(text, '?') != NULL};
     param.has_default = param.optional;
     text[strcspn(text, "*?")] = '\0';
-    param.name = g_intern_string(text);
+    param.name = intern_text(text);
     return param;
 }
 
@@ -77,7 +78,7 @@ static Arg parse_literal(ParamType type, const char *text) {
         return arg_int(g_ascii_strtoll(text, NULL, 10));
     if (type == PARAM_FLOAT)
         return arg_float(g_ascii_strtod(text, NULL));
-    return arg_text(ARG_STRING, g_intern_string(text));
+    return arg_text(ARG_STRING, intern_text(text));
 }
 
 static Arg parse_list(ParamType type, const char *text) {

@@ -1,5 +1,6 @@
 #include "target/executorch/op_table.h"
 
+#include "base/intern.h"
 #include "ops/aten/name.h"
 #include "ops/schema.h"
 
@@ -76,7 +77,7 @@ static void add_item(Items *items, double number, const char *word) {
     if (items->count == MAX_ITEMS)
         return;
     items->numbers[items->count] = number;
-    items->words[items->count++] = g_intern_string(word);
+    items->words[items->count++] = intern_text(word);
 }
 
 static Quantity parse_quantity(const char *text, size_t length) {
@@ -84,7 +85,7 @@ static Quantity parse_quantity(const char *text, size_t length) {
                                           "shape", "span",  "min",  "max"};
     g_autofree char *whole = g_strndup(text, length);
     g_auto(GStrv) parts = g_strsplit(whole, ".", 2);
-    Quantity quantity = {g_intern_string(parts[0])};
+    Quantity quantity = {intern_text(parts[0])};
     for (size_t i = 0; i < G_N_ELEMENTS(aspects); i++)
         if (g_strcmp0(parts[1], aspects[i]) == 0)
             quantity.aspect = (Aspect)i;

@@ -1,5 +1,6 @@
 /* Foresees, node by node, the orders that ExecuTorch's exporter will record. */
 #include "analysis/layout/strides.h"
+#include "base/intern.h"
 #include "ops/infer.h"
 #include "ops/roles.h"
 #include "ops/schema.h"
@@ -33,7 +34,7 @@ static Decomposition decomposition_of(const Node *node) {
         return *listed;
     if (has_text(node, "mode", "reflect") || has_text(node, "mode", "replicate"))
         return *release_decomposition(release_of(node),
-                                      g_intern_static_string("aten.reflection_pad2d.default"));
+                                      intern_text("aten.reflection_pad2d.default"));
     if (has_text(node, "mode", "circular"))
         return (Decomposition){0};
     /* A window of even size needs more padding on one side, which is then a step of its own. */

@@ -1,5 +1,6 @@
 #include "target/executorch/release.h"
 
+#include "base/intern.h"
 #include "ops/runtime.h"
 #include "target/executorch/op_table.h"
 
@@ -97,7 +98,7 @@ static Kernel *parse_kernel(const Signature *signature, char **columns) {
 
 const Kernel *release_kernel(Release *release, const char *op) {
     const GPtrArray *rows = op_table_listing(&release->kernels, op);
-    const Signature *signature = rows ? runtime_signature(g_intern_string(op)) : NULL;
+    const Signature *signature = rows ? runtime_signature(intern_text(op)) : NULL;
     const Kernel *kernel = recall(release, signature);
     return kernel || !signature
                ? kernel

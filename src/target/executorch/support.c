@@ -1,6 +1,7 @@
 #include "target/executorch/support.h"
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "ops/roles.h"
 #include "ops/runtime.h"
 #include "target/executorch/op_table.h"
@@ -26,7 +27,7 @@ static const char *kernel_named(const char *text) {
         g_string_append(name, ".default");
     if (!g_string_replace(name, "::", ".", 1))
         g_string_prepend(name, "aten.");
-    return g_intern_string(name->str);
+    return intern_text(name->str);
 }
 
 static guint collect(const char *pattern, const char *text, GHashTable **set) {
@@ -74,7 +75,7 @@ static void add_if_missing(const Target *target, const char *name, GPtrArray *ke
     const Kernel *own = release_kernel(target->runtime->release, name);
     if (own && !left_out && !selected)
         return;
-    const char *kernel = g_intern_string(name);
+    const char *kernel = intern_text(name);
     /* Operators on sizes have no out argument, and every build has them. */
     bool is_primitive = own && (g_str_has_prefix(name, "executorch_prim.") ||
                                 !runtime_signature(kernel)->has_return_slot);

@@ -2,6 +2,7 @@
 
 #include "analysis/fields.h"
 #include "analysis/reach.h"
+#include "base/intern.h"
 #include "base/printable.h"
 #include "ui/parts/survey.h"
 #include <string.h>
@@ -237,7 +238,7 @@ static void add_contract_row(GArray *rows, const Value *value, const char *name,
                                           [EXTENT_BOUNDED] = "bounded ",
                                           [EXTENT_UNBOUNDED] = "unbounded "};
     g_autofree char *words = g_strconcat(extents[reach_extent(value)], role, NULL);
-    TableRow row = {value->producer, value, name, g_intern_string(words)};
+    TableRow row = {value->producer, value, name, intern_text(words)};
     g_array_append_val(rows, row);
 }
 

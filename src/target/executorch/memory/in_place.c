@@ -1,5 +1,6 @@
 #include "target/executorch/memory/in_place.h"
 
+#include "base/intern.h"
 #include "ops/roles.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ static char *const *parameters_of(const char *op) {
             char **names = g_strsplit(columns[0], " ", -1);
 
             for (char **each = ops; *each; each++)
-                g_hash_table_insert(by_op, (char *)g_intern_string(*each), names);
+                g_hash_table_insert(by_op, (char *)intern_text(*each), names);
         }
     }
     return g_hash_table_lookup(by_op, op);
