@@ -79,6 +79,15 @@ static bool check_no_copies(PassContext *context, guint mark, GError **error) {
            decline(error, "what follows needs the strides that it has");
 }
 
+/* Saving would put an Identity between a weight and an output of another name. */
+static void name_weight(const Value *old, Value *weight) {
+    const Node *output = old->producer->graph->output;
+    replace_pass_name(old, weight);
+    for (int i = output->n_args - 1; i >= 0; i--)
+        if (arg_as_value(&output->args[i].arg) == weight && *output->args[i].name)
+            edit_rename(weight, output->args[i].name, NULL);
+}
+
 static bool fold(PassContext *context, Node *node, void *data, GError **error) {
     const Folder *folder = data;
     bool restrides = false;
@@ -111,7 +120,7 @@ static bool fold(PassContext *context, Node *node, void *data, GError **error) {
     }
     for (int i = 0; i < node->n_results && !node->graph->parent; i++)
         if (weights[i])
-            replace_pass_name(node->results[i], weights[i]);
+            name_weight(node->results[i], weights[i]);
     return !restrides || check_no_copies(context, mark, error);
 }
 
