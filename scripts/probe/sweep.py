@@ -9,6 +9,7 @@ import copy
 import csv
 import json
 import logging
+import os
 import random
 import subprocess
 import sys
@@ -23,7 +24,7 @@ from torch import nn
 from torch.nn import functional as F
 from whole_program import judge
 
-DIMSCOPE = Path(__file__).resolve().parents[2] / "dimscope"
+DIMSCOPE = Path(os.environ.get("DIMSCOPE", Path(__file__).resolve().parents[2] / "dimscope"))
 DTYPES = [torch.float32] * 9 + [torch.float16, torch.bfloat16, torch.float64, torch.complex64]
 DTYPES += [torch.int8, torch.uint8, torch.int32, torch.int64, torch.bool]
 RULES = {
