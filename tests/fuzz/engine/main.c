@@ -2,7 +2,6 @@
  * written to that folder; with FUZZ_ALL, each input gets every pass. FUZZ_SECONDS ends the run
  * after that much processor time, where libFuzzer would go by the clock. */
 #include "../fuzz.h"
-#include "base/intern.h"
 #include "mutators.h"
 
 #include <stdio.h>
@@ -19,19 +18,6 @@ static Effort effort;
 static size_t size_limit;
 static double seconds;
 static unsigned long n_runs;
-
-/* These stand in for GLib's, which leak their old table each time it grows. LeakSanitizer cannot
- * see far enough into GLib to tell that from a leak of ours. */
-const char *intern_text(const char *text) {
-    static GStringChunk *texts;
-    if (!texts)
-        texts = g_string_chunk_new(1 << 16);
-    return text ? g_string_chunk_insert_const(texts, text) : NULL;
-}
-
-const char *intern_text(const char *text) {
-    return intern_text(text);
-}
 
 static void write_seeds(const char *folder) {
     g_autoptr(GPtrArray) seeds = fuzz_seeds(target);
