@@ -4,10 +4,13 @@
 #include "ui/parts/list.h"
 #include "ui/parts/pager.h"
 #include "ui/parts/places.h"
+#include "ui/parts/row.h"
 #include "ui/parts/shell.h"
 #include "ui/parts/survey.h"
 #include "ui/views/views.h"
 #include <string.h>
+
+enum { NAME_WIDTH = 12 };
 
 static const Finding *finding_at(const View *view, Row row) {
     const GPtrArray *findings = view->state;
@@ -25,7 +28,10 @@ static void render(View *view, Row row, Line *line) {
     line_add(line, STYLE_PLAIN, " ");
     line_add_cell(line, severity_style(finding->severity), severity_name(finding->severity), 7);
     line_add_cell(line, STYLE_OPERATOR, finding->rule, 20);
-    line_add_cell(line, STYLE_NAME, node->instruction ? node->instruction : node_name(node), 12);
+    int end = line->width + NAME_WIDTH;
+    row_add_name(line, STYLE_NAME, node->instruction ? node->instruction : node_name(node),
+                 NAME_WIDTH);
+    line_pad(line, end + 2);
     line_add(line, STYLE_PLAIN, finding->message);
 }
 

@@ -357,10 +357,15 @@ static void close_view(View *view) {
 }
 
 static const Hint hints[] = {
-    {"listing", {"draw"}},           {"radius", {"widen", "narrow"}},
-    {"overview", {"overview"}},      {"open,close", {"open", "close-module"}},
-    {"export", {"prompt dot "}},     {"move", {"move down", "move up"}},
-    {"pan", {"pan down", "pan up"}}, {NULL},
+    {"listing", {"draw"}},
+    {"radius", {"widen", "narrow"}},
+    {"overview", {"overview"}},
+    {"architecture", {"architecture"}},
+    {"open,close", {"open", "close-module"}},
+    {"export", {"prompt dot "}},
+    {"move", {"move down", "move up"}},
+    {"pan", {"pan down", "pan up"}},
+    {NULL},
 };
 
 const ViewType drawing_view_type = {
