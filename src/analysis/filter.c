@@ -36,7 +36,8 @@ const char *const *filter_fields(void) {
             if (field->uses & (IN_FILTER | IN_FILTER_NUMBER))
                 g_ptr_array_add(names, (char *)field->name);
         for (MeasureId id = 0; id < MEASURE_COUNT; id++)
-            g_ptr_array_add(names, (char *)measure_kind(id)->name);
+            if (!field_find(measure_kind(id)->name, IN_FILTER))
+                g_ptr_array_add(names, (char *)measure_kind(id)->name);
         g_ptr_array_add(names, NULL);
     }
     return (const char *const *)names->pdata;
@@ -120,7 +121,7 @@ static bool parse_term(Term *term, const char *word, GError **error) {
     term->field =
         term->subject == BY_FIELD ? field_find(meant, IN_FILTER | IN_FILTER_NUMBER) : NULL;
     term->name = intern_text(meant);
-    term->measure = measure_named(meant);
+    term->measure = term->field ? MEASURE_COUNT : measure_named(meant);
     if (term->measure < MEASURE_COUNT)
         term->subject = BY_MEASURE;
     if (term->subject == BY_FIELD && !term->field) {

@@ -10,6 +10,7 @@ static const MeasureKind kinds[MEASURE_COUNT] = {
     [MEASURE_PARTITION] = {"partition", SCALE_CLASS},
     [MEASURE_TIME] = {"ms", SCALE_LINEAR},
     [MEASURE_COST] = {"cost", SCALE_LINEAR},
+    [MEASURE_PRECISION] = {"precision", SCALE_CLASS},
     [MEASURE_REASON] = {"reason", SCALE_TEXT},
 };
 

@@ -13,6 +13,7 @@ typedef enum {
     MEASURE_REASON,
     MEASURE_TIME,
     MEASURE_COST,
+    MEASURE_PRECISION,
     MEASURE_COUNT
 } MeasureId;
 

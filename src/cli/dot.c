@@ -1,8 +1,10 @@
+#include "analysis/cost/cost.h"
+#include "analysis/cost/precision.h"
 #include "cli/cli.h"
 #include "command/families/draw_commands.h"
 #include "draw/export.h"
 
-static char *output;
+static char *output, *colour;
 static gboolean is_overview, hides_sizes, folds_quantization, folds_repeats;
 static ScopeWords words = {.radius = NOT_SAID, .depth = NOT_SAID};
 
@@ -16,6 +18,8 @@ static const GOptionEntry options[] = {
      "Leave out quantize and dequantize nodes"},
     {"fold-repeats", 0, 0, G_OPTION_ARG_NONE, &folds_repeats,
      "Draw repeated blocks once, with their count"},
+    {"colour", 0, 0, G_OPTION_ARG_STRING, &colour, "Colour boxes by kind, cost or precision", "BY"},
+    {"color", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &colour},
     {"around", 0, 0, G_OPTION_ARG_FILENAME, &words.around,
      "Draw only the neighbourhood of this tensor or node", "NAME"},
     {"radius", 0, 0, G_OPTION_ARG_INT, &words.radius, "How many edges it reaches (2)", "N"},
@@ -27,6 +31,21 @@ static const GOptionEntry options[] = {
     {NULL},
 };
 
+static bool take_measure(Model *model, GError **error) {
+    if (!colour || g_ascii_strcasecmp(colour, "kind") == 0)
+        return true;
+    if (measure_named(colour) == MEASURE_COST)
+        cost_measure(cost_main_program(model), COST_MACS);
+    else if (measure_named(colour) == MEASURE_PRECISION)
+        precision_measure(model);
+    else
+        return fail(error,
+                    "--colour is kind, cost or precision, not '%s'; in the terminal, :dot also "
+                    "draws what :compare, :lower and :profile measured",
+                    colour);
+    return true;
+}
+
 static ExitStatus run(char **operands, G_GNUC_UNUSED bool json, GError **error) {
     g_autoptr(Model) model = cli_open(operands[0], error);
     Scope scope;
@@ -34,7 +53,8 @@ static ExitStatus run(char **operands, G_GNUC_UNUSED bool json, GError **error) 
                          (folds_quantization ? FOLD_QUANTIZATION : 0) |
                          (folds_repeats ? FOLD_REPEATS : 0);
     g_autofree char *note = NULL;
-    if (!model || !scope_from_words(model, NULL, &words, &scope, error) ||
+    if (!model || !take_measure(model, error) ||
+        !scope_from_words(model, NULL, &words, &scope, error) ||
         !draw_scope_to_file(&scope, output, &note, error))
         return EXIT_TROUBLE;
     if (note)

@@ -157,6 +157,53 @@ GPtrArray *contrast_changes(const Diff *diff) {
     return joined;
 }
 
+static void describe_side(GString *out, const GPtrArray *entries, Side side) {
+    for (guint i = 0; i < entries->len; i++) {
+        const DiffEntry *entry = entries->pdata[i];
+        const Node *node = entry->nodes[side];
+        g_string_append_printf(out, "\n%d %s", entry->kind, node ? node_short_op(node) : "");
+        /* Callers know inputs and outputs by name, so each is a change of its own. */
+        if (node && node->kind != NODE_OPERATOR &&
+            !(node_result(node) && scene_inlines(node_result(node))))
+            g_string_append_printf(out, " %p", (const void *)node);
+        for (guint j = 0; entry->differences && j < entry->differences->len; j++) {
+            const Difference *difference = entry->differences->pdata[j];
+            bool tells =
+                difference->aspect == ASPECT_ARGUMENT || difference->aspect == ASPECT_ORDER;
+            const char *text = tells ? difference->texts[side] : NULL;
+            g_string_append_printf(out, " %s=%s", difference->label, text ? text : "");
+        }
+    }
+}
+
+GArray *contrast_fold_alike(const Diff *diff, GPtrArray *changes) {
+    g_autofree GString **keys = g_new0(GString *, changes->len + 1);
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        diff_enter(diff, side);
+        for (guint i = 0; i < changes->len; i++) {
+            keys[i] = keys[i] ? keys[i] : g_string_new(NULL);
+            describe_side(keys[i], changes->pdata[i], side);
+        }
+        diff_leave(diff, side);
+    }
+    g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GArray *counts = g_array_new(FALSE, TRUE, sizeof(guint));
+    for (guint i = 0; i < changes->len; i++) {
+        char *key = g_string_free(keys[i], FALSE);
+        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, key));
+        if (!place) {
+            place = g_array_set_size(counts, counts->len + 1)->len;
+            void *first = changes->pdata[i];
+            changes->pdata[i] = changes->pdata[place - 1];
+            changes->pdata[place - 1] = first;
+        }
+        g_hash_table_insert(firsts, key, GUINT_TO_POINTER(place));
+        g_array_index(counts, guint, place - 1)++;
+    }
+    g_ptr_array_set_size(changes, (int)counts->len);
+    return counts;
+}
+
 /* A weight that comes or goes with a change to its user stays inside that user's box. */
 static bool follows_its_user(const Diff *diff, const DiffEntry *entry, const Node *node) {
     const Value *value = node_result(node);

@@ -7,6 +7,10 @@
  * The caller unrefs the array. */
 GPtrArray *contrast_changes(const Diff *diff);
 
+/* Leaves the first of the changes that do the same to the same operators, whatever their names and
+ * shapes. Returns how many each one stands for, as guint. */
+GArray *contrast_fold_alike(const Diff *diff, GPtrArray *changes);
+
 /* Draws these entries with the same unchanged nodes around them on both sides, as far as `radius`,
  * from 1. The caller frees both scenes. */
 void contrast_scenes(const Diff *diff, const GPtrArray *entries, int radius, Scene **scenes);

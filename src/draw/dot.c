@@ -50,6 +50,8 @@ static const Look shade_looks[][MEASURE_SHADES] = {
                        {"partition 1, 5...", "#d2f4d8", GREY, "filled"},
                        {"partition 2, 6...", "#cfe6ff", GREY, "filled"},
                        {"partition 3, 7...", "#fff1b8", GREY, "filled"}},
+    [SHADING_PRECISION] = {{"quantized", "#e3f0ff", GREY, "filled"},
+                           {"float", "#ffb88a", GREY, "filled,bold"}},
 };
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "draw/contrast.h"
 #include "draw/dot.h"
 #include "draw/job.h"
+#include "draw/label.h"
 #include <errno.h>
 
 /* After a missed deadline the next try has a quarter of the boxes. */
@@ -124,7 +125,12 @@ static bool export_figure(Figure figure, Composer compose, const void *subject, 
 }
 
 static void compose_scope(const void *subject, guint max_boxes, Figure *figure, char **note) {
+    const Measure *measure = measure_shown(((const Scope *)subject)->model, 0);
     figure->scenes[0] = scope_scene(subject, max_boxes, note);
+    if (measure)
+        g_ptr_array_add(
+            figure->notes,
+            g_strdup_printf("colour: %s %s", measure_kind(measure->id)->name, measure->caption));
 }
 
 bool draw_scope_to_file(const Scope *scope, const char *path, char **note, GError **error) {
@@ -138,24 +144,41 @@ typedef struct {
     int radius;
 } DiffPart;
 
-static GPtrArray *first_entries(const Diff *diff, guint limit) {
-    g_autoptr(GPtrArray) changes = contrast_changes(diff);
-    GPtrArray *entries = g_ptr_array_new();
-    for (guint i = 0; i < changes->len && entries->len < limit; i++)
-        g_ptr_array_extend(entries, changes->pdata[i], NULL, NULL);
-    return entries;
+/* On each side, in the last box of the change. */
+static void mark_count(Scene *const *scenes, const GPtrArray *entries, guint count) {
+    for (Side side = 0; side < SIDE_COUNT && count > 1; side++) {
+        int last = -1;
+        for (guint i = 0; i < entries->len; i++) {
+            const DiffEntry *entry = entries->pdata[i];
+            int box = entry->nodes[side] ? scene_find(scenes[side], entry->nodes[side]) : -1;
+            last = MAX(last, box);
+        }
+        if (last >= 0)
+            label_add(scene_box(scenes[side], (guint)last), PART_CHANGED, "x %u places", count);
+    }
 }
 
 static void compose_diff(const void *subject, guint max_boxes, Figure *figure, char **note) {
     const DiffPart *part = subject;
     const Diff *diff = part->diff;
+    g_autoptr(GPtrArray) changes = contrast_changes(diff);
+    guint n_changes = changes->len, n_drawn = 0;
+    g_autoptr(GArray) counts = contrast_fold_alike(diff, changes);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
     /* Each entry is drawn twice, with its neighbours. */
-    g_autoptr(GPtrArray) first = first_entries(diff, max_boxes ? max_boxes / 4 : G_MAXUINT);
-    if (first->len < diff->entries->len)
-        *note = g_strdup_printf("too large to lay out in full: the first %u of %u changed nodes "
-                                "are drawn",
-                                first->len, diff->entries->len);
-    contrast_scenes(diff, first, part->radius, figure->scenes);
+    while (n_drawn < changes->len && (!max_boxes || entries->len < max_boxes / 4))
+        g_ptr_array_extend(entries, changes->pdata[n_drawn++], NULL, NULL);
+    if (n_drawn < changes->len)
+        *note = g_strdup_printf("too large to lay out in full: the first %u of %u different "
+                                "changes are drawn",
+                                n_drawn, changes->len);
+    contrast_scenes(diff, entries, part->radius, figure->scenes);
+    for (guint i = 0; i < n_drawn; i++)
+        mark_count(figure->scenes, changes->pdata[i], g_array_index(counts, guint, i));
+    if (changes->len < n_changes)
+        g_ptr_array_add(
+            figure->notes,
+            g_strdup("a change made in several places is drawn once, with their count"));
     for (guint i = 0; i < diff->general->len; i++) {
         GString *line = g_string_new(NULL);
         difference_append(line, diff->general->pdata[i]);

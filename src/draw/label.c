@@ -250,13 +250,22 @@ void label_fold(Box *box, const Node *first, guint n_operators, uint64_t weight_
               weight_bytes ? bytes : "");
 }
 
-void label_weight(Box *box, const Value *value, const DiffEntry *mark) {
+/* The frame around the box already gives its module's path. */
+static const char *name_in_module(const Value *weight, const Module *module) {
+    const char *path = weight->target ? weight->target : weight->name;
+    bool is_inside =
+        module && g_str_has_prefix(path, module->path) && path[strlen(module->path)] == '.';
+    return is_inside ? path + strlen(module->path) + 1 : weight->name;
+}
+
+void label_weight(Box *box, const Value *value, const DiffEntry *mark, bool is_brief) {
+    const char *name = is_brief ? name_in_module(value, box->node->module) : value->name;
     g_autofree char *type = type_to_string(value->type);
     if (value_has_odd_layout(value)) {
         g_autofree char *order = order_text(value);
-        label_add(box, PART_ODD_WEIGHT, "%s %s %s", value->name, type, order);
+        label_add(box, PART_ODD_WEIGHT, "%s %s %s", name, type, order);
     } else {
-        label_add(box, PART_WEIGHT, "%s %s", value->name, type);
+        label_add(box, PART_WEIGHT, "%s %s", name, type);
     }
     last_part(box)->change = mark ? mark->kind : CHANGE_NONE;
     last_part(box)->minor = !mark || (mark->kind == box->change && mark->kind != CHANGE_MODIFIED);
@@ -270,7 +279,9 @@ void label_reading(Box *box, const Reading *reading) {
     int shade = measure_shade(measure, reading);
     label_add(box, PART_READING, "%s%s %s%s", is_old ? "old " : "", kind->name, reading->text,
               reading->flagged ? " *" : "");
-    if (!is_old && shade != SHADE_NONE)
+    if (!is_old && measure->id == MEASURE_PRECISION)
+        box->shading = (Shading){SHADING_PRECISION, shade};
+    else if (!is_old && shade != SHADE_NONE)
         box->shading = (Shading){kind->scale == SCALE_CLASS ? SHADING_GROUP : SHADING_LEVEL, shade};
     else if (!is_old && reading->flagged)
         box->shading = (Shading){SHADING_LEVEL, MEASURE_SHADES - 1};

@@ -10,8 +10,8 @@ void label_kind(Box *box);
 void label_node(Box *box, const DiffEntry *mark, Side side);
 /* `first` is NULL but for a run of operators. */
 void label_fold(Box *box, const Node *first, guint n_operators, uint64_t weight_bytes);
-/* Name an operand that has no edge. */
-void label_weight(Box *box, const Value *value, const DiffEntry *mark);
+/* Name an operand that has no edge; briefly, without the path of the box's module. */
+void label_weight(Box *box, const Value *value, const DiffEntry *mark, bool is_brief);
 /* One of the first measure that is shown. It shades the box, unless it is old. */
 void label_reading(Box *box, const Reading *reading);
 void label_stub(Box *box, const Value *value);

@@ -360,9 +360,11 @@ static void add_box(Scene *scene, Abridger *abridger, guint index) {
     describe_group(&box, group);
     const Measure *measure = measure_shown(box.node->graph->model, 0);
     const Reading *worst = NULL;
+    /* The float scaling that joins an integer product does not make it a float one. */
+    bool by_first = measure && measure->id == MEASURE_PRECISION && !group->is_expression;
     for (guint i = index; i < abridger->groups->len; i++)
         for (guint j = 0; measure && group_at(abridger, i)->same_as == index &&
-                          j < group_at(abridger, i)->nodes->len;
+                          j < (by_first ? 1 : group_at(abridger, i)->nodes->len);
              j++)
             worst = measure_worse(measure, worst,
                                   measure_reading(measure, group_at(abridger, i)->nodes->pdata[j]));

@@ -332,7 +332,8 @@ static void add_inline_operand(Builder *builder, const Link *link) {
     if (count == MAX_INLINE_OPERANDS + 1)
         label_add(box, PART_NOTE, "and more");
     else if (count <= MAX_INLINE_OPERANDS && is_weight)
-        label_weight(box, link->value, mark_of(builder, link->value->producer));
+        label_weight(box, link->value, mark_of(builder, link->value->producer),
+                     builder->style->diff && !mark_of(builder, link->value->producer));
     else if (count <= MAX_INLINE_OPERANDS)
         label_stub(box, link->value);
 }

@@ -42,7 +42,7 @@ typedef enum {
 
 /* By the worst reading among a box's nodes. */
 typedef struct {
-    enum { SHADING_NONE, SHADING_LEVEL, SHADING_GROUP } kind;
+    enum { SHADING_NONE, SHADING_LEVEL, SHADING_GROUP, SHADING_PRECISION } kind;
     int shade; /* below MEASURE_SHADES */
 } Shading;
 

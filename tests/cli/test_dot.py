@@ -142,3 +142,28 @@ def test_steps_are_drawn_with_before_on_the_left(tmp_path):
     places = [float(texts[text].get("x")) for text in ("before", "- linear", "after", "+ full")]
     assert places == sorted(places)
     assert "no change" in graphviz((tmp_path / "02-dce.dot").read_text(), "svg")
+
+
+def test_a_change_made_in_several_places_is_drawn_once(tmp_path):
+    lines = ["input x0: f32[2]"]
+    for i, op in enumerate(["relu"] * 6 + ["sin"]):
+        lines += [f"c{i} = aten.alias.default(x{i})", f"r{i} = aten.{op}.default(c{i})"]
+        lines += [f"x{i + 1} = aten.neg.default(r{i})"]
+    path = write_graph(tmp_path, [*lines, "output x7"])
+    run("run", path, "-p", "remove-noops", "--draw-steps", tmp_path)
+    boxes, _, _ = read((tmp_path / "01-remove-noops.dot").read_text())
+    assert sum("- alias" in box["label"] for box in boxes) == 2
+    assert sum("x 6 places" in box["label"] for box in boxes) == 2
+
+
+def test_colour_tells_float_operators_from_quantized_ones(tmp_path):
+    lines = ["program model onnx opset 18", "input x: u8[2, 2]", "input y: f32[2, 2]"]
+    lines += ["a = onnx.MatMulInteger(x, x)", "b = onnx.MatMul(y, y)", "output a, b"]
+    path = write_graph(tmp_path, lines)
+    boxes, _, _ = read(run("dot", path, "--colour", "precision").stdout)
+    fills = [
+        [box["fillcolor"] for box in boxes if f"precision {word}" in box["label"]]
+        for word in ("quantized", "float")
+    ]
+    assert list(map(len, fills)) == [1, 1] and fills[0] != fills[1]
+    assert "kind, cost or precision" in run("dot", path, "--colour", "time", status=2).stderr

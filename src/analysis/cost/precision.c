@@ -1,6 +1,7 @@
 #include "analysis/cost/precision.h"
 
 #include "analysis/cost/macs.h"
+#include "analysis/measure.h"
 #include "ops/quantization.h"
 #include "ops/record.h"
 #include "ops/runtime.h"
@@ -51,6 +52,11 @@ static bool gets_quantized(const Value *value, int steps) {
     return value->n_uses > 0;
 }
 
+static bool is_product(const Node *node) {
+    Family family = family_of(node);
+    return family == FAMILY_MATMUL || family == FAMILY_LINEAR || family == FAMILY_CONVOLUTION;
+}
+
 static bool is_annotated(const Node *node) {
     guint n_dequantized = 0;
     const Node *before = node->operands->value->producer;
@@ -63,11 +69,8 @@ static bool is_annotated(const Node *node) {
             return false;
     }
     /* With its weight quantized too, it may give floats: so does dynamic quantization. */
-    Family family = family_of(node);
-    bool has_weight =
-        family == FAMILY_MATMUL || family == FAMILY_LINEAR || family == FAMILY_CONVOLUTION;
     return n_dequantized > 0 &&
-           ((has_weight && n_dequantized > 1) || gets_quantized(node->results[0], MAX_STEPS));
+           ((is_product(node) && n_dequantized > 1) || gets_quantized(node->results[0], MAX_STEPS));
 }
 
 static bool is_quantized(const Value *value) {
@@ -78,7 +81,9 @@ static bool is_quantized(const Value *value) {
 Precision precision_of(const Node *node) {
     if (!computes(node))
         return PRECISION_NONE;
-    if (is_quantized(node->operands->value) || is_quantized(node->results[0]))
+    const Value *first = node->operands->value;
+    if (is_quantized(first) || is_quantized(node->results[0]) ||
+        (is_product(node) && dtype_bits(first->type->dtype) == 8))
         return PRECISION_QUANTIZED;
     if (!is_float(node->results[0]))
         return PRECISION_NONE;
@@ -197,4 +202,18 @@ GPtrArray *precision_float_islands(const Graph *graph) {
         g_hash_table_unref(around[kind].after);
     }
     return islands;
+}
+
+void precision_measure(Model *model) {
+    MeasureId id = MEASURE_PRECISION;
+    Measure *measure = measure_start(model, id, "of each operator");
+    g_autoptr(GPtrArray) graphs = model_graphs(model);
+    for (guint i = 0; i < graphs->len; i++)
+        FOR_EACH_NODE(node, (Graph *)graphs->pdata[i]) {
+            Precision precision = precision_of(node);
+            const char *text = precision == PRECISION_FLOAT ? "float" : "quantized";
+            if (precision)
+                measure_set(measure, node, (Reading){precision == PRECISION_FLOAT, text});
+        }
+    measures_show(model, 1, &id);
 }

@@ -13,6 +13,9 @@ typedef enum {
  * how back ends are told. One that is left so in a .pte runs in floats. */
 Precision precision_of(const Node *node);
 
+/* Puts that on every graph as a measure, and shows it. */
+void precision_measure(Model *model);
+
 /* Operators that work in floats and have quantized ones both before and after them, as connected
  * groups: an array of arrays of Node, in execution order. It looks inside delegates. The caller
  * unrefs the array. */

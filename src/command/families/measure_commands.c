@@ -1,5 +1,6 @@
 /* Commands that ask the user's Python about the model, and move among the answers. */
 #include "analysis/cost/cost.h"
+#include "analysis/cost/precision.h"
 #include "analysis/measure.h"
 #include "base/file.h"
 #include "base/intern.h"
@@ -194,6 +195,8 @@ static bool run_measure(const Invocation *call, GError **error) {
     for (int i = 0; i < call->argc; i++)
         if (measure_named(call->argv[i]) == MEASURE_COST)
             cost_measure(call->session->selected->graph->program, COST_MACS);
+        else if (measure_named(call->argv[i]) == MEASURE_PRECISION)
+            precision_measure(model);
     for (MeasureId id = 0; id < MEASURE_COUNT; id++)
         if (measure_find(model, id))
             g_string_append_printf(taken, "%s, ", measure_kind(id)->name);
@@ -227,7 +230,7 @@ void measure_commands_register(void) {
          "Go to a node where an error begins, or that fell back", run_flagged, 0, 1},
         {"report", "", "Show the full report of the measure that is shown", run_report},
         {"measure", "[NAME]...|none",
-         "Choose the measures to show, such as sqnr, partition or cost", run_measure, 0,
+         "Choose the measures to show, such as sqnr, cost or precision", run_measure, 0,
          MEASURE_COUNT},
     };
     command_register(commands, G_N_ELEMENTS(commands));
