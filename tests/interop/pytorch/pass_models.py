@@ -75,7 +75,7 @@ def storage_is_read():
 def random_operators():
     def forward(m, x):
         torch.rand(3)
-        noise = torch.rand_like(x) - torch.rand_like(x)
+        noise = torch.rand_like(x) * x.sin() - torch.rand_like(x) * x.sin()
         return noise + F.dropout(x, 0.5, True) - F.dropout(x, 0.5, True) + F.dropout(x, 0.5, False)
 
     return Stateful(forward), (randn(3, 4),)
