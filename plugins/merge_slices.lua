@@ -125,11 +125,12 @@ end
 ---@return integer[]? sizes Of its parts.
 local function parts_of(node)
   local x, split = node.args[1], node.args.split
-  local given = literal(split or { 1 })
+  -- Without a rank, the results of a Split are not inferred.
+  local given = (x.rank or 0) > 0 and literal(split or { 1 })
   if not given or (split and split.rank == 1) then
-    return given and #given <= MAX_PARTS and given or nil
+    return given and #given > 0 and #given <= MAX_PARTS and given or nil
   end
-  local size, each = (x.rank or 0) > 0 and x.shape[node.args.axis % x.rank + 1], given[1]
+  local size, each = x.shape[node.args.axis % x.rank + 1], given[1]
   if math.type(size) ~= "integer" or each < 1 or size / each > MAX_PARTS then
     return nil
   end

@@ -97,6 +97,14 @@ CASES = [
         "s = SplitToSequence(x, by3) y = ConcatFromSequence<axis=0>(s)",
         SAME,
     ),
+    (
+        "merge-slices",
+        18,
+        "4, n",
+        "q = Squeeze(x) cuts = Constant<value_ints=[1, 3]>() s = SplitToSequence(q, cuts)"
+        " a = SequenceAt(s, back) y = Flatten(a)",
+        SAME,
+    ),
     ("fold-branches", 18, "n, 4", BRANCHES, "Mul ReduceSum Less If"),
 ]
 
