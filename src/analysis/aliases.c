@@ -7,17 +7,17 @@
 typedef struct Group Group;
 struct Group {
     Group *parent;
-    guint number, size;
+    guint number, size, n_outputs;
     GPtrArray *writes; /* in graph order; NULL for none */
     const Node *storage_reader, *reshaper, *bit_reader;
-    bool is_external, is_output, has_lazy_bits;
+    bool is_external, has_lazy_bits;
 };
 
 struct Aliases {
     Graph *graph;
     GHashTable *groups;
     GHashTable *delicate; /* values whose strides may matter; NULL until asked for */
-    bool has_hazards;     /* a write, a reader of storage or a draw by layout */
+    bool has_hazards;     /* a write, a reader of storage, a draw by layout or a shared output */
     guint next_node;      /* the id of the first node that has not been taken in */
 };
 
@@ -49,7 +49,7 @@ static void unite(Group *a, Group *b) {
     other->parent = root;
     root->size += other->size;
     root->is_external |= other->is_external;
-    root->is_output |= other->is_output;
+    root->n_outputs += other->n_outputs;
     root->has_lazy_bits |= other->has_lazy_bits;
     root->bit_reader = root->bit_reader ? root->bit_reader : other->bit_reader;
     root->storage_reader = root->storage_reader ? root->storage_reader : other->storage_reader;
@@ -123,9 +123,15 @@ static void add_accesses(Aliases *aliases, Node *node) {
     }
 }
 
+static bool caller_sees_twice(const Group *group) {
+    return group->size > 1 && group->n_outputs + group->is_external > 1;
+}
+
 static void add_outputs(Aliases *aliases, Node *output) {
-    FOR_EACH_OPERAND(use, output)
-        find(aliases, use->value)->is_output = true;
+    FOR_EACH_OPERAND(use, output) {
+        find(aliases, use->value)->n_outputs++;
+        aliases->has_hazards |= caller_sees_twice(find(aliases, use->value));
+    }
     for (int i = 0; i < output->n_args; i++) {
         if (output->args[i].role == ROLE_WRITE_BACK && output->args[i].target)
             add_write(aliases, output->args[i].target, output);
@@ -249,6 +255,12 @@ bool aliases_hinge_on_strides(Aliases *aliases, const Node *node) {
     return aliases_written_between(aliases, result, node, NULL);
 }
 
+bool aliases_caller_sees_copy(Aliases *aliases, const Node *node) {
+    const Value *result = node_result(node);
+    return result && role_alias(result, NULL) == ALIAS_BY_STRIDES &&
+           caller_sees_twice(group_of(aliases, result));
+}
+
 static void find_delicate(Aliases *aliases) {
     aliases->delicate = g_hash_table_new(NULL, NULL);
     for (const Node *node = aliases->graph->output; node; node = node->previous) {
@@ -256,7 +268,7 @@ static void find_delicate(Aliases *aliases) {
         for (int i = 0; !is_delicate && i < node->n_results; i++)
             is_delicate = g_hash_table_contains(aliases->delicate, node->results[i]);
         if (!is_delicate && !role_reads_storage(node) && !role_draws_by_layout(node) &&
-            !aliases_hinge_on_strides(aliases, node))
+            !aliases_hinge_on_strides(aliases, node) && !aliases_caller_sees_copy(aliases, node))
             continue;
         FOR_EACH_OPERAND(use, node)
             g_hash_table_add(aliases->delicate, use->value);
@@ -311,14 +323,14 @@ bool aliases_check_replacement(Aliases *aliases, const Value *old, const Value *
     /* The caller's tensors may have such a bit too, and the caller sees it on an output. */
     const Node *seer = from->bit_reader ? from->bit_reader : aliases->graph->output;
     bool shows_bits = from->bit_reader ? to->has_lazy_bits || to->is_external
-                                       : to->has_lazy_bits && from->is_output;
+                                       : to->has_lazy_bits && from->n_outputs;
     if (shows_bits && !are_twins(old->producer, replacement->producer))
         return decline(error, "%s may have a conjugate or negative bit, which %s would then get",
                        replacement->name,
                        seer->kind == NODE_OUTPUT ? "an output" : node_name(seer));
-    if (from->is_output && to->is_external)
+    if (from->n_outputs && to->is_external)
         return decline(error, "an output would then be the same tensor as %s", replacement->name);
-    if (from->is_output && to->is_output)
+    if (from->n_outputs && to->n_outputs)
         return decline(error, "two outputs would then be the same tensor");
     return check_unwritten(aliases, old, old->producer, error) &&
            check_unwritten(aliases, replacement, old->producer, error);

@@ -32,6 +32,8 @@ guint aliases_group(Aliases *aliases, const Value *value);
 
 /* Whether a write could tell if this node's result is a view or a copy, which strides decide. */
 bool aliases_hinge_on_strides(Aliases *aliases, const Node *node);
+/* Whether the caller could, as an output would share memory with an input, a weight or another. */
+bool aliases_caller_sees_copy(Aliases *aliases, const Node *node);
 /* Whether the value leads to such a node, or to one that reads storage or draws by layout. */
 bool aliases_strides_may_matter(Aliases *aliases, const Value *value);
 

@@ -101,6 +101,18 @@ TEST(an_unknown_operator_after_a_turn_sees_no_change) {
                    "b = Relu(x); y = Op(b); output(y)", "2 of 2");
 }
 
+TEST(permutes_stay_before_an_operator_without_a_rule) {
+    expect_left("fuse-permutes",
+                "input x: f32[2, 5, 4]\n"
+                "s = aten.sin.default(x)\n"
+                "a = aten.permute.default(s, [0, 2, 1])\n"
+                "b = aten.clone.default(a, memory_format=contiguous_format)\n"
+                "c = aten.permute.default(b, [0, 2, 1])\n"
+                "y: f32[2, 5, 4]{20, 1, 5} = aten.to_dense.default(c)\n"
+                "output y\n",
+                "other strides");
+}
+
 TEST(a_permute_goes_where_the_tensor_is_smallest) {
     expect_rewrite("fuse-permutes",
                    "program model onnx opset 11\n"
@@ -300,6 +312,11 @@ TEST(weights_whose_strides_show_are_left) {
                 "a write follows");
     expect_left("normalize-constant-dim-order",
                 "buffer k: f32[2, 3]{1, 2} = 1\n"
+                "c = aten.contiguous.default(k)\n"
+                "output c\n",
+                "copies it for an output");
+    expect_left("normalize-constant-dim-order",
+                "buffer k: f32[2, 3]{1, 2} = 1\n"
                 "t = aten.t.default(k)\n"
                 "v = aten.view.default(t, [6])\n"
                 "y = aten.add_.Tensor(v, 1)\n"
@@ -361,6 +378,7 @@ int main(void) {
         cmocka_unit_test(permutes_compose_and_cancel),
         cmocka_unit_test(permutes_cancel_across_elementwise_operators),
         cmocka_unit_test(permutes_cancel_across_operators_that_name_axes),
+        cmocka_unit_test(permutes_stay_before_an_operator_without_a_rule),
         cmocka_unit_test(a_permute_goes_where_the_tensor_is_smallest),
         cmocka_unit_test(what_back_ends_need_in_place_is_not_turned),
         cmocka_unit_test(only_images_become_channels_last),

@@ -61,13 +61,19 @@ static GArray *find_borders(const PermuteRegion *region) {
     for (Border *border = (Border *)(void *)(borders)->data;                                       \
          (border) < (Border *)(void *)(borders)->data + (borders)->len; (border)++)
 
+/* The runner would give such a node its old strides back, with the permutes that just went. */
+static bool has_no_rule(const Node *node) {
+    g_autoptr(Inference) inference = node->kind == NODE_OPERATOR ? infer_node(node) : NULL;
+    return inference && inference->status == INFER_NO_RULE && node->n_results > 0;
+}
+
 bool permute_layout_will_do(const Value *used, const Type *old, const Type *now) {
     const Ranges *ranges = value_ranges(used);
     if (!type_has_strides(old) || type_same_layout(old, now, ranges))
         return true;
     FOR_EACH_USE(use, used) {
         if (!role_is_known(use->node) || role_reads_storage(use->node) ||
-            role_draws_by_layout(use->node))
+            role_draws_by_layout(use->node) || has_no_rule(use->node))
             return false;
     }
     return type_layout(now, ranges) == LAYOUT_CONTIGUOUS;

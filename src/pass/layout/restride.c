@@ -19,9 +19,11 @@ static bool check_user(Aliases *aliases, const Node *user, const Value *operand,
         return decline(
             error, "the strides of %s decide which element gets which of the numbers that %s draws",
             operand->name, node_name(user));
-    if (role_is_strict_view(user) || !aliases_hinge_on_strides(aliases, user))
-        return true;
-    return decline(error, "the strides of %s decide whether %s copies it, and a write follows",
+    if (!role_is_strict_view(user) && aliases_hinge_on_strides(aliases, user))
+        return decline(error, "the strides of %s decide whether %s copies it, and a write follows",
+                       operand->name, node_name(user));
+    return !aliases_caller_sees_copy(aliases, user) ||
+           decline(error, "the strides of %s decide whether %s copies it for an output",
                    operand->name, node_name(user));
 }
 
