@@ -10,8 +10,18 @@ struct Outline {
     GHashTable *by_end;
 };
 
-/* A quantizer gives its nodes no module. Each goes with the operator whose result it rounds. */
-static const Module *module_by_company(const Node *node) {
+static const Module *module_of_only_user(const Node *node) {
+    const Value *result = node->n_results == 1 ? node->results[0] : NULL;
+    if (!result || result->n_uses != 1 || !node->operands)
+        return NULL;
+    FOR_EACH_OPERAND(use, node)
+        if (!use->value->storage && !value_is_weight(use->value))
+            return NULL;
+    const Node *user = result->first_use->node;
+    return user->kind == NODE_OPERATOR && user->graph == node->graph ? user->module : NULL;
+}
+
+static const Module *module_of_what_is_rounded(const Node *node) {
     if (role_quantization(node) == QUANTIZATION_DEQUANTIZE)
         node = node->operands->value->producer;
     return role_quantization(node) == QUANTIZATION_QUANTIZE
@@ -19,11 +29,18 @@ static const Module *module_by_company(const Node *node) {
                : NULL;
 }
 
+const Module *outline_module_of(const Node *node) {
+    if (node->kind != NODE_OPERATOR)
+        return NULL;
+    const Module *module = node->module ? node->module : module_of_what_is_rounded(node);
+    return module ? module : module_of_only_user(node);
+}
+
 static const Module *innermost(const Node *node) {
     if (!node || node->kind == NODE_OUTPUT)
         return NULL;
     if (node->kind == NODE_OPERATOR)
-        return node->module ? node->module : module_by_company(node);
+        return outline_module_of(node);
     return node->n_results && value_is_weight(node->results[0]) ? &outline_weights : NULL;
 }
 

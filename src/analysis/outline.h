@@ -9,6 +9,9 @@ enum { OUTLINE_MAX_DEPTH = 24 };
 /* It stands for the weights' placeholders. */
 extern const Module outline_weights;
 
+/* An operator's module, or NULL. Quantizers and lowering give their nodes none: such a node goes
+ * with the operator whose result it rounds, or whose weight it prepares. */
+const Module *outline_module_of(const Node *node);
 /* The module at `depth` that holds the node; NULL if the node lies less deep. */
 const Module *outline_module(const Node *node, int depth);
 /* The depth of the innermost module that holds both; 0 if there is none, or either is NULL. */

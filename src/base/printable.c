@@ -32,15 +32,41 @@ char *printable(const char *text) {
     return g_string_free(out, FALSE);
 }
 
+static int width_at(const char *text) {
+    gunichar letter = g_utf8_get_char(text);
+    return letter < 0x80 ? 1 : g_unichar_iszerowidth(letter) ? 0 : 1 + g_unichar_iswide(letter);
+}
+
 int printable_width(const char *text) {
     int width = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar letter = g_utf8_get_char(text);
-        width += letter < 0x80                   ? 1
-                 : g_unichar_iszerowidth(letter) ? 0
-                                                 : 1 + g_unichar_iswide(letter);
-    }
+    for (; *text; text = g_utf8_next_char(text))
+        width += width_at(text);
     return width;
+}
+
+const char *printable_fit(const char *text, int cells) {
+    while (*text && (cells -= width_at(text)) >= 0)
+        text = g_utf8_next_char(text);
+    return text;
+}
+
+char *printable_short_name(const char *name, bool of_operator, int cells, const char *ellipsis) {
+    enum { MOST_DIGITS = 5 };
+    int excess = printable_width(name) - cells;
+    if (excess <= 0)
+        return g_strdup(name);
+    if (of_operator && !strpbrk(name, "/.")) {
+        const char *number = name + strlen(name);
+        while (number > name && g_ascii_isdigit(number[-1]) && strlen(number) < MOST_DIGITS)
+            number--;
+        const char *end =
+            printable_fit(name, cells - printable_width(ellipsis) - (int)strlen(number));
+        return g_strdup_printf("%.*s%s%s", (int)(end - name), name, ellipsis, number);
+    }
+    for (excess += printable_width(ellipsis); *name && (excess > 0 || width_at(name) == 0);
+         name = g_utf8_next_char(name))
+        excess -= width_at(name);
+    return g_strconcat(ellipsis, name, NULL);
 }
 
 char *printable_bytes(uint64_t bytes) {

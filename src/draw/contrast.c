@@ -176,7 +176,7 @@ static void describe_side(GString *out, const GPtrArray *entries, Side side) {
     }
 }
 
-GArray *contrast_fold_alike(const Diff *diff, GPtrArray *changes) {
+Likeness *contrast_likenesses(const Diff *diff, const GPtrArray *changes, guint *n_kinds) {
     g_autofree GString **keys = g_new0(GString *, changes->len + 1);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         diff_enter(diff, side);
@@ -187,21 +187,19 @@ GArray *contrast_fold_alike(const Diff *diff, GPtrArray *changes) {
         diff_leave(diff, side);
     }
     g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GArray *counts = g_array_new(FALSE, TRUE, sizeof(guint));
+    g_autofree guint *counts = g_new0(guint, changes->len + 1);
+    Likeness *all = g_new0(Likeness, changes->len + 1);
+    *n_kinds = 0;
     for (guint i = 0; i < changes->len; i++) {
         char *key = g_string_free(keys[i], FALSE);
-        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, key));
-        if (!place) {
-            place = g_array_set_size(counts, counts->len + 1)->len;
-            void *first = changes->pdata[i];
-            changes->pdata[i] = changes->pdata[place - 1];
-            changes->pdata[place - 1] = first;
-        }
-        g_hash_table_insert(firsts, key, GUINT_TO_POINTER(place));
-        g_array_index(counts, guint, place - 1)++;
+        const Likeness *like = g_hash_table_lookup(firsts, key);
+        all[i] = (Likeness){like ? like->kind : (*n_kinds)++, .is_first = !like};
+        g_hash_table_insert(firsts, key, &all[i]);
+        counts[all[i].kind]++;
     }
-    g_ptr_array_set_size(changes, (int)counts->len);
-    return counts;
+    for (guint i = 0; i < changes->len; i++)
+        all[i].count = counts[all[i].kind];
+    return all;
 }
 
 /* A weight that comes or goes with a change to its user stays inside that user's box. */

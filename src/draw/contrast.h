@@ -7,9 +7,16 @@
  * The caller unrefs the array. */
 GPtrArray *contrast_changes(const Diff *diff);
 
-/* Leaves the first of the changes that do the same to the same operators, whatever their names and
- * shapes. Returns how many each one stands for, as guint. */
-GArray *contrast_fold_alike(const Diff *diff, GPtrArray *changes);
+/* Changes are of one kind if they do the same to the same operators, whatever their names and
+ * shapes. */
+typedef struct {
+    guint kind;  /* from 0, as they first appear */
+    guint count; /* of that kind */
+    bool is_first;
+} Likeness;
+
+/* One for each change. The caller frees them. */
+Likeness *contrast_likenesses(const Diff *diff, const GPtrArray *changes, guint *n_kinds);
 
 /* Draws these entries with the same unchanged nodes around them on both sides, as far as `radius`,
  * from 1. The caller frees both scenes. */

@@ -42,10 +42,10 @@ static const Look change_looks[] = {
 };
 
 static const Look shade_looks[][MEASURE_SHADES] = {
-    [SHADING_LEVEL] = {{"mild", "#fff8dc", GREY, "filled"},
-                       {"worse", "#ffe0a3", GREY, "filled"},
-                       {"worse still", "#ffb88a", GREY, "filled"},
-                       {"worst", "#ff9494", GREY, "filled"}},
+    [SHADING_LEVEL] = {{NULL, "#fff8dc", GREY, "filled"},
+                       {NULL, "#ffe0a3", GREY, "filled"},
+                       {NULL, "#ffb88a", GREY, "filled"},
+                       {NULL, "#ff9494", GREY, "filled"}},
     [SHADING_GROUP] = {{"partition 4, 8...", "#ecd8ff", GREY, "filled"},
                        {"partition 1, 5...", "#d2f4d8", GREY, "filled"},
                        {"partition 2, 6...", "#cfe6ff", GREY, "filled"},
@@ -265,6 +265,23 @@ static void append_key(GString *html, bool wanted, const char *colour, const cha
         append_row(html, (PartLook){colour, "", 9}, text);
 }
 
+/* A level's meaning is where it begins. */
+static char *meaning_of(const Look *look, const Measure *measure) {
+    if (look->meaning)
+        return g_strdup(look->meaning);
+    const MeasureKind *kind = measure_kind(measure->id);
+    if (kind->scale != SCALE_LINEAR && kind->scale != SCALE_LOG)
+        return g_strdup("fell back");
+    return g_strdup_printf("%s %s %.3g", kind->name, kind->less_is_worse ? "up to" : "from",
+                           measure_shade_start(measure, (int)(look - shade_looks[SHADING_LEVEL])));
+}
+
+/* Levels come last, in their order. */
+static int compare_looks(const void *a, const void *b) {
+    const Look *x = *(const Look *const *)a, *y = *(const Look *const *)b;
+    return x->meaning || y->meaning ? !x->meaning - !y->meaning : (int)(x - y);
+}
+
 static void add_legend(const Sheet *sheet, const Figure *figure) {
     g_autoptr(GString) html =
         g_string_new("<table border=\"0\" cellspacing=\"2\" cellpadding=\"0\">"
@@ -283,11 +300,13 @@ static void add_legend(const Sheet *sheet, const Figure *figure) {
                     "<tr><td><table border=\"0\" cellspacing=\"4\" cellpadding=\"3\"><tr><td>");
     append_text(html, (PartLook){GREY, "", 9, true}, "Legend");
     g_string_append(html, "</td>");
+    g_ptr_array_sort(sheet->looks, compare_looks);
     for (guint i = 0; i < sheet->looks->len; i++) {
         const Look *look = sheet->looks->pdata[i];
         g_string_append_printf(html, "<td border=\"1\" color=\"%s\" bgcolor=\"%s\">", look->line,
                                look->fill);
-        append_text(html, (PartLook){"#1f2328", "", 9}, look->meaning);
+        g_autofree char *meaning = meaning_of(look, figure->measure);
+        append_text(html, (PartLook){"#1f2328", "", 9}, meaning);
         g_string_append(html, "</td>");
     }
     g_string_append(html, "</tr></table></td></tr>");

@@ -11,6 +11,7 @@ typedef struct {
     const char *headings[SIDE_COUNT];
     const char *title;
     GPtrArray *notes;
+    const Measure *measure; /* that shades the boxes, or NULL */
 } Figure;
 
 /* Appends text so that a label of either kind shows it as it is. */

@@ -126,6 +126,7 @@ static bool export_figure(Figure figure, Composer compose, const void *subject, 
 
 static void compose_scope(const void *subject, guint max_boxes, Figure *figure, char **note) {
     const Measure *measure = measure_shown(((const Scope *)subject)->model, 0);
+    figure->measure = measure;
     figure->scenes[0] = scope_scene(subject, max_boxes, note);
     if (measure)
         g_ptr_array_add(
@@ -162,20 +163,24 @@ static void compose_diff(const void *subject, guint max_boxes, Figure *figure, c
     const DiffPart *part = subject;
     const Diff *diff = part->diff;
     g_autoptr(GPtrArray) changes = contrast_changes(diff);
-    guint n_changes = changes->len, n_drawn = 0;
-    g_autoptr(GArray) counts = contrast_fold_alike(diff, changes);
+    guint n_kinds, n_drawn = 0, end = 0;
+    g_autofree Likeness *likes = contrast_likenesses(diff, changes, &n_kinds);
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     /* Each entry is drawn twice, with its neighbours. */
-    while (n_drawn < changes->len && (!max_boxes || entries->len < max_boxes / 4))
-        g_ptr_array_extend(entries, changes->pdata[n_drawn++], NULL, NULL);
-    if (n_drawn < changes->len)
+    for (; end < changes->len && (!max_boxes || entries->len < max_boxes / 4); end++)
+        if (likes[end].is_first) {
+            g_ptr_array_extend(entries, changes->pdata[end], NULL, NULL);
+            n_drawn++;
+        }
+    if (n_drawn < n_kinds)
         *note = g_strdup_printf("too large to lay out in full: the first %u of %u different "
                                 "changes are drawn",
-                                n_drawn, changes->len);
+                                n_drawn, n_kinds);
     contrast_scenes(diff, entries, part->radius, figure->scenes);
-    for (guint i = 0; i < n_drawn; i++)
-        mark_count(figure->scenes, changes->pdata[i], g_array_index(counts, guint, i));
-    if (changes->len < n_changes)
+    for (guint i = 0; i < end; i++)
+        if (likes[i].is_first)
+            mark_count(figure->scenes, changes->pdata[i], likes[i].count);
+    if (n_kinds < changes->len)
         g_ptr_array_add(
             figure->notes,
             g_strdup("a change made in several places is drawn once, with their count"));

@@ -86,8 +86,6 @@ static void draw_border(Grid *grid, guint index) {
                 text = border->corners[2 * (y == bottom) + (x == right)];
             if (y == bottom && x == grid->exits[index])
                 text = border->exit;
-            if (y == bottom && !side && grid->tight)
-                text = " ";
             set_cell(grid, x, y, CELL_BORDER, index, text);
         }
 }
@@ -151,7 +149,6 @@ Grid *grid_new(Sketch *sketch) {
                    .places = g_new(Rect, n_boxes + 1),
                    .exits = g_new(int, n_boxes + 1),
                    .ascii = sketch->style.ascii,
-                   .tight = sketch->style.tight,
                    .selected = -1};
     g_autoptr(GArray) wires = route_sketch(sketch, &grid->width, &grid->height);
     size_t n_cells = (size_t)grid->width * (size_t)grid->height;

@@ -25,7 +25,7 @@ typedef struct {
     Cell *cells;
     Rect *places; /* of the boxes */
     int *exits;   /* their columns, or -1 */
-    bool ascii, tight;
+    bool ascii;
     int selected; /* or -1 */
 } Grid;
 

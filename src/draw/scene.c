@@ -1,5 +1,6 @@
 #include "draw/scene.h"
 
+#include "analysis/outline.h"
 #include "draw/label.h"
 
 enum {
@@ -99,22 +100,10 @@ void scene_collect_inputs(const Node *node, GPtrArray *values) {
     collect_operands(node, node->graph->depth, values, &budget);
 }
 
-const Module *scene_module_of(const Node *node) {
-    if (node->kind != NODE_OPERATOR)
-        return NULL;
-    const Value *result = node->n_results == 1 ? node->results[0] : NULL;
-    const Use *operand = node->operands;
-    if (node->module || !result || result->n_uses != 1 || !operand || operand->next_operand ||
-        !scene_inlines(operand->value))
-        return node->module;
-    const Node *user = result->first_use->node;
-    return user->kind == NODE_OPERATOR && user->graph == node->graph ? user->module : NULL;
-}
-
 const Module *folding_module_of(const Folding *folding, const Node *node) {
     const Module *outermost = NULL;
     const Node *owner = node->graph->owner;
-    for (const Module *module = scene_module_of(node); module; module = module->parent) {
+    for (const Module *module = outline_module_of(node); module; module = module->parent) {
         if (owner && owner->module && module_is_within(owner->module, module))
             break;
         bool closed = folding->depth > 0 && module->depth >= folding->depth;
@@ -138,7 +127,7 @@ static bool is_outside(const Builder *builder, const Node *node) {
     if (!within)
         return false;
     for (; node; node = node->graph->owner)
-        if (scene_module_of(node) && module_is_within(scene_module_of(node), within))
+        if (outline_module_of(node) && module_is_within(outline_module_of(node), within))
             return false;
     return true;
 }
@@ -279,7 +268,7 @@ static int cluster_of(Builder *builder, const Graph *graph, const Module *module
 }
 
 static void assign_cluster(Builder *builder, Box *box) {
-    const Module *module = box->kind == BOX_OPERATOR ? scene_module_of(box->node) : NULL;
+    const Module *module = box->kind == BOX_OPERATOR ? outline_module_of(box->node) : NULL;
     if (box->module)
         module = box->module->parent;
     box->cluster = cluster_of(builder, box->node->graph, module);

@@ -97,9 +97,6 @@ typedef struct {
         *bundles; /* from an operator in no closed module to the first of its box; may be NULL */
 } Folding;
 
-/* An operator's module, or NULL. One that has none, and only prepares a weight, goes with its user.
- */
-const Module *scene_module_of(const Node *node);
 /* The outermost closed module around a node, or NULL. */
 const Module *folding_module_of(const Folding *folding, const Node *node);
 /* What a node has in common with the others in its box: that module, its bundle, or NULL. */

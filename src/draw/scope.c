@@ -1,5 +1,6 @@
 #include "draw/scope.h"
 
+#include "analysis/outline.h"
 #include "draw/label.h"
 #include "draw/overview.h"
 
@@ -126,7 +127,7 @@ static Scene *neighbourhood_scene(const Scope *scope, guint max_boxes, char **no
 
 static void add_graph(NodeSet *set, const Graph *graph, const SceneStyle *style) {
     FOR_EACH_NODE(node, graph) {
-        const Module *module = scene_module_of(node);
+        const Module *module = outline_module_of(node);
         bool inside = !style->within || (module && module_is_within(module, style->within));
         bool open = style->run_length <= 1 && !folding_module_of(&style->folding, node);
         SceneStyle inner = *style;

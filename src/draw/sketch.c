@@ -5,7 +5,6 @@
 
 enum {
     MIN_TEXT_WIDTH = 13,
-    MIN_TIGHT_TEXT_WIDTH = 10,
     MAX_TEXT_WIDTH = 45,
     POINTS_PER_CELL = 9,
     DEADLINE_MS = 10000,
@@ -122,12 +121,9 @@ static void size_box(const Sketch *sketch, Berth *berth, int limit) {
 
     /* route.c needs three columns for each edge that comes in. */
     int entries = 3 * (int)berth->sources->len - 1 + sketch_badge_width(box->hidden_above);
-    int beside_text = sketch->style.tight ? sketch_badge_width(box->hidden_below) : 0;
-    limit = MAX(MAX(limit - beside_text, MIN_TIGHT_TEXT_WIDTH), entries);
-    berth->runs = wrap_box(box, sketch->style, limit, &berth->width, &berth->height);
-    berth->width += beside_text;
+    berth->runs = wrap_box(box, sketch->style, MAX(limit, entries), &berth->width, &berth->height);
     berth->width = MAX(MAX(berth->width, entries), 1 + sketch_badge_width(box->hidden_below)) + 4;
-    berth->height += sketch->style.tight ? 1 : 2;
+    berth->height += 2;
 }
 
 /* Narrows the boxes of a rank until they fit side by side. */

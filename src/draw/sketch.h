@@ -11,7 +11,7 @@ typedef struct {
     int width;    /* to keep within, where that can be done */
     bool compact; /* save rows */
     bool ascii;
-    bool tight; /* save more: no minor parts, and the last row of text is the bottom border */
+    bool tight; /* save more: no minor parts, and a type only where it fits beside the title */
 } GridStyle;
 
 typedef struct {

@@ -9,7 +9,6 @@ enum {
     MIN_NAME_CELLS = 7,
     MIN_COMPACT_NAME_CELLS = 12,
     MAX_COMPACT_NAME_CELLS = 22,
-    MAX_KEPT_DIGITS = 5
 };
 
 typedef struct {
@@ -27,39 +26,8 @@ static const char *ellipsis(const Page *page) {
     return page->style.ascii ? ".." : "…";
 }
 
-static int width_at(const char *character) {
-    gunichar code = g_utf8_get_char(character);
-    return g_unichar_iszerowidth(code) ? 0 : g_unichar_iswide(code) ? 2 : 1;
-}
-
-/* The end of the longest start of `text` that fits. */
-static const char *fitting_end(const char *text, int cells) {
-    for (; *text && (cells -= width_at(text)) >= 0; text = g_utf8_next_char(text))
-        continue;
-    return text;
-}
-
-/* Names keep their end, which is where they differ. */
 static char *keep_end(const Page *page, const char *text, int cells) {
-    int excess = printable_width(text) - cells;
-    if (excess <= 0)
-        return g_strdup(text);
-    for (excess += printable_width(ellipsis(page)); *text && (excess > 0 || width_at(text) == 0);
-         text = g_utf8_next_char(text))
-        excess -= width_at(text);
-    return g_strconcat(ellipsis(page), text, NULL);
-}
-
-/* An operator is known by its start, and told from its like by the number at its end. */
-static char *keep_both_ends(const Page *page, const char *text, int cells) {
-    if (printable_width(text) <= cells)
-        return g_strdup(text);
-    const char *number = text + strlen(text);
-    while (number > text && g_ascii_isdigit(number[-1]) && strlen(number) < MAX_KEPT_DIGITS)
-        number--;
-    const char *end =
-        fitting_end(text, cells - printable_width(ellipsis(page)) - (int)strlen(number));
-    return g_strdup_printf("%.*s%s%s", (int)(end - text), text, ellipsis(page), number);
+    return printable_short_name(text, false, cells, ellipsis(page));
 }
 
 static void put(Page *page, PartKind kind, const char *prefix, const char *text, bool may_join) {
@@ -75,7 +43,7 @@ static void put(Page *page, PartKind kind, const char *prefix, const char *text,
 
 /* Rows end after a comma, a space or an equals sign where they can. */
 static const char *row_end(const char *text, int cells) {
-    const char *end = fitting_end(text, cells);
+    const char *end = printable_fit(text, cells);
     for (const char *back = end; *end && back > text + 2; back--)
         if (strchr(", =", back[-1]) || *back == ' ')
             return back;
@@ -90,7 +58,7 @@ static void put_wrapped(Page *page, PartKind kind, const char *prefix, const cha
         const char *end = row_end(text, room);
         bool cut = *end && row == MAX_WRAPPED_ROWS - 1;
         if (cut)
-            end = fitting_end(text, room - printable_width(ellipsis(page)));
+            end = printable_fit(text, room - printable_width(ellipsis(page)));
         g_autofree char *piece =
             g_strdup_printf("%.*s%s", (int)(end - text), text, cut ? ellipsis(page) : "");
         put(page, kind, row ? indent : prefix, g_strchomp(piece), joins && row == 0 && !*end);
@@ -121,7 +89,7 @@ static void put_title(Page *page, const Box *box, const char *text) {
         sign = page->style.ascii ? "> " : "▸ ";
     int room = page->limit - printable_width(sign);
     g_autofree char *cut =
-        box->kind == BOX_OPERATOR ? keep_both_ends(page, text, room) : keep_end(page, text, room);
+        printable_short_name(text, box->kind == BOX_OPERATOR, room, ellipsis(page));
     put(page, PART_TITLE, sign, cut, false);
 }
 
@@ -156,6 +124,8 @@ static void put_part(Page *page, const Box *box, const Part *part, PartKind prev
         break;
     case PART_TYPE:
     case PART_DYNAMIC_TYPE:
+        if (page->style.tight && page->column + GAP + printable_width(text) > page->limit)
+            break;
         put_wrapped(page, part->kind, "", text, page->style.compact || previous == PART_NOTE);
         break;
     case PART_LAYOUT:

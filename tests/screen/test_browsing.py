@@ -33,9 +33,10 @@ def test_rows_and_the_detail_pane(net):
         row("last", "permute", "0,3,1,2 permuted", "NHWC"),
     )
     net.command("goto conv")
-    net.wait("aten.conv2d.default", row("weight", "w"), "dynamic 1..8", "used by  act", "net.py:7")
+    net.wait("aten.conv2d.default", row("weight", "w"), "used by  act", "net.py:7")
+    net.wait(row("dim", "0 N", "1 C", "2 H", "3 W"), row("stride", "64", "16", "4", "1"))
     net.keys("D").wait(at("conv"), absent=["net.py:7"])
-    net.keys("d").wait(row("groups", "1", "(default)"))
+    net.keys("d").wait(row("groups", "1", "(default)"), "dynamic 1..8")
 
 
 def test_edges_and_the_jump_list(net):

@@ -167,12 +167,27 @@ def test_compare_hands_python_the_model_as_opened_even_after_a_save(tui, tmp_pat
 
 
 def test_a_tall_change_is_drawn_tightly_and_v_leads_on_to_the_listing(tui, tmp_path):
-    chain = [f"dead{i + 1} = aten.sin.default(dead{i})" for i in range(8)]
+    chain = [f"dead{i + 1} = aten.sin.default(dead{i})" for i in range(5)]
     text = "\n".join(["dimscope 1", "input dead0: f32[2]", *chain, "output dead0", ""])
     terminal = tui(fork(tmp_path, text=text), "-c", "pass dce")
-    terminal.wait("8 removed", *(f"└ - sin  dead{i} " for i in (1, 8)), absent=["more"])
+    terminal.wait("5 removed", *(f"╎ - sin  dead{i} " for i in (1, 5)), absent=["more"])
     terminal.keys("v").wait("drawing")
     terminal.keys("v").wait("NAME")
+
+
+def test_a_change_that_repeats_is_shown_once_with_its_count(tui, tmp_path):
+    lines = ["dimscope 1", "input v0: f32[2]"]
+    for i in range(6):
+        lines += [
+            f"a{i} = aten.sin.default(v{i})",
+            f"b{i} = aten.cos.default(a{i})",
+            f"copy{i} = aten.clone.default(b{i})",
+            f"c{i} = aten.exp.default(copy{i})",
+            f"v{i + 1} = aten.tanh.default(c{i})",
+        ]
+    text = "\n".join([*lines, "output v6", ""])
+    terminal = tui(fork(tmp_path, text=text), "-c", "pass remove-noops")
+    terminal.wait("change 1 of 1, x 6", "copy0")
 
 
 def test_the_overview_bundles_what_lies_between_modules(tui, tmp_path):

@@ -149,8 +149,10 @@ static GPtrArray *compare_node(const Node *node, const NodeState *before, const 
                               new->type);
         if (old->placement != new->placement || old->external != new->external) {
             g_autofree char *from = describe_home(old), *to = describe_home(new);
+            g_autofree char *label =
+                node->n_results > 1 ? g_strconcat(new->name, " memory", NULL) : g_strdup("memory");
             if (strcmp(from, to) != 0)
-                differences_add(differences, ASPECT_PLACE, "memory", from, to);
+                differences_add(differences, ASPECT_PLACE, label, from, to);
         }
         if (old->storage != new->storage)
             differences_add(differences, ASPECT_VALUES, "data rewritten", NULL, NULL);

@@ -55,7 +55,7 @@ static void add_long_operand(Line *line, const char *name, int width, const Valu
     line_pad(line, width + 2);
     g_autoptr(Line) shape = line_new();
     row_add_shape_and_content(shape, value->type);
-    row_add_name(line, STYLE_PLAIN, value->name,
+    row_add_name(line, STYLE_PLAIN, value->name, value->producer,
                  MAX(room - line->width - shape->width - 1, SHORTEST_NAME));
     line_add(line, STYLE_PLAIN, " ");
     line_append(line, shape);
@@ -143,6 +143,32 @@ static void add_dims(GPtrArray *lines, const Ui *ui, const Value *value) {
     }
 }
 
+/* The same on its side, for where rows are scarce. False if that needs more than `room`. */
+static bool add_dims_across(GPtrArray *lines, const Ui *ui, const Value *value, int room) {
+    guint first = lines->len;
+    const Type *type = type_shown(value->type);
+    int order[MAX_RANK];
+    bool ordered = type_dim_order(type, value_ranges(value), order);
+    const char *axes = survey_axes(ui->survey, value);
+    Line *dims = add_field(lines, "dim"), *sizes = add_field(lines, "size");
+    Line *strides = type_has_strides(type) ? add_field(lines, "stride") : NULL;
+    for (int i = 0; i < type->rank; i++) {
+        int dim = ordered ? order[i] : i;
+        line_addf(dims, STYLE_PLAIN, "%d%s%.1s  ", dim, axes ? " " : "", axes ? axes + dim : "");
+        add_sym_cell(sizes, type->sizes[dim], 0);
+        if (strides)
+            add_sym_cell(strides, type->strides[dim], 0);
+        int end = MAX(MAX(dims->width, sizes->width), strides ? strides->width : 0);
+        if (end - 2 > room) {
+            g_ptr_array_set_size(lines, (gint)first);
+            return false;
+        }
+        for (guint j = first; j < lines->len && i + 1 < type->rank; j++)
+            line_pad(lines->pdata[j], end);
+    }
+    return true;
+}
+
 static void add_users(GPtrArray *lines, const Value *value, int limit) {
     Line *line = add_field(lines, "used by");
     const Node *last = NULL;
@@ -191,7 +217,7 @@ static void add_ranges(GPtrArray *lines, const Value *value) {
     }
 }
 
-static void add_type(GPtrArray *lines, const Ui *ui, const Value *value) {
+static void add_type(GPtrArray *lines, const Ui *ui, const Value *value, int across) {
     const Type *type = value->type;
     Line *line = lines_add(lines);
     if (type->kind == TYPE_UNKNOWN) {
@@ -202,7 +228,7 @@ static void add_type(GPtrArray *lines, const Ui *ui, const Value *value) {
     row_add_shape_and_content(line, type);
     line_add(line, STYLE_FAINT, value->derived ? "  derived  " : "  stored  ");
     row_add_layout(line, value);
-    if (type_shown(type)->rank > 0)
+    if (type_shown(type)->rank > 0 && !add_dims_across(lines, ui, value, across))
         add_dims(lines, ui, value);
 }
 
@@ -263,7 +289,7 @@ void detail_add_brief(GPtrArray *lines, const Ui *ui, const Node *node, const Va
     add_finding(call, ui, node);
     add_args(call, node, BRIEF_ITEMS, wide ? width / 2 - 2 : G_MAXINT);
     if (value) {
-        add_type(result, ui, value);
+        add_type(result, ui, value, wide ? width / 2 : 0);
         add_users(result, value, BRIEF_ITEMS);
     }
     add_source(rest, node);
@@ -296,7 +322,7 @@ void detail_add_full(GPtrArray *lines, const Ui *ui, const Node *node) {
         lines_add(lines);
         line_add(add_field(lines, "result"), STYLE_HEADING,
                  *value->name ? value->name : "left out");
-        add_type(lines, ui, value);
+        add_type(lines, ui, value, 0);
         add_ranges(lines, value);
         add_storage(lines, value);
         add_users(lines, value, G_MAXINT);

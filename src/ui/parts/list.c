@@ -169,7 +169,10 @@ static Surface split_off_detail(List *list, Surface surface) {
         draw_detail(list, surface_part(surface, left, 0, surface.width, surface.height), true);
         return surface_part(surface, 0, 0, left - 1, surface.height);
     }
-    int top = surface.height - MIN(surface.height * 2 / 5, 14);
+    /* The listing needs its rows most. Other panes hold prose, and take what the rows leave. */
+    int top = surface.height - MIN(surface.height * (list->type->count ? 4 : 3) / 10, 14);
+    if (list->type->count)
+        top = (int)MIN(top, list->type->count(list->view) + (list->type->header ? 2 : 1));
     draw_detail(list, surface_part(surface, 0, top, surface.width, surface.height), false);
     return surface_part(surface, 0, 0, surface.width, top);
 }

@@ -117,7 +117,7 @@ void columns_measure(Columns *columns, const Node *node, const Value *value, GHa
     widen(&columns->shape, (size_t)MIN(line->width, WIDEST_CONTENT));
     line_clear(line);
     row_add_layout(line, value);
-    widen(&columns->order, (size_t)line->width + (value->type->rank > 2 ? AXES : 0));
+    widen(&columns->order, (size_t)line->width + (line->width && value->type->rank > 2 ? AXES : 0));
 }
 
 Columns columns_fit(Columns columns, int width) {
@@ -156,16 +156,11 @@ void row_add_marks(Line *line, const Ui *ui, const void *node_or_module, const c
     line_add(line, *edit_mark == '+' ? STYLE_ADDED : STYLE_CHANGED, edit_mark);
 }
 
-void row_add_name(Line *line, Style style, const char *name, int width) {
+void row_add_name(Line *line, Style style, const char *name, const Node *node, int width) {
     g_autofree char *text = printable(name);
-    const char *tail = text;
-    int excess = printable_width(text) - width;
-    if (excess > 0) {
-        for (excess++; excess > 0 && *tail; tail = g_utf8_next_char(tail))
-            excess -= surface_character_width(g_utf8_get_char(tail));
-        line_add(line, STYLE_FAINT, glyph(GLYPH_ELLIPSIS));
-    }
-    line_add(line, style, tail);
+    g_autofree char *cut =
+        printable_short_name(text, node->kind == NODE_OPERATOR, width, glyph(GLYPH_ELLIPSIS));
+    line_add(line, style, cut);
 }
 
 static void add_type(Line *line, const Ui *ui, const Columns *columns, const Value *value) {
@@ -210,7 +205,7 @@ void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *r
               instruction ? instruction : "");
     int name_end = line->width + columns->name - indent;
     row_add_name(line, weight ? STYLE_WEIGHT : STYLE_NAME,
-                 name_for_width(row, columns->name - indent), columns->name - indent);
+                 name_for_width(row, columns->name - indent), row->node, columns->name - indent);
     line_pad(line, name_end + GAP);
     line_add_cell(line, row->node->kind == NODE_OPERATOR ? STYLE_OPERATOR : STYLE_PLAIN,
                   row->op ? row->op : node_short_op(row->node), columns->op);

@@ -27,8 +27,8 @@ void row_add(Line *line, const Ui *ui, const Columns *columns, const TableRow *r
 /* The two columns that start every row. */
 void row_add_marks(Line *line, const Ui *ui, const void *node_or_module, const char *edit_mark);
 
-/* At most `width` cells. Long names differ at their ends, so it is the start that gives way. */
-void row_add_name(Line *line, Style style, const char *name, int width);
+/* The name of a node or of its result, in at most `width` cells. */
+void row_add_name(Line *line, Style style, const char *name, const Node *node, int width);
 /* Dynamic sizes and unusual layouts stand out. */
 void row_add_shape(Line *line, const Type *type);
 /* `[2] = [batch, 8]`, for a tensor that is known to hold sizes. */

@@ -10,7 +10,7 @@
 #include "ui/views/views.h"
 #include <string.h>
 
-enum { NAME_WIDTH = 12 };
+enum { NAME_WIDTH = 12, MEASURED_ROWS = 200 };
 
 static const Finding *finding_at(const View *view, Row row) {
     const GPtrArray *findings = view->state;
@@ -22,15 +22,26 @@ static gint64 count(View *view) {
     return findings->len;
 }
 
+static const char *place_of(const Node *node) {
+    return node->instruction ? node->instruction : node_name(node);
+}
+
 static void render(View *view, Row row, Line *line) {
+    size_t severities = 0, rules = 0, places = 0;
+    for (gint64 i = 0; i < MIN(count(view), MEASURED_ROWS); i++) {
+        const Finding *other = finding_at(view, (Row){NULL, i});
+        severities = MAX(severities, strlen(severity_name(other->severity)));
+        rules = MAX(rules, strlen(other->rule));
+        places = MAX(places, strlen(place_of(finding_node(other, view->session->model))));
+    }
     const Finding *finding = finding_at(view, row);
     const Node *node = finding_node(finding, view->session->model);
     line_add(line, STYLE_PLAIN, " ");
-    line_add_cell(line, severity_style(finding->severity), severity_name(finding->severity), 7);
-    line_add_cell(line, STYLE_OPERATOR, finding->rule, 20);
-    int end = line->width + NAME_WIDTH;
-    row_add_name(line, STYLE_NAME, node->instruction ? node->instruction : node_name(node),
-                 NAME_WIDTH);
+    line_add_cell(line, severity_style(finding->severity), severity_name(finding->severity),
+                  (int)severities);
+    line_add_cell(line, STYLE_OPERATOR, finding->rule, (int)rules);
+    int end = line->width + (int)MIN(places, NAME_WIDTH);
+    row_add_name(line, STYLE_NAME, place_of(node), node, end - line->width);
     line_pad(line, end + 2);
     line_add(line, STYLE_PLAIN, finding->message);
 }

@@ -11,6 +11,8 @@ typedef struct {
     Diff *diff;
     Model *other; /* that the view owns, or NULL */
     GPtrArray *changes;
+    Likeness *likes; /* the pictures show the first of each kind */
+    guint n_kinds;
     const char *stage; /* the one pass of a pipeline that it shows, or NULL */
     guint current;
     int radius;
@@ -130,8 +132,10 @@ static void draw_heading(const Review *review, Side side, Surface surface) {
     const Diff *diff = review->diff;
     g_autoptr(Line) right = line_new();
     if (side == SIDE_BEFORE) {
-        line_addf(right, STYLE_PLAIN, " change %u of %u", review->current + 1,
-                  review->changes->len);
+        Likeness like = review->likes[review->current];
+        line_addf(right, STYLE_PLAIN, " change %u of %u", like.kind + 1, review->n_kinds);
+        if (like.count > 1)
+            line_addf(right, STYLE_CHANGED, ", x %u", like.count);
     } else {
         add_count(right, STYLE_ADDED, '+', diff->added);
         add_count(right, STYLE_REMOVED, '-', diff->removed);
@@ -327,6 +331,7 @@ static void close_view(View *view) {
     canvas_clear(&review->canvas);
     g_strfreev(review->lines);
     g_ptr_array_unref(review->changes);
+    g_free(review->likes);
     diff_free(review->diff);
     g_clear_pointer(&review->other, model_free);
     g_free(review);
@@ -384,6 +389,7 @@ static const ViewType diff_view_type = {
 static View *open_review(Ui *ui, const ViewType *type, Diff *diff, Model *other) {
     Review *review = g_new(Review, 1);
     *review = (Review){diff, other, contrast_changes(diff), .radius = 1, .stale = true};
+    review->likes = contrast_likenesses(diff, review->changes, &review->n_kinds);
     review->as_text = review->changes->len == 0;
     return view_push(ui, type, review);
 }
@@ -410,9 +416,13 @@ void change_view_leave(View *view) {
 
 void change_view_advance(View *view, int direction) {
     Review *review = view->state;
-    guint count = review->changes->len;
-    if (count > 0)
-        go_to_change(review, (review->current + (direction < 0 ? count - 1 : 1)) % count);
+    guint count = review->changes->len, index = review->current;
+    if (count == 0)
+        return;
+    do
+        index = (index + (direction < 0 ? count - 1 : 1)) % count;
+    while (!review->as_text && !review->likes[index].is_first);
+    go_to_change(review, index);
 }
 
 void change_view_toggle_text(View *view) {
