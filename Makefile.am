@@ -178,6 +178,7 @@ libdimscope_a_SOURCES = \
 	src/analysis/sizes/demands.c src/analysis/sizes/demands.h \
 	src/analysis/sizes/doomed.c src/analysis/sizes/doomed.h \
 	src/analysis/sizes/rows.c src/analysis/sizes/rows.h \
+	src/analysis/sizes/unsure.c src/analysis/sizes/unsure.h \
 	src/target/patterns.c src/target/patterns.h \
 	src/target/target.c src/target/target.h \
 	src/target/executorch/constants.c \
@@ -565,6 +566,23 @@ dist_man_MANS = \
 	man/dimscope-text.5 \
 	man/dimscope.1
 
+nobase_dist_doc_DATA = \
+	README.md \
+	docs/architecture.md \
+	docs/check.md \
+	docs/deployed.md \
+	docs/formats/onnx.md \
+	docs/formats/pt2.md \
+	docs/formats/pte.md \
+	docs/inference.md \
+	docs/jobs.md \
+	docs/limits.md \
+	docs/lua.md \
+	docs/overview.png \
+	docs/passes.md \
+	docs/performance.md \
+	docs/tutorial.md
+
 # The program finds these beside itself before it is installed.
 DATA_FOLDERS = lua plugins python demo
 all-local:
@@ -639,7 +657,7 @@ bench: dimscope tests/bench/measure
 	DIMSCOPE='$(abs_builddir)/dimscope' PYTHONDONTWRITEBYTECODE=1 \
 		python3 $(srcdir)/tests/bench/bench.py tests/bench/measure $(BENCH_FLAGS)
 
-EXTRA_DIST = $(TABLES) README.md quickstart docs scripts \
+EXTRA_DIST = $(TABLES) quickstart scripts \
 	$(srcdir)/tests/*.py tests/pytest.ini $(srcdir)/tests/bench/*.py \
 	tests/fuzz/build.mk tests/fuzz/dictionaries tests/fuzz/engine tests/fuzz/findings tests/fuzz/run \
 	tests/cli tests/fixtures tests/interop tests/lua tests/screen

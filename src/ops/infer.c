@@ -18,8 +18,8 @@ Inference *inference_new(const Node *node, bool assuming) {
     return inference;
 }
 
-static Inference *infer_once(const Node *node, bool assuming) {
-    Inference *inference = inference_new(node, assuming);
+static Inference *apply_rule(Inference *inference) {
+    const Node *node = inference->node;
     void (*infer)(Inference *) = operators_of(node)->infer;
     if (!infer)
         infer = (void (*)(Inference *))record_of(node)->rule;
@@ -47,16 +47,28 @@ void inference_put_behind(Inference *proved, const Inference *shown) {
 }
 
 Inference *infer_node(const Node *node) {
-    Inference *proved = infer_once(node, false);
+    Inference *proved = apply_rule(inference_new(node, false));
     if (!proved->diverges || proved->status != INFER_OK)
         return proved;
-    g_autoptr(Inference) shown = infer_once(node, true);
+    g_autoptr(Inference) shown = apply_rule(inference_new(node, true));
     g_ptr_array_set_size(proved->assumptions, 0);
     g_ptr_array_extend(proved->assumptions, shown->assumptions, NULL, NULL);
     if (shown->status == INFER_OK)
         inference_put_behind(proved, shown);
     proved->doubt = g_steal_pointer(&shown->problem);
     return proved;
+}
+
+Inference *infer_as_loader(const Node *node) {
+    Inference *inference = inference_new(node, false);
+    inference->as_loader = true;
+    return apply_rule(inference);
+}
+
+Inference *infer_at_all_sizes(const Node *node) {
+    Inference *inference = inference_new(node, false);
+    inference->at_all_sizes = true;
+    return apply_rule(inference);
 }
 
 void inference_free(Inference *inference) {
@@ -72,6 +84,14 @@ void loans_lend(Loans *loans, Value *value, const Type *type) {
     g_ptr_array_add(*loans, value);
     g_ptr_array_add(*loans, (gpointer)value->type);
     value->type = type;
+}
+
+void loans_lend_results(Loans *loans, const Inference *inference) {
+    guint known = inference->status == INFER_OK ? inference->types->len : 0;
+    for (guint i = 0; i < (guint)inference->node->n_results; i++)
+        loans_lend(loans, inference->node->results[i],
+                   i < known && inference->types->pdata[i] ? inference->types->pdata[i]
+                                                           : type_unknown());
 }
 
 void loans_end(Loans loans) {

@@ -23,12 +23,17 @@ typedef struct {
     /* A rule that meets something unproved runs twice: for what is proved, and then `assuming`,
      * for what is shown. */
     bool assuming, diverges;
+    bool as_loader, at_all_sizes; /* see the functions of those names */
     Assumption first_assumed;
 } Inference;
 
 /* Changes nothing. It also serves a node that has no results yet, to learn how many it needs.
  * A size that depends on data keeps the symbol that the node's result has, if any. */
 Inference *infer_node(const Node *node);
+/* What a runtime derives as it loads the file, which for some pools is not what it then gives. */
+Inference *infer_as_loader(const Node *node);
+/* Without the reasoning of PyTorch's export that a dynamic size is at least 2. */
+Inference *infer_at_all_sizes(const Node *node);
 void inference_free(Inference *inference);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inference, inference_free)
 
@@ -36,6 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inference, inference_free)
  * and taken back when the loans go out of scope. Make no edit meanwhile. */
 typedef GPtrArray *Loans;
 void loans_lend(Loans *loans, Value *value, const Type *type);
+/* To the node's results; what the inference does not tell is lent as unknown. */
+void loans_lend_results(Loans *loans, const Inference *inference);
 void loans_end(Loans loans);
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Loans, loans_end, NULL)
 /* As infer_node, for a node that an edit has reached. Where the sizes of operands are bounds, so

@@ -1,8 +1,10 @@
 #include "pass/context.h"
 
 #include "analysis/sizes/doomed.h"
+#include "analysis/sizes/unsure.h"
 #include "base/progress.h"
 #include "ir/journal.h"
+#include "pass/unlock.h"
 #include "target/patterns.h"
 
 PassContext *context_new(Model *model, guint mark, const Pass *pass, const PassOptions *options,
@@ -25,6 +27,7 @@ void context_free(PassContext *context) {
     propagator_free(context->propagator);
     g_clear_error(&context->failure);
     g_clear_pointer(&context->doomed, g_hash_table_unref);
+    g_clear_pointer(&context->unsure, g_hash_table_unref);
     notes_free(context->notes);
     g_ptr_array_unref(context->snapshots);
     g_array_unref(context->rewrites);
@@ -126,9 +129,27 @@ static bool leaves_doomed_alone(const PassContext *context, const Node *site, gu
     const Node *doomed = context->doomed ? g_hash_table_lookup(context->doomed, site) : NULL;
     return !doomed || !doomed->live || journal_pending(context->model)->len == mark ||
            decline(error,
-                   "it leads to %s, which could never run, and a runtime that saw that would "
+                   "it leads to %s, and a runtime that could work out that node's shapes would "
                    "refuse the model",
                    node_name(doomed));
+}
+
+static bool relies_on_sure_shapes(const PassContext *context, const Node *site, guint mark,
+                                  GError **error) {
+    const GArray *edits = journal_pending(context->model);
+    if (!context->unsure || context->pass->ignores_sizes || edits->len == mark)
+        return true;
+    Sym condition = g_hash_table_lookup(context->unsure, site);
+    for (guint i = mark; i < edits->len && !condition; i++) {
+        const Edit *edit = &g_array_index(edits, Edit, i);
+        if (edit->kind == EDIT_LINK)
+            condition = g_hash_table_lookup(context->unsure, edit->node);
+    }
+    if (!condition)
+        return true;
+    g_autofree char *advice =
+        unlock_advice((Assumption){ASSUMED_CONDITION, condition}, graph_ranges(site->graph));
+    return decline(error, "%s", advice);
 }
 
 bool pass_rewrite(PassContext *context, Node *site, Rewrite rewrite, void *data) {
@@ -137,15 +158,18 @@ bool pass_rewrite(PassContext *context, Node *site, Rewrite rewrite, void *data)
         return false;
     if (context->guards_patterns == TRUTH_MAYBE)
         context->guards_patterns = patterns_may_occur(context->model) ? TRUTH_ALWAYS : TRUTH_NEVER;
-    if (context->pass->is_cleanup && !context->doomed)
+    if (context->pass->is_cleanup && !context->doomed) {
         context->doomed = doomed_and_their_sources(context->model);
+        context->unsure = unsure_shapes(context->model);
+    }
     bool nested = context->in_rewrite;
     guint mark = journal_begin(context->model);
     GError *error = NULL;
     context->in_rewrite = true;
     bool succeeded = rewrite(context, site, data, &error) &&
                      (nested || (leaves_patterns_whole(context, mark, &error) &&
-                                 leaves_doomed_alone(context, site, mark, &error)));
+                                 leaves_doomed_alone(context, site, mark, &error) &&
+                                 relies_on_sure_shapes(context, site, mark, &error)));
     context->in_rewrite = nested;
     if (error)
         handle_failure(context, site, error);

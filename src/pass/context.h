@@ -26,8 +26,8 @@ struct PassContext {
     StageRun stage;   /* of the rewrite at hand */
     guint n_rewrites, n_visited;
     bool in_rewrite, made_edits;
-    Truth guards_patterns; /* TRUTH_MAYBE until the first rewrite */
-    GHashTable *doomed;    /* of a clean-up, from then on */
+    Truth guards_patterns;       /* TRUTH_MAYBE until the first rewrite */
+    GHashTable *doomed, *unsure; /* of a clean-up, from then on */
 };
 
 /* For the transaction that began at `mark`. */

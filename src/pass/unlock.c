@@ -83,6 +83,13 @@ static char *grant_of(Assumption assumption, const Ranges *ranges) {
     return is_grantable ? g_strdup(text->str) : NULL;
 }
 
+char *unlock_advice(Assumption assumption, const Ranges *ranges) {
+    g_autofree char *words = assumption_to_string(assumption);
+    g_autofree char *grant = grant_of(assumption, ranges);
+    return g_strconcat("it is only assumed that ", words,
+                       grant ? "; if that always holds, first run " : "", grant, NULL);
+}
+
 static Assumption assumption_at(const Node *site) {
     FOR_EACH_OPERAND(use, site)
         if (use->value->type->shown)
@@ -114,12 +121,10 @@ void unlock_note(PassContext *context, const GArray *rewrites) {
         }
     }
     for (const Locked *group = groups; group < groups + MAX_NOTES && group->first; group++) {
-        g_autofree char *words = assumption_to_string(group->assumption);
-        g_autofree char *grant = grant_of(group->assumption, graph_ranges(group->first->graph));
+        g_autofree char *advice =
+            unlock_advice(group->assumption, graph_ranges(group->first->graph));
         g_autofree char *others =
             group->count > 1 ? g_strdup_printf(" and %u more", group->count - 1) : g_strdup("");
-        pass_note(context, "left %s%s: it is only assumed that %s%s%s", node_name(group->first),
-                  others, words, grant ? "; if that always holds, first run " : "",
-                  grant ? grant : "");
+        pass_note(context, "left %s%s: %s", node_name(group->first), others, advice);
     }
 }

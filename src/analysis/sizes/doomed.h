@@ -1,9 +1,11 @@
-/* A branch that is never taken may hold a node that could never run. ONNX Runtime loads such a
- * model only for as long as it cannot work out that node's shapes, so they must not be made
- * plainer. */
+/* Nodes whose shapes a runtime would find to conflict: one in a branch that is never taken, or one
+ * behind a pool whose windows the loader miscounts. ONNX Runtime loads such a model only for as
+ * long as it cannot work out that node's shapes, so they must not be made plainer. */
 #pragma once
 
 #include "ir/model.h"
 
 /* Maps each such node, and all that it is computed from, to that node. The caller unrefs it. */
 GHashTable *doomed_and_their_sources(const Model *model);
+/* The first node that only the loader's count of this pool dooms, or NULL. */
+Node *doomed_by_pool(const Node *pool);

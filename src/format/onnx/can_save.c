@@ -1,4 +1,5 @@
 /* Refuses an edit that would give a file which does not load. */
+#include "analysis/sizes/doomed.h"
 #include "format/onnx/types.h"
 #include "format/onnx/writer.h"
 #include "ir/journal.h"
@@ -84,6 +85,15 @@ static bool check_public_names(const Graph *graph, GError **error) {
     return true;
 }
 
+static bool check_pool(const Node *node, GError **error) {
+    const Node *doomed = doomed_by_pool(node);
+    return !doomed ||
+           fail(error,
+                "at this size ONNX's loader counts one window too many for %s, and so refuses %s; "
+                "choose another size, or export the model at opset 22 or later",
+                node_name(node), node_name(doomed));
+}
+
 bool onnx_can_save(Model *model, guint mark, GError **error) {
     const GArray *edits = journal_pending(model);
     g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
@@ -94,7 +104,9 @@ bool onnx_can_save(Model *model, guint mark, GError **error) {
         if (!node || !node->live)
             continue;
         names_changed |= node->kind != NODE_OPERATOR || edit->kind == EDIT_NAME;
-        if (g_hash_table_add(checked, node) && !check_node(node, error))
+        if ((g_hash_table_add(checked, node) && !check_node(node, error)) ||
+            (edit->kind == EDIT_TYPE && edit->value->type != edit->typing.type &&
+             type_is_tensor(edit->typing.type) && !check_pool(node, error)))
             return false;
     }
     return !names_changed || check_public_names(model_program(model, 0)->graph, error);

@@ -247,5 +247,6 @@ bool op_always(const Op *op, Sym condition) {
     if (!sym_is_dynamic(condition))
         return sym_is(condition, 1);
     return range_always(op->ranges, condition) ||
-           range_always(op->ranges, sym_rewrite(condition, lift_lowest, (void *)op->ranges));
+           (!op->inference->at_all_sizes &&
+            range_always(op->ranges, sym_rewrite(condition, lift_lowest, (void *)op->ranges)));
 }

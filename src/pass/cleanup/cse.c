@@ -225,5 +225,6 @@ const Pass cse_pass = {
     .summary = "Merge operators that compute the same thing, and weights that are equal",
     .visit = VISIT_PROGRAMS,
     .is_cleanup = true,
+    .ignores_sizes = true,
     .run = run,
 };

@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from harness import apply_passes, ask, models
+from harness import apply_passes, ask, models, run
 from onnx_support import assert_same, evaluate, parse, save
 
 SIZES = """
@@ -179,3 +179,35 @@ def test_each_fixture_computes_the_same(path, tmp_path):
     assert not [note for note in result["notes"] if "failed" in note or "stopped" in note]
     assert not ask("run", out, "-p", "simplify")[0]["changed"]
     assert_same(path, out, dict.fromkeys(ask("info", path)["symbols"], 32) | {"batch": 2})
+
+
+# Of 5 cells the runtime makes 3 windows, and the loader 4.
+MISCOUNTED = "p = MaxPool<ceil_mode = 1, kernel_shape = [2], strides = [2], pads = [1, 1]>"
+
+
+def test_a_pool_that_the_loader_miscounts_keeps_its_operand_hidden(tmp_path):
+    text = f"""g (float[1, 1, 5] x, float[1, 1, 3] z) => (float[1, 1, ?] y) {{
+        one = Constant<value_ints = [1, 1, 1]>()
+        sizes = Shape(x)
+        target = Max(sizes, one)
+        hidden = Reshape(x, target)
+        {MISCOUNTED}(hidden)
+        y = Sub(p, z)
+    }}"""
+    before, after = save(text, tmp_path / "before.onnx"), tmp_path / "after.onnx"
+    (result,) = ask("run", before, "-p", "simplify", "-o", after)
+    assert_same(before, after)
+    assert any("would refuse the model" in note for note in result["notes"])
+
+
+def test_a_size_at_which_the_loader_miscounts_a_pool_is_refused(tmp_path):
+    text = f"""g (float[1, 1, n] x, float[1, 1, 3] z) => (float[1, 1, ?] y) {{
+        {MISCOUNTED}(x)
+        y = Sub(p, z)
+    }}"""
+    before, after = save(text, tmp_path / "before.onnx"), tmp_path / "after.onnx"
+    assert runs(before, {"n": 5})
+    assert not runs(parse(text.replace("1, n", "1, 5")), {})
+    assert "opset 22" in run("run", before, "-p", "set-dim symbol=n value=5", status=2).stderr
+    run("run", before, "-p", "set-dim symbol=n value=4", "-o", after)
+    assert_same(before, after, {"n": 4})

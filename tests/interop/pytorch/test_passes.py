@@ -198,3 +198,27 @@ def test_an_extracted_part_gives_the_same_tensors(name, sources, targets, tmp_pa
     got = torch.export.load(out).module()(*(seen[source] for source in sources.split(",")))
     wanted = [seen[target] for target in targets.split(",")]
     torch.testing.assert_close(torch.utils._pytree.tree_leaves(got), wanted)
+
+
+class FillsLikeItsHead(torch.nn.Module):
+    def forward(self, x):
+        return torch.full_like(x[:1], 2.0) + 1
+
+
+class SqueezesAndUnsqueezes(torch.nn.Module):
+    def forward(self, x):
+        return x.squeeze(0).unsqueeze(1).unsqueeze(1).squeeze(1).sin()
+
+
+@pytest.mark.parametrize(("module", "least"), [(FillsLikeItsHead, 1), (SqueezesAndUnsqueezes, 2)])
+def test_shapes_that_export_stores_for_sizes_above_one_are_not_relied_on(module, least, tmp_path):
+    rows = torch.export.Dim("rows", min=0, max=9)
+    path, out = export(tmp_path, module(), (torch.randn(4, 3),), ({0: rows},)), tmp_path / "o.pt2"
+    (result,) = ask("run", path, "-p", "simplify", "-o", out)
+    saved = torch.export.load(out).module()
+    for x in torch.randn(0, 3), torch.randn(1, 3), torch.randn(5, 3):
+        torch.testing.assert_close(saved(x), module()(x))
+    (symbol,) = ask("info", path)["symbols"]
+    grant = f"set-dim symbol={symbol} min={least}"
+    assert any(f"`{grant}`" in note for note in result["notes"]), result["notes"]
+    assert ask("run", path, "-p", grant, "-p", "simplify")[1]["removed"] > result["removed"]

@@ -49,10 +49,20 @@ static bool read_windows(Site *site, int count, const char *name, const Type *we
 }
 
 /* Before opset 22 the checker counts a last window that starts in the padding. */
-bool onnx_checker_disagrees(const Node *node) {
+static bool checker_rounds_up(const Node *node) {
     int64_t rounds_up = 0;
-    if (node->graph->program->opset >= 22 || !arg_as_int(node_arg(node, "ceil_mode"), &rounds_up) ||
-        !rounds_up)
+    return node->graph->program->opset < 22 &&
+           arg_as_int(node_arg(node, "ceil_mode"), &rounds_up) && rounds_up;
+}
+
+static Sym checker_positions(Window window, Sym size, bool pads_to_same) {
+    Sym room = sym_sub(sym_add(size, sym_add(window.low, window.high)), window_extent(window));
+    Sym count = sym_add(sym_ceil_div(room, window.stride), sym_int(1));
+    return pads_to_same ? sym_max(count, sym_ceil_div(size, window.stride)) : count;
+}
+
+bool onnx_checker_disagrees(const Node *node) {
+    if (!checker_rounds_up(node))
         return false;
     g_autoptr(Inference) inference = inference_new(node, true);
     g_auto(Site) site = site_open(inference, node, NULL);
@@ -119,12 +129,17 @@ static bool slide(Site *site, Type *image, const Type *weight) {
     if (!site_has_rank(site, image, 3, MAX_RANK) ||
         !read_windows(site, image->rank - 2, "kernel_shape", weight, &windows))
         return false;
-    for (int i = 0; i < windows.count; i++)
-        image->sizes[i + 2] =
-            windows.pads_to_same ? sym_ceil_div(image->sizes[i + 2], windows.dims[i].stride)
-            : weight
-                ? window_positions(site->inference, windows.dims[i], image->sizes[i + 2], false)
-                : pool_positions(site, windows.dims[i], image->sizes[i + 2]);
+    for (int i = 0; i < windows.count; i++) {
+        Window window = windows.dims[i];
+        Sym *size = &image->sizes[i + 2];
+        if (site->inference->as_loader && checker_rounds_up(site->node))
+            *size = checker_positions(window, *size, windows.pads_to_same);
+        else if (windows.pads_to_same)
+            *size = sym_ceil_div(*size, window.stride);
+        else
+            *size = weight ? window_positions(site->inference, window, *size, false)
+                           : pool_positions(site, window, *size);
+    }
     return true;
 }
 
