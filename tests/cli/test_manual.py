@@ -34,6 +34,15 @@ def test_passes_their_options_and_rules():
     assert undocumented([option for entry in passes for option in entry["options"]], "Cm") == []
 
 
+def test_the_docs_describe_each_pass_and_rule():
+    def words(*pages):
+        text = "".join((ROOT / "docs" / page).read_text() for page in pages)
+        return set(re.findall(r"(?:`|^## |, )([a-z-]+)", text, re.MULTILINE))
+
+    assert {entry["name"] for entry in ask("passes")} <= words("passes.md", "formats/pte.md")
+    assert {entry["name"] for entry in ask("rules")} <= words("check.md")
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
