@@ -70,43 +70,67 @@ typedef struct {
     Element *elements[3];
 } Batch;
 
+/* The last dims of the result, as many as the tap reads in even steps. */
+typedef struct {
+    int first_dim;
+    int64_t start, step, length;
+} Sweep;
+
+static Sweep longest_sweep(const Type *type, const Tap *tap) {
+    Sweep sweep = {type->rank, tap->offset, 0, 1};
+    for (; sweep.first_dim > 0; sweep.first_dim--) {
+        const Track *track = &tap->tracks[sweep.first_dim - 1];
+        int64_t size = type->sizes[sweep.first_dim - 1]->number;
+        int64_t end = track->start + (size - 1) * track->step;
+        if (MIN(track->start, end) < 0 || MAX(track->start, end) >= track->size)
+            break;
+        int64_t step = size > 1 ? track->step * track->stride : sweep.length * sweep.step;
+        if (sweep.length == 1)
+            sweep.step = step;
+        else if (step != sweep.length * sweep.step)
+            break;
+        sweep.start += track->start * track->stride;
+        sweep.length *= size;
+    }
+    return sweep;
+}
+
 /* Sets the places in the storage that the tap reads. */
 static void locate(const Batch *batch, const Tap *tap) {
     const Type *type = batch->formula->type;
-    /* Rows are as long as can be: a convolution's weight often ends in dims of size 1. */
-    int last = MAX(type->rank - 1, 0);
-    while (last > 0 && type->sizes[last]->number == 1)
-        last--;
-    int64_t index[MAX_RANK] = {0}, length = type->rank ? type->sizes[last]->number : 1;
-    int64_t rest = (int64_t)batch->first;
-    for (int dim = type->rank - 1; dim >= 0; dim--) {
+    Sweep sweep = longest_sweep(type, tap);
+    int64_t index[MAX_RANK] = {0}, rest = (int64_t)batch->first / sweep.length;
+    for (int dim = sweep.first_dim - 1; dim >= 0; dim--) {
         index[dim] = rest % type->sizes[dim]->number;
         rest /= type->sizes[dim]->number;
     }
-    for (size_t done = 0; done < batch->count;) {
-        int64_t row = tap->offset;
-        for (int dim = 0; dim < type->rank && row != OUTSIDE; dim++) {
-            int64_t reach = dim == last ? 0 : follow(&tap->tracks[dim], tap->border, index[dim]);
-            row = reach == OUTSIDE ? OUTSIDE : row + reach;
+    int64_t *place = batch->places, *end = place + batch->count;
+    for (int64_t from = (int64_t)batch->first % sweep.length; place < end; from = 0) {
+        int64_t at = sweep.start + from * sweep.step, step = sweep.step;
+        for (int dim = 0; dim < sweep.first_dim && at != OUTSIDE; dim++) {
+            int64_t reach = follow(&tap->tracks[dim], tap->border, index[dim]);
+            at = reach == OUTSIDE ? OUTSIDE : at + reach;
         }
-        for (int64_t i = index[last]; i < length && done < batch->count; i++) {
-            int64_t reach = row == OUTSIDE ? OUTSIDE : follow(&tap->tracks[last], tap->border, i);
-            batch->places[done++] = reach == OUTSIDE ? OUTSIDE : row + reach;
-        }
-        index[last] = 0;
-        for (int dim = last - 1; dim >= 0 && ++index[dim] == type->sizes[dim]->number; dim--)
+        step = at == OUTSIDE ? 0 : step;
+        for (int64_t left = MIN(sweep.length - from, end - place); left > 0; left--, at += step)
+            *place++ = at;
+        for (int dim = sweep.first_dim - 1; dim >= 0 && ++index[dim] == type->sizes[dim]->number;
+             dim--)
             index[dim] = 0;
     }
 }
 
 static void pick_from(const Batch *batch, const char *bytes, int64_t base, size_t width,
                       char *out) {
-    for (size_t i = 0; i < batch->count; i++) {
-        if (batch->places[i] == OUTSIDE)
+    const int64_t *places = batch->places;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        if (places[i] == OUTSIDE)
             continue;
-        const char *from = bytes + (size_t)(batch->places[i] - base) * width;
+        const char *from = bytes + (size_t)(places[i] - base) * width;
         if (width == sizeof(float))
             memcpy(out + i * sizeof(float), from, sizeof(float));
+        else if (width == sizeof(double))
+            memcpy(out + i * sizeof(double), from, sizeof(double));
         else
             memcpy(out + i * width, from, width);
     }
@@ -177,6 +201,8 @@ static bool load(const Batch *batch, Tap *tap, Dtype working, Element *out, GErr
             return decline(error, "its operands' shapes do not fit");
         if (dtype == DTYPE_FLOAT32 && working != DTYPE_INT64) {
             out[i].real = ((const float *)batch->raw)[i];
+        } else if (dtype == DTYPE_FLOAT64 && working == DTYPE_FLOAT64) {
+            out[i].real = ((const double *)batch->raw)[i];
         } else if (working == DTYPE_INT64
                        ? !dtype_decode_int(dtype, batch->raw, i, &out[i].whole) ||
                              (dtype == DTYPE_UINT64 && out[i].whole < 0)
@@ -290,8 +316,12 @@ static bool compute_math(const Batch *batch, char *out, GError **error) {
         Element *next = k >= formula->n_taps ? a : chooses && k == 2 ? c : b;
         if (next != a && !load(batch, &formula->taps[k], formula->working, next, error))
             return false;
+        /* Scaling a weight is nearly all the work that real models ask for. */
+        bool scales = is_real && formula->math == MATH_MUL;
         for (size_t i = 0; i < batch->count && !chooses; i++)
-            if (!combine(formula, &a[i], next[i]))
+            if (scales)
+                a[i].real *= next[i].real;
+            else if (!combine(formula, &a[i], next[i]))
                 return decline(error, "an element of its result is no integer of 64 bits");
     }
     for (size_t i = 0; i < batch->count; i++) {
