@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+# Some tests fork after PyTorch has run, and OpenMP's threads would leave the child hanging.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):

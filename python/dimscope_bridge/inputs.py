@@ -74,7 +74,7 @@ class Maker:
     def make(self, plan: Json, style: int = USUAL) -> Trial:
         values = [self.value(i, shape, plan, style) for i, shape in enumerate(plan["shapes"])]
         label = f"made-up inputs of shape {describe(values)}" if describe(values) else "no tensors"
-        label += f" ({plan['sizes']})" if plan["sizes"] else ""
+        label = f"made-up inputs at {plan['sizes']}" if plan["sizes"] else label
         return Trial(label + ", with integers from -9 to 9" * (style == WIDE), Feed(values), plan)
 
     def vary(self, default: Any) -> Any:

@@ -72,7 +72,7 @@ static void append_falls(GString *out, const GArray *layers) {
 }
 
 static const char *holder_of(const Comparison *comparison, const Gap *gap) {
-    return g_str_equal(gap->non_finite, "both") ? "both"
+    return g_str_equal(gap->non_finite, "both") ? "both models"
                                                 : comparison->labels[*gap->non_finite == 'b'];
 }
 
