@@ -246,19 +246,25 @@ bool aliases_are_external(Aliases *aliases, const Value *value) {
     return group_of(aliases, value)->is_external;
 }
 
+/* An operator without a rule is handed a copy when its operand's strides change. */
+static bool is_view_by_strides(const Value *result) {
+    Aliasing aliasing = role_alias(result, NULL);
+    return aliasing == ALIAS_BY_STRIDES ||
+           (aliasing == ALIAS_MAYBE && !record_of(result->producer)->rule);
+}
+
 bool aliases_hinge_on_strides(Aliases *aliases, const Node *node) {
     if (node->n_bodies > 0)
         return role_may_write(node);
     const Value *result = node_result(node);
-    if (!result || (role_alias(result, NULL) != ALIAS_BY_STRIDES && !role_is_strict_view(node)))
+    if (!result || (!is_view_by_strides(result) && !role_is_strict_view(node)))
         return false;
     return aliases_written_between(aliases, result, node, NULL);
 }
 
 bool aliases_caller_sees_copy(Aliases *aliases, const Node *node) {
     const Value *result = node_result(node);
-    return result && role_alias(result, NULL) == ALIAS_BY_STRIDES &&
-           caller_sees_twice(group_of(aliases, result));
+    return result && is_view_by_strides(result) && caller_sees_twice(group_of(aliases, result));
 }
 
 static void find_delicate(Aliases *aliases) {

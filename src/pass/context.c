@@ -124,10 +124,18 @@ static bool leaves_patterns_whole(PassContext *context, guint mark, GError **err
            patterns_check_edits(context->model, mark, error);
 }
 
-static bool leaves_doomed_alone(const PassContext *context, const Node *site, guint mark,
+static bool leaves_doomed_alone(PassContext *context, const Node *site, guint mark,
                                 GError **error) {
-    const Node *doomed = context->doomed ? g_hash_table_lookup(context->doomed, site) : NULL;
-    return !doomed || !doomed->live || journal_pending(context->model)->len == mark ||
+    if (!context->doomed || journal_pending(context->model)->len == mark)
+        return true;
+    const Node *doomed = g_hash_table_lookup(context->doomed, site);
+    /* The conflict may also show only with the shapes that this rewrite makes known. */
+    if (!doomed && context->has_declared_bodies) {
+        if (!pass_settle(context, NULL, error))
+            return false;
+        doomed = doomed_by_edits(context->model, mark);
+    }
+    return !doomed || !doomed->live ||
            decline(error,
                    "it leads to %s, and a runtime that could work out that node's shapes would "
                    "refuse the model",
@@ -161,6 +169,9 @@ bool pass_rewrite(PassContext *context, Node *site, Rewrite rewrite, void *data)
     if (context->pass->is_cleanup && !context->doomed) {
         context->doomed = doomed_and_their_sources(context->model);
         context->unsure = unsure_shapes(context->model);
+        g_autoptr(GPtrArray) graphs = model_graphs(context->model);
+        context->has_declared_bodies =
+            site->graph->dialect->only_declares && graphs->len > context->model->programs->len;
     }
     bool nested = context->in_rewrite;
     guint mark = journal_begin(context->model);

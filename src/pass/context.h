@@ -25,7 +25,7 @@ struct PassContext {
     GArray *rewrites; /* RewriteSpan */
     StageRun stage;   /* of the rewrite at hand */
     guint n_rewrites, n_visited;
-    bool in_rewrite, made_edits;
+    bool in_rewrite, made_edits, has_declared_bodies;
     Truth guards_patterns;       /* TRUTH_MAYBE until the first rewrite */
     GHashTable *doomed, *unsure; /* of a clean-up, from then on */
 };

@@ -1,5 +1,6 @@
 #include "analysis/sizes/doomed.h"
 
+#include "ir/journal.h"
 #include "ops/infer.h"
 #include "ops/record.h"
 
@@ -23,6 +24,19 @@ static void add_sources(GHashTable *found, Node *doomed) {
 static bool is_invalid(const Node *node) {
     g_autoptr(Inference) inference = node->operands ? infer_node(node) : NULL;
     return inference && inference->status == INFER_INVALID;
+}
+
+Node *doomed_by_edits(const Model *model, guint mark) {
+    const GArray *edits = journal_pending(model);
+    for (guint i = mark; i < edits->len; i++) {
+        const Edit *edit = &g_array_index(edits, Edit, i);
+        if (edit->kind != EDIT_TYPE)
+            continue;
+        FOR_EACH_USE(use, edit->value)
+            if (use->node->graph->owner && is_invalid(use->node))
+                return use->node;
+    }
+    return NULL;
 }
 
 static bool is_miscounted(const Node *pool) {

@@ -7,5 +7,8 @@
 
 /* Maps each such node, and all that it is computed from, to that node. The caller unrefs it. */
 GHashTable *doomed_and_their_sources(const Model *model);
+/* A node in a body whose shapes conflict, among the users of what the pending edits from `mark`
+ * have retyped; or NULL. */
+Node *doomed_by_edits(const Model *model, guint mark);
 /* The first node that only the loader's count of this pool dooms, or NULL. */
 Node *doomed_by_pool(const Node *pool);

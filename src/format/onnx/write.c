@@ -50,16 +50,21 @@ static void fill_model(Message *message, uint32_t number, void *data) {
                                 onnx_write_graph(writer, model_program(model, i)->graph));
 }
 
-/* A node is disputed if it has a disputed operand or body. */
+/* A node is disputed if it has a disputed operand or body; in the first case so are its bodies'
+ * inputs. */
 static void find_disputes(GHashTable *disputed, const Graph *graph) {
     FOR_EACH_NODE(node, graph) {
         guint before = g_hash_table_size(disputed);
-        for (int i = 0; i < node->n_bodies; i++)
-            find_disputes(disputed, node->bodies[i]);
-        bool is_disputed = g_hash_table_size(disputed) > before || onnx_checker_disagrees(node);
+        bool is_disputed = onnx_checker_disagrees(node);
         FOR_EACH_OPERAND(use, node)
             is_disputed |= g_hash_table_contains(disputed, use->value->producer);
-        if (is_disputed)
+        for (int i = 0; i < node->n_bodies; i++) {
+            FOR_EACH_PLACEHOLDER(input, node->bodies[i])
+                if (is_disputed && input->kind == VALUE_INPUT)
+                    g_hash_table_add(disputed, input->producer);
+            find_disputes(disputed, node->bodies[i]);
+        }
+        if (is_disputed || g_hash_table_size(disputed) > before)
             g_hash_table_add(disputed, node);
     }
 }

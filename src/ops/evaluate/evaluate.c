@@ -414,7 +414,10 @@ bool evaluate_result(const Value *result, ConstantFinder find, void *data, Const
     case FAMILY_ELEMENTWISE:
         return math && elementwise(job, math);
     case FAMILY_CAST:
-        return job_first(job, out) && job_cast(job, job->type->dtype, out);
+        /* To its own dtype, it would hand on the operand's strides, and a result has none. */
+        return job_first(job, out) && job_cast(job, job->type->dtype, out) &&
+               (!type_has_strides(out->type) ||
+                evaluate_packed(job->model, *out, NULL, out, error));
     case FAMILY_CONSTANT:
         return node->n_args == 1 && from_list(job, &node->args[0].arg);
     case FAMILY_FILL:

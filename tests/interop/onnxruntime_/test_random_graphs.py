@@ -27,6 +27,8 @@ from random_graphs import (
 )
 
 FIRST, _, END = os.environ.get("DIMSCOPE_SEEDS", "40").rpartition("-")
+# Rare cases, which only the long mode would come upon.
+RARE_SEEDS = [2464, 5066, 5917, 5993]
 # These refuse a model for which they cannot prove what they are asked for.
 MAY_REFUSE = ("detect-dynamic-dims", "set-dim")
 # These are meant to change what callers pass, and are checked apart.
@@ -200,7 +202,7 @@ def those_that_act(path, names):
         names = names[changes.index(True) + 1 :]
 
 
-@pytest.mark.parametrize("seed", range(int(FIRST or 0), int(END)))
+@pytest.mark.parametrize("seed", sorted({*range(int(FIRST or 0), int(END)), *RARE_SEEDS}))
 def test_passes_keep_what_a_graph_computes(seed, tmp_path):
     choice, model = random.Random(seed), random_graph(seed)
     path = save(model, tmp_path / "before.onnx")

@@ -19,6 +19,8 @@ from random_programs import EXAMPLE, inputs, random_program
 from torch.export import Dim
 
 FIRST, _, END = os.environ.get("DIMSCOPE_SEEDS", "4").rpartition("-")
+# Rare cases, which only the long mode would come upon.
+RARE_SEEDS = [2015, 3009, 3202]
 SIZES = [EXAMPLE, (2, 2), (4, 3), (1, 6), (3, 1), (1, 1), (0, 2), (2, 0)]
 # These refuse a program for which they cannot prove what they are asked for.
 MAY_REFUSE = ("detect-dynamic-dims", "set-dim")
@@ -82,7 +84,7 @@ def variants(path, choose):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("seed", range(int(FIRST or 0), int(END)))
+@pytest.mark.parametrize("seed", sorted({*range(int(FIRST or 0), int(END)), *RARE_SEEDS}))
 def test_no_pass_changes_what_a_program_does(seed, tmp_path):
     module, path = random_program(seed), tmp_path / "before.pt2"
     print(module)
