@@ -102,11 +102,13 @@ static Node *finish(Decoder *decoder, const char *op) {
 
 static Node *read_known_call(Decoder *decoder, const Signature *kernel, FlatVector args) {
     bool returns_list = false;
+    int n_written = 0;
 
     for (int i = 0; i < kernel->n_params; i++) {
         const SignatureParam *param = &kernel->params[i];
         int64_t index = flat_int_item(args, (uint64_t)i);
 
+        n_written += param->use != PARAM_READ;
         if (param->use == PARAM_OUT) {
             add_overwritten(decoder, param->name, index);
             returns_list = add_written(decoder, index);
@@ -123,6 +125,8 @@ static Node *read_known_call(Decoder *decoder, const Signature *kernel, FlatVect
     }
     Node *node = finish(decoder, kernel->op);
     node->returns_list = returns_list;
+    if (!returns_list && node->n_results < n_written)
+        values_give_up(decoder->method, "calls a kernel with no place for its result");
     if (decoder->rewrites_list)
         values_give_up(decoder->method, "writes a list of tensors twice");
     FOR_EACH_OPERAND(use, node)
