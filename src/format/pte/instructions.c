@@ -205,6 +205,8 @@ static Node *read_kernel_call(Decoder *decoder, FlatTable call) {
 static Node *read_call(Decoder *decoder, FlatTable instruction) {
     FlatTable call = flat_table(instruction, UNION_TABLE);
 
+    if (!call.at)
+        return NULL;
     switch (flat_uint(instruction, UNION_TYPE, 1)) {
     case CALL_KERNEL:
         return read_kernel_call(decoder, call);
