@@ -100,6 +100,10 @@ static Node *finish(Decoder *decoder, const char *op) {
     return node;
 }
 
+static bool is_unwritten(const Value *value) {
+    return g_str_equal(value->producer->op, OP_SCRATCH) && value->placement->size;
+}
+
 static Node *read_known_call(Decoder *decoder, const Signature *kernel, FlatVector args) {
     bool returns_list = false;
     int n_written = 0;
@@ -130,8 +134,7 @@ static Node *read_known_call(Decoder *decoder, const Signature *kernel, FlatVect
     if (decoder->rewrites_list)
         values_give_up(decoder->method, "writes a list of tensors twice");
     FOR_EACH_OPERAND(use, node)
-        if (g_str_equal(use->value->producer->op, OP_SCRATCH) && use->value->placement->size &&
-            g_str_has_prefix(node->op, "aten.") &&
+        if (is_unwritten(use->value) && g_str_has_prefix(node->op, "aten.") &&
             (!node->n_results || runtime_overwritten(node_result(node)) != use->value))
             values_give_up(decoder->method, "reads a tensor that nothing writes");
     return node;
@@ -218,7 +221,10 @@ static Node *read_call(Decoder *decoder, FlatTable instruction) {
         add_operand(decoder, "from", flat_int(call, MOVE_FROM, 4));
         add_overwritten(decoder, "to", to);
         g_array_append_val(decoder->written, to);
-        return finish(decoder, OP_MOVE);
+        Node *move = finish(decoder, OP_MOVE);
+        if (move->operands && is_unwritten(move->operands->value))
+            values_give_up(decoder->method, "reads a tensor that nothing writes");
+        return move;
     }
     case CALL_JUMP_FALSE:
         add_operand(decoder, "condition", flat_int(call, JUMP_CONDITION, 4));
