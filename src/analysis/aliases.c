@@ -205,6 +205,10 @@ bool aliases_may_share(Aliases *aliases, const Value *a, const Value *b) {
     return group_of(aliases, a) == group_of(aliases, b);
 }
 
+bool aliases_are_output(Aliases *aliases, const Value *value) {
+    return group_of(aliases, value)->n_outputs > 0;
+}
+
 guint aliases_group(Aliases *aliases, const Value *value) {
     return group_of(aliases, value)->number;
 }

@@ -27,6 +27,7 @@ const Node *aliases_storage_reader(Aliases *aliases, const Value *value);
 const Node *aliases_reshaper(Aliases *aliases, const Value *value);
 /* Whether the memory may belong to an input, a weight or a graph further out. */
 bool aliases_are_external(Aliases *aliases, const Value *value);
+bool aliases_are_output(Aliases *aliases, const Value *value);
 /* The same number for all values that may share memory, until the next join. */
 guint aliases_group(Aliases *aliases, const Value *value);
 

@@ -110,6 +110,9 @@ static bool check_memory(const PermuteRegion *region, const GArray *borders, Ali
         if (obstacle)
             return decline(error, "%s writes to the memory of %s", node_name(obstacle),
                            value->name);
+        if (!only_views && role_alias(value, NULL) != ALIAS_NONE &&
+            aliases_are_output(aliases, value))
+            return decline(error, "an output may be a view of a copy that would go");
     }
     return true;
 }

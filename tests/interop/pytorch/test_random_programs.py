@@ -20,7 +20,7 @@ from torch.export import Dim
 
 FIRST, _, END = os.environ.get("DIMSCOPE_SEEDS", "4").rpartition("-")
 # Rare cases, which only the long mode would come upon.
-RARE_SEEDS = [2015, 3009, 3202]
+RARE_SEEDS = [2015, 3009, 3202, 4059]
 SIZES = [EXAMPLE, (2, 2), (4, 3), (1, 6), (3, 1), (1, 1), (0, 2), (2, 0)]
 # These refuse a program for which they cannot prove what they are asked for.
 MAY_REFUSE = ("detect-dynamic-dims", "set-dim")
