@@ -144,6 +144,10 @@ bool output_patch(Output *output, uint64_t offset, const void *bytes, size_t len
     return true;
 }
 
+const char *output_draft_path(Output *output, GError **error) {
+    return fflush(output->stream) == 0 || fail_with_errno(error) ? output->temporary : NULL;
+}
+
 static bool bring_to_disk(Output *output, GError **error) {
     if (fflush(output->stream) != 0 || ferror(output->stream) ||
         fsync(fileno(output->stream)) != 0 || fclose(g_steal_pointer(&output->stream)) != 0)

@@ -32,5 +32,8 @@ bool output_patch(Output *output, uint64_t offset, const void *bytes, size_t len
 /* For code that prints. Errors on it come to light in output_commit. */
 FILE *output_stream(Output *output);
 
+/* Where what was written so far can be read, until it is committed; NULL on failure. */
+const char *output_draft_path(Output *output, GError **error);
+
 /* Brings all the files to disk, and only then renames each, in order: data files go first. */
 bool output_commit(Output *const *outputs, int count, GError **error);

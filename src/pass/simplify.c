@@ -11,6 +11,7 @@ enum { MAX_ROUNDS = 20 };
 /* What makes work for others comes first, so that most models are done after one round. */
 // clang-format off
 static const char *const passes[] = {
+    "infer-shapes",
     "dce",
     "fold-shapes",
     "remove-noops",
@@ -160,6 +161,8 @@ static bool run(PassContext *context, Graph *graph, GError **error) {
     Stage stages[N_PASSES];
     for (int i = 0; i < N_PASSES; i++)
         stages[i] = (Stage){passes[i], .total.name = (char *)passes[i]};
+    /* Storing shapes shrinks nothing, but a stale one can keep a file from loading. */
+    stages[0].is_out = !graph->model->has_stale_types;
     if (!leave_out(option_text(pass_options(context), "without"), stages, error))
         return false;
     g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);

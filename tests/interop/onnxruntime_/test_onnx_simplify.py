@@ -211,3 +211,12 @@ def test_a_size_at_which_the_loader_miscounts_a_pool_is_refused(tmp_path):
     assert "opset 22" in run("run", before, "-p", "set-dim symbol=n value=5", status=2).stderr
     run("run", before, "-p", "set-dim symbol=n value=4", "-o", after)
     assert_same(before, after, {"n": 4})
+
+
+def test_a_stale_dtype_is_repaired(tmp_path):
+    text = "g (float[2] x) => (float[2] y) <%s[2] c> { c = Relu(x) y = Neg(c) }"
+    sound, stale = save(text % "float", tmp_path / "a.onnx"), tmp_path / "stale.onnx"
+    stale.write_bytes(parse(text % "float16").SerializeToString())
+    assert not runs(stale, {})
+    apply_passes(stale, ["simplify"], tmp_path / "after.onnx")
+    assert_same(sound, tmp_path / "after.onnx")

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "format/format.h"
 #include "format/pte/pte.h"
 #include "format/pte/reader.h"
 #include "format/pte/write/writer.h"
@@ -281,6 +282,22 @@ static Rope *lay_out_bundle(Writer *writer, Rope *program, const GPtrArray *old_
     return tree_lay_out(writer->tree, bundle, "BP08", 0, NULL, error);
 }
 
+/* A damaged file may open, and yet hold what the writer cannot say again. */
+static bool reads_back(Output *output, GError **error) {
+    const char *path = output_draft_path(output, error);
+    g_autoptr(Model) model = path ? format_open(path, error) : NULL;
+    bool is_sound = model != NULL;
+
+    for (guint i = 0; is_sound && i < model->programs->len; i++)
+        is_sound = overlap_check(model_program(model, i), error);
+    if (path && !is_sound && !g_error_matches(*error, DIMSCOPE_ERROR, ERROR_INTERRUPTED)) {
+        g_clear_error(error);
+        fail(error, "the result would not load, so nothing was saved; the file that was opened "
+                    "may be damaged: copy or lower it again");
+    }
+    return is_sound;
+}
+
 static bool write_files(Writer *writer, const char *path, const Rope *program, GError **error) {
     g_autofree char *folder = g_path_get_dirname(path), *name = data_file_name(path);
     g_autofree char *data_path = g_build_filename(folder, name, NULL);
@@ -291,7 +308,8 @@ static bool write_files(Writer *writer, const char *path, const Rope *program, G
         return false;
     if (data && file_has_ending(path, ".ptd"))
         return fail(error, "that is the name of its data file; save the program as a .pte");
-    if (!(output = output_open(path, error)) || !rope_write(program, output, error))
+    if (!(output = output_open(path, error)) || !rope_write(program, output, error) ||
+        !reads_back(output, error))
         return false;
     if (!data)
         return output_commit(&output, 1, error);
