@@ -191,6 +191,6 @@ const Pass simplify_pass = {
                                      "Passes to leave out, such as cse,fuse-permutes"},
                                     {NULL}},
     .visit = VISIT_ONCE,
-    .stages = passes,
+    .stages = passes + 1, /* infer-shapes is only for repairs */
     .run = run,
 };
