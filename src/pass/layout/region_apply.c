@@ -193,6 +193,8 @@ static bool turn_exit(const Tensor *tensor, const int *back, Node *exit, Aliases
     int axes[MAX_RANK], both[MAX_RANK];
     Value *source = role_permute(exit, axes), *result = node_result(exit);
     const Type *old = result->type;
+    if (!source || source->type->rank != tensor->rank)
+        return decline(error, "the shapes that are stored around %s do not fit", node_name(exit));
     permute_compose(tensor->rank, back, axes, both);
     if (!order_is_contiguous(tensor->rank, both)) {
         build_set_permute(exit, source, both);
