@@ -208,12 +208,6 @@ static bool set(Node *node, const Sym *wanted, const Sym *had, GError **error) {
     Sym sizes[MAX_RANK];
     for (int i = 0; i < rank; i++)
         sizes[i] = tiles ? sym_int(repeats[i]) : wanted[i];
-    /* A 1 keeps the operand's size whatever it is, also where the one shown is only assumed. */
-    const Type *operand = type_shown(node->operands->value->type);
-    for (int i = 1; slot->rule == onnx_infer_expand && i <= MIN(rank, operand->rank); i++)
-        if (sym_is_dynamic(wanted[rank - i]) &&
-            wanted[rank - i] == operand->sizes[operand->rank - i])
-            sizes[rank - i] = sym_int(1);
     if (open >= 0)
         sizes[open] = sym_int(-1);
     if (tiles && !sizing_scale_counts(rank, sizes, wanted, had))

@@ -103,7 +103,11 @@ static bool declare(Program *program, const FreedDim *freed, GPtrArray *symbols,
         g_ptr_array_add(symbols, (gpointer)freed->symbol);
     Type draft = *freed->input->type;
     draft.sizes[freed->dim] = freed->symbol;
+    bool has_named_sizes = draft.assumption.kind == ASSUMED_NAME;
     resize_value(freed->input, draft.sizes);
+    /* Else sizes that are read from those dims would seem to have changed, and be rewritten. */
+    if (has_named_sizes)
+        edit_set_type(freed->input, type_with_named_sizes(freed->input->type), false);
     return true;
 }
 
