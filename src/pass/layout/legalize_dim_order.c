@@ -76,6 +76,8 @@ static void repair_placeholders(const Legalizer *legalizer, Graph *graph) {
 static bool ask_for_contiguous(PassContext *context, Node *copy, void *data, GError **error) {
     const Legalizer *legalizer = data;
     int order[MAX_RANK], rank = node_result(copy)->type->rank;
+    if (rank < 0)
+        return decline(error, "its result's rank is not known");
     if (aliases_hinge_on_strides(legalizer->aliases, copy))
         return decline(error, "its order decides whether it copies, and a write follows");
     order_contiguous(rank, order);
