@@ -22,7 +22,7 @@ def compare(a, b, *options, status):
 def test_a_dynamic_dim_takes_the_size_that_the_other_model_fixes(tmp_path):
     a = model(tmp_path / "a.onnx", "y = Relu(x)")
     b = model(tmp_path / "b.onnx", "r = Relu(x) y = Relu(r)", shape="7, 3")
-    assert "shape [7, 3]" in compare(a, b, status=0)
+    assert "inputs at batch=7\n" in compare(a, b, status=0)
 
 
 def test_the_largest_error_is_held_against_the_tolerance(tmp_path):
