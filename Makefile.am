@@ -177,6 +177,7 @@ libdimscope_a_SOURCES = \
 	src/analysis/layout/waste.c src/analysis/layout/waste.h \
 	src/analysis/sizes/demands.c src/analysis/sizes/demands.h \
 	src/analysis/sizes/doomed.c src/analysis/sizes/doomed.h \
+	src/analysis/sizes/loader.c src/analysis/sizes/loader.h \
 	src/analysis/sizes/rows.c src/analysis/sizes/rows.h \
 	src/analysis/sizes/unsure.c src/analysis/sizes/unsure.h \
 	src/target/patterns.c src/target/patterns.h \

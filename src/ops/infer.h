@@ -30,7 +30,7 @@ typedef struct {
 /* Changes nothing. It also serves a node that has no results yet, to learn how many it needs.
  * A size that depends on data keeps the symbol that the node's result has, if any. */
 Inference *infer_node(const Node *node);
-/* What a runtime derives as it loads the file, which for some pools is not what it then gives. */
+/* What a runtime derives as it loads the file, which is not always what it then gives. */
 Inference *infer_as_loader(const Node *node);
 /* Without the reasoning of PyTorch's export that a dynamic size is at least 2. */
 Inference *infer_at_all_sizes(const Node *node);

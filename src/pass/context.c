@@ -16,7 +16,7 @@ PassContext *context_new(Model *model, guint mark, const Pass *pass, const PassO
         .choice = choice,
         .model = model,
         .guards_patterns = pass->is_cleanup && !choice.breaks_patterns ? TRUTH_MAYBE : TRUTH_NEVER,
-        .propagator = propagator_new(model, mark, pass->is_cleanup),
+        .propagator = propagator_new(model, mark, pass->is_cleanup || pass->keeps_meaning),
         .notes = notes_new(),
         .snapshots = g_ptr_array_new_with_free_func(g_free),
         .rewrites = g_array_new(FALSE, FALSE, sizeof(RewriteSpan))};

@@ -24,6 +24,7 @@ typedef struct {
     PassVisit visit;
     /* It is only there to tidy, so a rewrite that breaks one of target/patterns.h is declined. */
     bool is_cleanup;
+    bool keeps_meaning; /* no clean-up, but each result is what it was: see propagator_new */
     bool ignores_sizes; /* such a pass may also work where analysis/sizes/unsure.h doubts them */
     const char *const *stages; /* the passes of a pipeline, ending with NULL; else NULL */
     PassReach reach;

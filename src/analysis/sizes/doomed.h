@@ -1,6 +1,6 @@
 /* Nodes whose shapes a runtime would find to conflict: one in a branch that is never taken, or one
- * behind a pool whose windows the loader miscounts. ONNX Runtime loads such a model only for as
- * long as it cannot work out that node's shapes, so they must not be made plainer. */
+ * that loader.h finds refused. ONNX Runtime loads such a model only for as long as it cannot work
+ * out that node's shapes, so they must not be made plainer. */
 #pragma once
 
 #include "ir/model.h"
@@ -10,5 +10,3 @@ GHashTable *doomed_and_their_sources(const Model *model);
 /* A node in a body whose shapes conflict, among the users of what the pending edits from `mark`
  * have retyped; or NULL. */
 Node *doomed_by_edits(const Model *model, guint mark);
-/* The first node that only the loader's count of this pool dooms, or NULL. */
-Node *doomed_by_pool(const Node *pool);

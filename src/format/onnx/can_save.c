@@ -1,9 +1,11 @@
 /* Refuses an edit that would give a file which does not load. */
-#include "analysis/sizes/doomed.h"
+#include "analysis/sizes/loader.h"
 #include "format/onnx/types.h"
 #include "format/onnx/writer.h"
 #include "ir/journal.h"
 #include "ops/onnx/signature.h"
+#include "ops/record.h"
+#include "ops/size_tensors.h"
 
 static bool check_op(const Node *node, GError **error) {
     const NodeRecord *record = node->origin;
@@ -85,13 +87,23 @@ static bool check_public_names(const Graph *graph, GError **error) {
     return true;
 }
 
-static bool check_pool(const Node *node, GError **error) {
-    const Node *doomed = doomed_by_pool(node);
-    return !doomed ||
+/* A reshape's sizes stay hidden from the loader while they are computed. */
+static bool check_loader(const Node *node, GError **error) {
+    const Value *target = reshaping_target(node);
+    if ((target && !target->storage) || !loader_misjudges(node))
+        return true;
+    if (target)
+        return fail(error,
+                    "at this size %s has a -1 beside a size of 0, which ONNX's loader refuses; "
+                    "choose another size",
+                    node_name(node));
+    g_auto(LoaderView) view = loader_view(node->graph->model);
+    return view.refused->len == 0 ||
            fail(error,
-                "at this size ONNX's loader counts one window too many for %s, and so refuses %s; "
-                "choose another size, or export the model at opset 22 or later",
-                node_name(node), node_name(doomed));
+                "at this size ONNX's loader derives another shape for %s than it has, and so "
+                "refuses %s; choose another size%s",
+                node_name(node), node_name(view.refused->pdata[0]),
+                family_of(node) == FAMILY_POOL ? ", or export the model at opset 22 or later" : "");
 }
 
 bool onnx_can_save(Model *model, guint mark, GError **error) {
@@ -106,7 +118,7 @@ bool onnx_can_save(Model *model, guint mark, GError **error) {
         names_changed |= node->kind != NODE_OPERATOR || edit->kind == EDIT_NAME;
         if ((g_hash_table_add(checked, node) && !check_node(node, error)) ||
             (edit->kind == EDIT_TYPE && edit->value->type != edit->typing.type &&
-             type_is_tensor(edit->typing.type) && !check_pool(node, error)))
+             type_is_tensor(edit->typing.type) && !check_loader(node, error)))
             return false;
     }
     return !names_changed || check_public_names(model_program(model, 0)->graph, error);

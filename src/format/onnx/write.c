@@ -1,5 +1,6 @@
 /* ModelProto. */
 #include "analysis/sizes/doomed.h"
+#include "analysis/sizes/loader.h"
 #include "format/onnx/onnx.h"
 #include "format/onnx/proto.h"
 #include "format/onnx/types.h"
@@ -75,7 +76,9 @@ static Message *write_model(OnnxFile *file, DataWriter *data) {
     g_autoptr(GPtrArray) domains = g_ptr_array_new();
     g_autoptr(GHashTable) disputed = g_hash_table_new(NULL, NULL);
     bool pristine = history_position(file->model) == 0 && !journal_is_open(file->model);
+    g_auto(LoaderView) view = {0};
     if (!pristine) {
+        view = loader_view(file->model);
         g_autoptr(GHashTable) doomed = doomed_and_their_sources(file->model);
         find_disputes(disputed, model_program(file->model, 0)->graph);
         g_autoptr(GList) nodes = g_hash_table_get_keys(doomed);
@@ -84,9 +87,9 @@ static Message *write_model(OnnxFile *file, DataWriter *data) {
     }
     uint32_t replaced = FIELD_BIT(MODEL_GRAPH) | FIELD_BIT(MODEL_OPSET_IMPORT) |
                         FIELD_BIT(MODEL_FUNCTION) | (pristine ? 0 : FIELD_BIT(MODEL_METADATA));
-    return message_patch(file->wire, (Span){0, source_size(file->model->source)}, replaced,
-                         fill_model,
-                         &(Writer){file, data, pristine, aliases, names, domains, disputed});
+    return message_patch(
+        file->wire, (Span){0, source_size(file->model->source)}, replaced, fill_model,
+        &(Writer){file, data, pristine, aliases, names, domains, disputed, view.types});
 }
 
 bool onnx_save(Model *model, const char *path, GError **error) {

@@ -1,4 +1,5 @@
 /* GraphProto and FunctionProto. */
+#include "analysis/sizes/loader.h"
 #include "base/progress.h"
 #include "format/onnx/proto.h"
 #include "format/onnx/tensors.h"
@@ -45,6 +46,13 @@ static bool typing_stands(Typing typing, const Value *value) {
            (value->derived || !typing.derived);
 }
 
+/* An edit may have brought to light what the checker could not see when the size was declared. */
+static bool is_contradicted(const GraphDraft *draft, const Value *value, int dim) {
+    const Type *shown = type_shown(value->type);
+    return draft->writer->loaded && dim < shown->rank && sym_as_int(shown->sizes[dim], NULL) &&
+           loader_contradicts(g_hash_table_lookup(draft->writer->loaded, value), shown, dim);
+}
+
 /* Runtimes plan memory and fold shapes by what a file declares, so a guess is never added to it. */
 static const Type *type_to_declare(const GraphDraft *draft, const Value *value, const Type *old) {
     const Type *proved = value->type, *shown = type_shown(proved);
@@ -59,7 +67,8 @@ static const Type *type_to_declare(const GraphDraft *draft, const Value *value, 
         declared.rank = old->rank;
     for (int i = 0; i < declared.rank; i++) {
         bool was_declared = old->rank == shown->rank && old->sizes[i] == shown->sizes[i];
-        if (!was_declared && (is_disputed || (i < shown->rank && type_size_is_assumed(proved, i))))
+        bool is_unsure = is_disputed || (i < shown->rank && type_size_is_assumed(proved, i));
+        if ((is_unsure && !was_declared) || is_contradicted(draft, value, i))
             declared.sizes[i] = NULL;
     }
     return type_intern(&declared);
@@ -69,7 +78,10 @@ static void add_info(const GraphDraft *draft, Message *message, uint32_t number,
                      Typing typing, const Value *value, const char *name) {
     uint32_t replaced = FIELD_BIT(INFO_NAME);
     InfoDraft info = {draft->wire, original, name};
-    if (!original.end || !typing_stands(typing, value)) {
+    bool stands = original.end && typing_stands(typing, value);
+    for (int i = 0; i < type_shown(value->type)->rank; i++)
+        stands = stands && !is_contradicted(draft, value, i);
+    if (!stands) {
         replaced |= FIELD_BIT(INFO_TYPE);
         Span old = wire_find(draft->wire, original, INFO_TYPE).payload;
         info.type = type_to_declare(draft, value, onnx_read_type(draft->wire, old));

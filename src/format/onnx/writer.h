@@ -11,8 +11,8 @@ typedef struct {
     GHashTable *aliases;    /* the names of those values that are saved under another */
     GHashTable *made_names; /* of values and nodes; also those of the model's outputs */
     GPtrArray *new_domains; /* that the current program uses and does not import */
-    GHashTable
-        *disputed; /* the nodes whose true sizes a checker would refuse if they were declared */
+    GHashTable *disputed;   /* nodes whose true sizes a checker might refuse, if declared */
+    GHashTable *loaded;     /* LoaderView.types; NULL if pristine */
 } Writer;
 
 /* A GraphProto, or the FunctionProto that the graph was read from. */

@@ -80,11 +80,15 @@ static bool has_dims_of(const Type *a, const Type *b) {
 }
 
 /* Beside a size of 0, -1 could be anything, and ONNX Runtime goes by the operand's other dims. That
- * is no worse where the site has it already, for an operand with the same dims. */
+ * is no worse where the site has it already, for an operand with the same dims, unless the size is
+ * always 0: the loader refuses that. */
 static bool can_leave_open(const Reshaping *reshaping, int dim) {
     bool can = true;
-    for (int i = 0; i < reshaping->to->rank; i++)
+    for (int i = 0; i < reshaping->to->rank; i++) {
+        if (i != dim && sym_is(reshaping->to->sizes[i], 0))
+            return false;
         can = can && (i == dim || is_positive(reshaping, reshaping->to->sizes[i]));
+    }
     return can || (sym_is(stated(reshaping, dim), -1) &&
                    has_dims_of(reshaping->from, reshaping->operand) &&
                    has_dims_of(reshaping->operand, reshaping->from));

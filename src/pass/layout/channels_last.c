@@ -233,5 +233,6 @@ const Pass channels_last_pass = {
     .summary = "Give image inputs and outputs the layout that cameras and accelerators use",
     .options = options,
     .visit = VISIT_ONCE,
+    .keeps_meaning = true,
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 import itertools
 
+import onnx
 import pytest
 from harness import apply_passes, ask, models, run
 from onnx_support import assert_same, evaluate, parse, save
@@ -211,6 +212,20 @@ def test_a_size_at_which_the_loader_miscounts_a_pool_is_refused(tmp_path):
     assert "opset 22" in run("run", before, "-p", "set-dim symbol=n value=5", status=2).stderr
     run("run", before, "-p", "set-dim symbol=n value=4", "-o", after)
     assert_same(before, after, {"n": 4})
+
+
+def test_a_size_that_puts_a_0_beside_a_minus_1_is_refused(tmp_path):
+    text = """g (float[n, 6] x) => (float[?, ?] y) <int64[1] two = {2}, int64[1] end = {99},
+                                                    int64[2] target = {0, -1}> {
+        rest = Slice(x, two, end)
+        y = Reshape(rest, target)
+    }"""
+    before, after = save(text, tmp_path / "before.onnx"), tmp_path / "after.onnx"
+    with pytest.raises(Exception, match="Product cannot be 0"):
+        onnx.checker.check_model(parse(text.replace("[n,", "[2,")), full_check=True)
+    assert "beside a size" in run("run", before, "-p", "set-dim symbol=n value=2", status=2).stderr
+    run("run", before, "-p", "set-dim symbol=n value=3", "-o", after)
+    assert_same(before, after, {"n": 3})
 
 
 def test_a_stale_dtype_is_repaired(tmp_path):

@@ -19,6 +19,9 @@ static void balance(Site *site, const Type *x, Type *shape, const bool *copied, 
         infer_require(site->inference, sym_eq(have, fixed), "as many elements as its operand has");
         return;
     }
+    /* The kernel makes up a size here, but the loader refuses. */
+    if (site->inference->as_loader && sym_is(fixed, 0))
+        infer_invalid(site->inference, "has a -1 beside a size of 0");
     shape->sizes[open] = sym_exact_div(have, fixed);
     if (!shape->sizes[open]) {
         infer_require(site->inference, sym_eq(sym_mod(have, fixed), sym_int(0)),

@@ -34,8 +34,9 @@ static Sym slice_size(Site *site, Sym size, Sym *start, Sym end, Sym step) {
     int direction = sym_is(step, 0) ? 0 : site_sign(site, step);
     if (sym_is(step, 0))
         infer_invalid(site->inference, "has a step of 0");
-    /* Runtimes disagree on these two going backwards. */
-    if (direction == 0 || (direction < 0 && (sym_is(end, INT64_MAX) || sym_is(end, INT32_MAX))))
+    /* Going backwards, ONNX Runtime's kernel takes these two for the start, and its loader not. */
+    bool is_disputed = direction < 0 && (sym_is(end, INT64_MAX) || sym_is(end, INT32_MAX));
+    if (direction == 0 || (is_disputed && !site->inference->as_loader))
         return NULL;
     *start = clamp_index(site, *start, size, direction < 0 ? -1 : 0);
     end = clamp_index(site, end, size, direction < 0 ? -1 : 0);
