@@ -491,7 +491,9 @@ def resize(g):
 @pattern
 def quantized(g):
     scale, zero = g.constant(0.25, numpy.float32), g.constant(0, numpy.int8)
-    integers = g.op("QuantizeLinear", g.op("Floor", g.tensor()), scale, zero)
+    # Whole numbers are common here, and at one the last bit would decide what Floor gives.
+    offset = g.op("Constant", value_float=0.1234567)
+    integers = g.op("QuantizeLinear", g.op("Floor", g.op("Add", g.tensor(), offset)), scale, zero)
     return g.op("DequantizeLinear", integers, scale, zero)
 
 

@@ -5,7 +5,6 @@ such as DIMSCOPE_SEEDS=300-600. A new pass joins by itself, if it runs without o
 """
 
 import contextlib
-import copy
 import functools
 import json
 import os
@@ -47,17 +46,31 @@ def export(module, seed, path):
     return []
 
 
-def observations(path, sizes):
+def observations(path, sizes, scale=1):
     """What it does at each size, or the error with which it stops."""
     module = torch.export.load(path).module()
-    state, seen = copy.deepcopy(module.state_dict()), {}
+    state = {name: x * scale for name, x in module.state_dict().items()}
+    seen = {}
     for size in sizes:
         module.load_state_dict(state)
         try:
-            seen[size] = observe(module, inputs(*size))
+            seen[size] = observe(module, tuple(x * scale for x in inputs(*size)))
         except (RuntimeError, IndexError, AssertionError, ZeroDivisionError) as error:
             seen[size] = error
     return seen
+
+
+def steady_observations(path, sizes):
+    """Leaves out the sizes at which the original fails, or magnifies rounding beyond the tolerance,
+    as the sine of a large sum does. No other order of summing could be judged there."""
+    steady = {}
+    nudged = observations(path, sizes, scale=1 + 2 * torch.finfo().eps)
+    for size, seen in observations(path, sizes).items():
+        if not isinstance(seen, Exception):
+            with contextlib.suppress(AssertionError):
+                nudged[size].check_against(seen, size)
+                steady[size] = seen
+    return steady
 
 
 def pipelines(choose):
@@ -89,10 +102,9 @@ def test_no_pass_changes_what_a_program_does(seed, tmp_path):
     module, path = random_program(seed), tmp_path / "before.pt2"
     print(module)
     sizes = export(module, seed, path)
-    wanted = observations(path, sizes) if sizes else {}
-    wanted = {size: seen for size, seen in wanted.items() if not isinstance(seen, Exception)}
+    wanted = steady_observations(path, sizes) if sizes else {}
     if not wanted:
-        pytest.skip("PyTorch cannot export, save, load or run this program")
+        pytest.skip("PyTorch cannot export, save or load this program, or run it steadily")
     count = 0
     for specs, out in variants(path, random.Random(seed)):
         for size, got in observations(out, wanted).items():
