@@ -51,8 +51,11 @@ static void load(LoaderView *view, Loans *loans, const Graph *graph) {
         if (node->kind != NODE_OPERATOR || !(is_reached || loader_misjudges(node)))
             continue;
         g_autoptr(Inference) inference = infer_as_loader(node);
-        if (inference->status == INFER_INVALID)
+        /* Its true types stay, so that the next one is found too. */
+        if (inference->status == INFER_INVALID) {
             g_ptr_array_add(view->refused, node);
+            continue;
+        }
         loans_lend_results(loans, inference);
         for (int i = 0; i < node->n_results; i++)
             g_hash_table_insert(view->types, node->results[i], (gpointer)node->results[i]->type);
