@@ -99,6 +99,16 @@ def test_the_data_of_a_renamed_or_copied_model_is_not_replaced(external, tmp_pat
     run("diff", external, out)
 
 
+def test_data_that_a_model_in_a_folder_above_uses_is_not_replaced(external, tmp_path):
+    (tmp_path / "in").mkdir()
+    out = tmp_path / "in" / "m.onnx"
+    run("run", external, "-o", tmp_path / "in_m.onnx")
+    run("run", external, "-o", out)
+    above = (tmp_path / "in_m.onnx").read_bytes().replace(b"in_m.onnx.data", b"in/m.onnx.data")
+    (tmp_path / "above.ONNX").write_bytes(above)
+    assert "m.onnx.1.data" in run("run", external, "-o", out).stderr
+
+
 def test_only_the_replaced_models_own_data_is_replaced(external, tmp_path):
     out, data = tmp_path / "out.onnx", tmp_path / "out.onnx.data"
     for _ in range(2):

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "format/onnx/proto.h"
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MAX_OPEN_FILES = 200, /* some exporters write a file for each weight */
@@ -238,9 +239,9 @@ static const struct {
     {IN_TENSOR, TENSOR_EXTERNAL_DATA, IN_ENTRY},
 };
 
-static bool names_file(Wire *wire, Span span, Nest nest, int depth, const char *path) {
+static bool names_file(Wire *wire, Span span, Nest nest, int depth, const char *folder,
+                       const char *path) {
     if (nest == IN_ENTRY) {
-        g_autofree char *folder = g_path_get_dirname(path);
         g_autofree char *named =
             g_build_filename(folder, wire_find_text(wire, span, ENTRY_VALUE), NULL);
         return g_str_equal(wire_find_text(wire, span, ENTRY_KEY), "location") &&
@@ -250,29 +251,42 @@ static bool names_file(Wire *wire, Span span, Nest nest, int depth, const char *
     while (depth < 4 * MAX_NESTING && wire_next(wire, &span, &field))
         for (size_t i = 0; i < G_N_ELEMENTS(ways_to_locations); i++)
             if (ways_to_locations[i].outer == nest && ways_to_locations[i].number == field.number &&
-                names_file(wire, field.payload, ways_to_locations[i].inner, depth + 1, path))
+                names_file(wire, field.payload, ways_to_locations[i].inner, depth + 1, folder,
+                           path))
                 return true;
     return false;
 }
 
-/* Whether the first file is an ONNX model with weights in the second, which lies beside it. */
-static bool uses_data_file(const char *model_path, const char *path) {
+/* Whether the first file, read as a model in `folder`, has weights in the second. */
+static bool uses_data_file(const char *model_path, const char *folder, const char *path) {
     g_autoptr(Source) source = source_open(model_path, NULL);
     g_autoptr(Wire) wire = source ? wire_new(source) : NULL;
-    return wire && names_file(wire, (Span){0, source_size(source)}, IN_MODEL, 0, path);
+    return wire && names_file(wire, (Span){0, source_size(source)}, IN_MODEL, 0, folder, path);
+}
+
+static bool has_other_user(const char *folder, const char *ending, const char *target,
+                           const char *path) {
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *lower = g_ascii_strdown(name, -1);
+        if (!g_str_has_suffix(lower, ending))
+            continue;
+        g_autofree char *other = g_build_filename(folder, name, NULL);
+        g_autofree char *real = real_place(other);
+        if (!g_str_equal(real, target) && !g_str_equal(other, path) &&
+            uses_data_file(other, folder, path))
+            return true;
+    }
+    /* A location leads only downwards, so any other user lies above. */
+    g_autofree char *above = g_path_get_dirname(folder);
+    return !g_str_equal(above, folder) && has_other_user(above, ".onnx", target, path);
 }
 
 /* A copy of the model that is being replaced uses its data file as well, whatever it is called. */
 static bool is_only_used_by(const char *target, const char *path) {
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GDir) dir = uses_data_file(target, path) ? g_dir_open(folder, 0, NULL) : NULL;
-    for (const char *name; dir && (name = g_dir_read_name(dir));) {
-        g_autofree char *other = g_build_filename(folder, name, NULL);
-        g_autofree char *real = real_place(other);
-        if (!g_str_equal(real, target) && !g_str_equal(other, path) && uses_data_file(other, path))
-            return false;
-    }
-    return dir != NULL;
+    return uses_data_file(target, folder, path) && access(folder, R_OK) == 0 &&
+           !has_other_user(folder, "", target, path);
 }
 
 static bool may_write(const DataWriter *writer) {
