@@ -41,6 +41,7 @@ struct Value {
     const char *target; /* a weight's name in its module, or NULL */
     bool transient;     /* a buffer that is not persistent */
     bool external;      /* a .pte's weight that lies in a data file beside it */
+    bool requires_grad; /* some of PyTorch's operators refuse such an operand */
     const Placement *placement;
     const Packing *packing;
     const Quant *quant; /* only what the file states of it: ask quant_of */

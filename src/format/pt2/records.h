@@ -29,8 +29,7 @@ typedef struct {
     const char *name;
     const Type *type;
     const Storage *storage;
-    Span meta; /* empty if no table of the graph has it */
-    bool requires_grad;
+    Span meta;              /* empty if no table of the graph has it */
     const char *literal;    /* the JSON of an input or a result that is a Python constant */
     bool is_constant_input; /* the signature has it by name and value */
 } ValueRecord;

@@ -103,7 +103,9 @@ static gboolean expression_equal(gconstpointer left, gconstpointer right) {
     const Expression *a = left, *b = right;
     if (!a->stored || a->stored != b->stored)
         return a->stored == b->stored && same_call(a->node, b->node);
-    return same_bytes(node_result(a->node)->storage, node_result(b->node)->storage);
+    const Value *first = node_result(a->node), *second = node_result(b->node);
+    return first->requires_grad == second->requires_grad &&
+           same_bytes(first->storage, second->storage);
 }
 
 typedef struct {

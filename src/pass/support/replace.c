@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "ir/edit.h"
 #include "ir/journal.h"
-#include "ops/roles.h"
+#include "ops/record.h"
 
 static bool is_new_state(const Value *value) {
     const Node *output = value->producer->graph->output;
@@ -16,13 +16,35 @@ static bool is_new_state(const Value *value) {
     return false;
 }
 
+/* PyTorch takes no statistics, and no weights of a loss, that require grad. */
+static const Node *find_refuser_of_grad(const Value *value) {
+    FOR_EACH_USE(use, value) {
+        const Node *user = use->node;
+        if (value == arg_as_value(node_arg(user, "running_mean")) ||
+            value == arg_as_value(node_arg(user, "running_var")) ||
+            (family_of(user) == FAMILY_LOSS && value == arg_as_value(node_arg(user, "weight"))))
+            return user;
+    }
+    return NULL;
+}
+
+static bool check_grad(const Value *old, const Value *replacement, GError **error) {
+    bool may_gain_grad = !old->producer->graph->dialect->only_tensors &&
+                         old->producer->op != replacement->producer->op &&
+                         (replacement->requires_grad || !value_is_weight(replacement));
+    const Node *refuser = may_gain_grad ? find_refuser_of_grad(old) : NULL;
+    return !refuser || decline(error, "%s would refuse %s if that requires grad",
+                               node_name(refuser), replacement->name);
+}
+
 bool replace_with_equal(Aliases *aliases, Value *old, Value *replacement, GError **error) {
     /* For an output that is also written back, PyTorch returns the tensor that it writes to. */
     if (value_is_output(old) && value_is_output(replacement) &&
         (is_new_state(old) || is_new_state(replacement)))
         return decline(error, "an output would then be the tensor that %s is written back to",
                        replacement->name);
-    if (!aliases_check_replacement(aliases, old, replacement, error))
+    if (!check_grad(old, replacement, error) ||
+        !aliases_check_replacement(aliases, old, replacement, error))
         return false;
     aliases_join(aliases, old, replacement);
     edit_replace_uses(old, replacement);

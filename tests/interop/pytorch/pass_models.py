@@ -165,3 +165,15 @@ def permutes_with_broadcasting():
 
     module = Stateful(forward, scale=nn.Parameter(randn(3)), plane=randn(5, 3))
     return module, (randn(2, 3, 4, 5),), (({0: Dim("batch"), 2: Dim("height")},),)
+
+
+@model
+def statistics_that_equal_parameters():
+    """A new batch norm's mean equals its bias, and PyTorch takes no mean that requires grad."""
+
+    def forward(m, x):
+        return F.batch_norm(m.norm(x).clone(), m.frozen, m.learned.detach(), m.learned)
+
+    frozen, learned = nn.Parameter(torch.zeros(3), False), nn.Parameter(torch.ones(3))
+    module = Stateful(forward, norm=nn.BatchNorm1d(3).eval(), frozen=frozen, learned=learned)
+    return module, (randn(2, 3),)

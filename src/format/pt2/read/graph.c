@@ -103,7 +103,7 @@ static void read_table(Reader *reader, Graph *graph, Section section) {
         ValueRecord *record = value->origin;
         const NodeRecord *producer = value->producer->origin;
         record->meta.start = pull_start(pull);
-        const Type *type = read_entry(reader, section, &record->requires_grad);
+        const Type *type = read_entry(reader, section, &value->requires_grad);
         record->meta.end = pull_end(pull);
         if (producer && producer->unknown_strides)
             type = type_without_strides(type);

@@ -131,7 +131,7 @@ void pt2_write_meta(Writer *writer, const Value *value) {
                !has_stale_hints(writer, type)) {
         pt2_copy_span(writer, record->meta);
     } else if (type_is_tensor(type)) {
-        pt2_write_tensor_meta(writer, type, record && record->requires_grad);
+        pt2_write_tensor_meta(writer, type, value->requires_grad);
     } else {
         write_scalar(writer, type->scalar, type->kind);
     }

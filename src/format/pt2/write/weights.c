@@ -114,7 +114,6 @@ static const char *member_for(Config *config, const Value *value) {
 
 static void write_entry(Config *config, const Value *value, const char *path) {
     Writer *writer = config->writer;
-    const ValueRecord *record = value->origin;
     Member *member = archive_find(config->plan->file->archive, "%s", path);
     if (member)
         g_hash_table_add(config->plan->needed, member);
@@ -122,7 +121,7 @@ static void write_entry(Config *config, const Value *value, const char *path) {
     emit_between(writer->out, "{\"path_name\": ", name_in_folder(config, path), ", \"is_param\": ");
     g_string_append(writer->out, value->kind == VALUE_PARAMETER ? "true" : "false");
     g_string_append(writer->out, ", \"use_pickle\": false, \"tensor_meta\": ");
-    pt2_write_tensor_meta(writer, value->type, record && record->requires_grad);
+    pt2_write_tensor_meta(writer, value->type, value->requires_grad);
     g_string_append_c(writer->out, '}');
 }
 
