@@ -190,6 +190,20 @@ static bool clamp(const Job *job) {
     return known;
 }
 
+/* PyTorch rounds operands to a half float first, but for a lone factor or divisor. */
+static bool round_operands(const Job *job, Math math, int count, Constant *operands) {
+    if (!is_real(job->type->dtype) || dtype_bits(job->type->dtype) >= 32 ||
+        job->node->graph->dialect->only_tensors)
+        return true;
+    for (int i = 0; i < count; i++) {
+        bool scales =
+            i == 1 && (math == MATH_MUL || math == MATH_DIV) && constant_count(operands[i]) == 1;
+        if (!scales && !job_cast(job, job->type->dtype, &operands[i]))
+            return false;
+    }
+    return true;
+}
+
 static bool elementwise(const Job *job, Math math) {
     if (math == MATH_CLAMP)
         return clamp(job);
@@ -210,11 +224,13 @@ static bool elementwise(const Job *job, Math math) {
         formula.working = DTYPE_FLOAT64;
     /* How a quotient of floats is rounded to a whole number differs from kernel to kernel. */
     if (((rounding || math == MATH_FLOOR_DIV) && formula.working != DTYPE_INT64) ||
-        (math == MATH_WHERE && listed->len != 3))
+        (math == MATH_WHERE && listed->len != 3) ||
+        !round_operands(job, math, formula.n_taps, operands))
         return false;
     if (alpha && !sym_is(arg_as_sym(alpha), 1)) {
         Constant pair[2] = {operands[listed->len - 1]};
         if (listed->len != 2 || !job_constant(job, alpha, &pair[1]) ||
+            !round_operands(job, math, 1, &pair[1]) ||
             !job_math(job, MATH_MUL, 2, pair, retyped(pair[0].type, formula.working), &operands[1]))
             return false;
     }

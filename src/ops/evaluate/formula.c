@@ -306,16 +306,32 @@ static bool combine(const Formula *formula, Element *a, Element b) {
     return true;
 }
 
+/* A runtime may keep such results in float32 from one operator to the next, where they do not
+ * overflow. */
+static bool gives_halves(const Formula *formula) {
+    return formula->type->dtype == DTYPE_FLOAT16 && formula->math != MATH_WHERE;
+}
+
+static bool is_finite_half(const char *halves, size_t index) {
+    double number = 0;
+    return dtype_decode(DTYPE_FLOAT16, halves, index, &number) && isfinite(number);
+}
+
 static bool compute_math(const Batch *batch, char *out, GError **error) {
     const Formula *formula = batch->formula;
     Element *a = batch->elements[0], *b = batch->elements[1], *c = batch->elements[2];
     bool is_real = formula->working != DTYPE_INT64, chooses = formula->math == MATH_WHERE;
     if (!load(batch, &formula->taps[0], formula->working, a, error))
         return false;
+    bool may_overflow = gives_halves(formula), had_infinity[BLOCK];
+    for (size_t i = 0; may_overflow && i < batch->count; i++)
+        had_infinity[i] = is_real && !isfinite(a[i].real);
     for (int k = 1; k < MAX(formula->n_taps, 2); k++) {
         Element *next = k >= formula->n_taps ? a : chooses && k == 2 ? c : b;
         if (next != a && !load(batch, &formula->taps[k], formula->working, next, error))
             return false;
+        for (size_t i = 0; may_overflow && is_real && i < batch->count; i++)
+            had_infinity[i] |= !isfinite(next[i].real);
         /* Scaling a weight is nearly all the work that real models ask for. */
         bool scales = is_real && formula->math == MATH_MUL;
         for (size_t i = 0; i < batch->count && !chooses; i++)
@@ -330,6 +346,8 @@ static bool compute_math(const Batch *batch, char *out, GError **error) {
             memcpy(out + i * sizeof(float), &(float){(float)element.real}, sizeof(float));
         else if (!element_store(formula->type->dtype, out, i, is_real, element, error))
             return false;
+        if (may_overflow && !had_infinity[i] && !is_finite_half(out, i))
+            return decline(error, "an element of its result is beyond what float16 holds");
     }
     return true;
 }
@@ -428,15 +446,16 @@ bool formula_constant(Model *model, const Formula *formula, const Type *type, Co
     return true;
 }
 
-/* Arithmetic on floats always has a result, and so has moving elements by fixed steps. */
+/* Arithmetic on wide floats always has a result, and so has moving elements by fixed steps. */
 static bool may_decline(const Formula *formula) {
     if (!formula)
         return false;
     Dtype dtype = formula->type->dtype;
-    bool may = formula->kind == FORMULA_PICK ||
-               (formula->kind == FORMULA_MATH &&
-                (formula->working == DTYPE_INT64 || dtype_category(dtype) == CATEGORY_INT ||
-                 !dtype_encode(dtype, &(double){0}, 0, 0)));
+    bool may =
+        formula->kind == FORMULA_PICK ||
+        (formula->kind == FORMULA_MATH &&
+         (formula->working == DTYPE_INT64 || gives_halves(formula) ||
+          dtype_category(dtype) == CATEGORY_INT || !dtype_encode(dtype, &(double){0}, 0, 0)));
     for (int k = 0; k < formula->n_taps && !may; k++)
         may = may_decline(formula_of(formula->taps[k].constant));
     return may;

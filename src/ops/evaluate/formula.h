@@ -61,7 +61,7 @@ Constant constant_in_memory(Model *model, const Type *type, void *elements);
 uint64_t constant_count(Constant constant);
 
 /* Copies the formula. A small result is computed at once. Like a read of a large one, that declines
- * where runtimes fail or differ: on an index outside its dim, or an integer that does not fit. */
+ * where runtimes fail or differ: on an index outside its dim, or a number that does not fit. */
 bool formula_constant(Model *model, const Formula *formula, const Type *type, Constant *out,
                       GError **error);
 /* Makes sure that no later read will decline. */

@@ -235,7 +235,9 @@ static int value_fold(lua_State *lua) {
     if (!lua_isnoneornil(lua, 3))
         factors.storage = check_tensor(lua, 3, &factors.type);
     if (!find_constant(value, &constant, &error) ||
-        !evaluate_packed(graph->model, constant, factors.type ? &factors : NULL, &constant, &error))
+        !evaluate_packed(graph->model, constant, factors.type ? &factors : NULL, &constant,
+                         &error) ||
+        !constant_verify(constant, &error))
         script_raise(lua, error);
     return push_new_constant(lua, graph, name, constant);
 }

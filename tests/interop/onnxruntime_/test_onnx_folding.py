@@ -149,3 +149,15 @@ def test_what_has_no_sure_result_is_left(call, reason, tmp_path):
     )
     after, notes = fold(model, tmp_path)
     assert after == model and reason in notes[0]
+
+
+@pytest.mark.parametrize("count", [2, 20000])
+def test_half_floats_that_would_overflow_are_left(count, tmp_path):
+    """ONNX Runtime keeps float32 between these operators."""
+    model = with_weights(
+        f"g (float16[{count}] x) => (float16[{count}] y)"
+        "{ s = Mul(w, w) t = Mul(s, x) y = Div(t, w) }",
+        w=numpy.array([1] * (count - 1) + [300], numpy.float16),
+    )
+    after, notes = fold(model, tmp_path)
+    assert after == model and "float16" in notes[0]
