@@ -130,6 +130,10 @@ local function parts_of(node)
   if not given or (split and split.rank == 1) then
     return given and #given > 0 and #given <= MAX_PARTS and given or nil
   end
+  -- Runtimes differ on whether the dim is then dropped.
+  if node.args.keepdims == 0 then
+    return nil
+  end
   local size, each = x.shape[node.args.axis % x.rank + 1], given[1]
   if math.type(size) ~= "integer" or each < 1 or size / each > MAX_PARTS then
     return nil

@@ -11,7 +11,7 @@ static bool may_be_misjudged(const Node *node) {
     for (int i = 0; i < type->rank; i++)
         if (family == FAMILY_SLICE ? !type->sizes[i] : sym_is(type->sizes[i], 0))
             return true;
-    return family == FAMILY_POOL;
+    return family == FAMILY_POOL || family == FAMILY_FOURIER;
 }
 
 bool loader_contradicts(const Type *loaded, const Type *real, int dim) {

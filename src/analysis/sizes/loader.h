@@ -1,7 +1,7 @@
 /* ONNX's checker, and ONNX Runtime as it loads a file, derive some shapes otherwise than the
- * kernels then give them: of a pool with ceil_mode, of a slice backwards to the largest integer,
- * and of a reshape with a -1 beside a size of 0. This is what they would find if they saw every
- * size. */
+ * kernels then give them: of a pool with ceil_mode or dilations, of an STFT, of a slice backwards
+ * to the largest integer, and of a reshape with a -1 beside a size of 0. This is what they would
+ * find if they saw every size. */
 #pragma once
 
 #include "ir/model.h"

@@ -157,11 +157,27 @@ static Sym decided(const Site *site, Sym condition) {
     return truth == TRUTH_MAYBE ? NULL : sym_int(truth == TRUTH_ALWAYS);
 }
 
-static Sym fitted(Dtype dtype, Sym a) {
+static Sym at_large_size(Sym part, void *ranges) {
+    enum { LARGE_SIZE = 256 };
+    if (part->kind != SYM_SYMBOL)
+        return part;
+    Range range = range_of(ranges, part);
+    return sym_int(range.max == RANGE_NO_MAX ? MAX(range.min, LARGE_SIZE) : range.max);
+}
+
+/* Integers wrap round. Counts of elements come to that only for tensors of gigabytes, but a hash of
+ * a size does at once, so sums and products are tried at one large size. */
+static Sym fitted(const Site *site, Dtype dtype, Sym a) {
     int64_t number = 0, bytes = 0;
-    if (!sym_as_int(a, &number))
-        return dtype == DTYPE_INT32 || dtype == DTYPE_INT64 ? a : NULL;
-    return dtype_encode_int(dtype, &bytes, 0, number) ? a : NULL;
+    if (sym_is_dynamic(a) && dtype != DTYPE_INT32 && dtype != DTYPE_INT64)
+        return NULL;
+    if (sym_is_dynamic(a) && a->kind != SYM_ADD && a->kind != SYM_MUL)
+        return a;
+    Sym tried = sym_rewrite(a, at_large_size, (void *)site->ranges);
+    return sym_is_dynamic(tried) ||
+                   (sym_as_int(tried, &number) && dtype_encode_int(dtype, &bytes, 0, number))
+               ? a
+               : NULL;
 }
 
 /* Rounds towards zero. */
@@ -194,9 +210,9 @@ Sym content_cast(Site *site, Dtype to, Sym a) {
         return is_number ? sym_int(number != 0)
                          : decided(site, sym_ne(as_fraction(a).above, sym_int(0)));
     if (is_number && a->kind == SYM_FLOAT)
-        return fabs(number) < 0x1p62 ? fitted(to, sym_int((int64_t)number)) : NULL;
+        return fabs(number) < 0x1p62 ? fitted(site, to, sym_int((int64_t)number)) : NULL;
     Fraction fraction = as_fraction(a);
-    return fitted(to, a && a->is_real ? divide(site, fraction.above, fraction.below) : a);
+    return fitted(site, to, a && a->is_real ? divide(site, fraction.above, fraction.below) : a);
 }
 
 Sym content_unary(Site *site, Dtype dtype, Sym a) {
@@ -262,5 +278,5 @@ Sym content_binary(Site *site, Math math, Dtype dtype, Sym a, Sym b) {
     if (a->is_real || b->is_real || (is_float && math == MATH_DIV))
         return is_float ? fraction_binary(math, as_fraction(a), as_fraction(b)) : NULL;
     Sym result = range_simplify(site->ranges, integer_binary(site, math, a, b));
-    return is_float ? result : fitted(dtype, result);
+    return is_float ? result : fitted(site, dtype, result);
 }

@@ -5,7 +5,7 @@ import itertools
 import onnx
 import pytest
 from harness import apply_passes, ask, models, run
-from onnx_support import assert_same, evaluate, parse, save
+from onnx_support import assert_same, evaluate, judge_inference, parse, save
 
 SIZES = """
     zero = Constant<value_int = 0>()
@@ -235,3 +235,42 @@ def test_a_stale_dtype_is_repaired(tmp_path):
     assert not runs(stale, {})
     apply_passes(stale, ["simplify"], tmp_path / "after.onnx")
     assert_same(sound, tmp_path / "after.onnx")
+
+
+HASHED = """s = Shape<end = 1>(x) n = Cast<to = %d>(s) big = Constant<value = %s[1] {%d}>()
+    seven = Constant<value = %s[1] {7}>() h = Mul(n, big) back = Div(h, big) r = Mod(back, seven)
+    wide = Cast<to = 7>(r) y = ConstantOfShape(wide)"""
+# Where the kernels, the loader and plain arithmetic part ways. The rank is that of y.
+DISPUTED = [
+    *(
+        (
+            1,
+            f'p = {pool}<auto_pad = "SAME_UPPER", kernel_shape = [3], dilations = [2]>(x)'
+            " s = Shape(p) y = Cast<to = 1>(s)",
+        )
+        for pool in ("MaxPool", "AveragePool", "LpPool")
+    ),
+    (
+        1,
+        "one = Constant<value_int = 1>() parts = SplitToSequence<axis = 1, keepdims = 0>(x, one)"
+        " part = SequenceAt(parts, one) s = Shape(part) y = Cast<to = 1>(s)",
+    ),
+    (
+        4,
+        "to = Constant<value_ints = [0, 16, 1]>() signal = Reshape(x, to)"
+        " four = Constant<value_int = 4>() z = STFT(signal, four, , four) y = Neg(z)",
+    ),
+    (1, HASHED % (6, "int32", 1103515245, "int32")),
+    (1, HASHED % (7, "int64", 6364136223846793005, "int64")),
+]
+
+
+@pytest.mark.parametrize(("rank", "body"), DISPUTED, ids=lambda x: str(x)[:40])
+def test_what_is_disputed_stays_as_it_runs(rank, body, tmp_path):
+    text = f"g (float[n, 2, 8] x) => (float[{', '.join('?' * rank)}] y) {{ {body} }}"
+    before, after = save(parse(text, 19), tmp_path / "before.onnx"), tmp_path / "after.onnx"
+    for first in "simplify", "merge-slices", "set-dim symbol=n min=1":
+        run("run", before, "-p", first, "-p", "infer-shapes", "-o", after)
+        for size in 1, 3:
+            assert_same(before, after, {"n": size})
+            assert not judge_inference(after, [{"n": size}])["wrong"]

@@ -69,7 +69,11 @@ static Sym common_part(Site *site, Sym size) {
 void onnx_infer_split_to_sequence(Site *site) {
     const Type *x = site_input(site, 0);
     Type shape = shape_of_rank(RANK_UNKNOWN);
-    if (site_has_rank(site, x, 1, MAX_RANK)) {
+    /* ONNX says that keepdims counts only without `split`; ONNX Runtime heeds it beside a number.
+     */
+    bool is_disputed =
+        site_value(site, 1) && site_input(site, 1)->rank < 1 && !site_int(site, "keepdims", 1);
+    if (site_has_rank(site, x, 1, MAX_RANK) && !is_disputed) {
         int axis = site_axis(site, 0, x->rank);
         shape.rank = 0;
         shape_push_dims(&shape, x, 0, axis);

@@ -124,6 +124,12 @@ static Sym pool_positions(Site *site, Window window, Sym size) {
     return site_assumes(site, sym_lt(sym_neg(window.stride), room)) ? sym_max(usual, one) : NULL;
 }
 
+/* ONNX Runtime pads as if the window were not dilated, and so gives fewer positions than ONNX says.
+ */
+static bool pools_to_same(const Site *site, Window window) {
+    return site->inference->as_loader || window_extent(window) == window.kernel;
+}
+
 static bool slide(Site *site, Type *image, const Type *weight) {
     Windows windows;
     if (!site_has_rank(site, image, 3, MAX_RANK) ||
@@ -135,7 +141,8 @@ static bool slide(Site *site, Type *image, const Type *weight) {
         if (site->inference->as_loader && checker_rounds_up(site->node))
             *size = checker_positions(window, *size, windows.pads_to_same);
         else if (windows.pads_to_same)
-            *size = sym_ceil_div(*size, window.stride);
+            *size =
+                weight || pools_to_same(site, window) ? sym_ceil_div(*size, window.stride) : NULL;
         else
             *size = weight ? window_positions(site->inference, window, *size, false)
                            : pool_positions(site, window, *size);
@@ -233,9 +240,12 @@ void onnx_infer_col2im(Site *site) {
     site_give(site, shape);
 }
 
+/* The loader overlooks that an STFT is one-sided by default. */
 static Sym count_bins(const Site *site, Sym length) {
-    return site_int(site, "onesided", 0) ? sym_add(sym_floor_div(length, sym_int(2)), sym_int(1))
-                                         : length;
+    bool is_overlooked = site->inference->as_loader && !node_arg(site->node, "onesided");
+    return site_int(site, "onesided", 0) && !is_overlooked
+               ? sym_add(sym_floor_div(length, sym_int(2)), sym_int(1))
+               : length;
 }
 
 void onnx_infer_dft(Site *site) {
