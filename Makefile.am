@@ -246,6 +246,7 @@ libdimscope_a_SOURCES = \
 	src/format/pt2/records.h \
 	src/format/pt2/sympy.c src/format/pt2/sympy.h \
 	src/format/pt2/read/arg.c \
+	src/format/pt2/read/calls.c \
 	src/format/pt2/read/graph.c \
 	src/format/pt2/read/metadata.c \
 	src/format/pt2/read/node.c \

@@ -20,6 +20,8 @@ struct Program {
     const char *const *guards;
     /* The same as conditions over the symbols, one for each guard; NULL where not understood. */
     const Sym *guard_conditions;
+    /* How callers nest the inputs and get the outputs, as read: `dict["a", "b"](*, *)`; or NULL. */
+    const char *input_nesting, *output_nesting;
     int n_arenas; /* of the memory plan */
     const uint64_t *arena_sizes;
     bool lends_inputs, lends_outputs; /* the caller has the memory of these, and not the plan */

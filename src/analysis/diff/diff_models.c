@@ -274,6 +274,12 @@ static void compare_graphs(Comparer *comparer, const Graph *before, const Graph 
     }
 }
 
+static void compare_nesting(Comparer *comparer, const char *label, const char *old,
+                            const char *new) {
+    if (old && new && !g_str_equal(old, new))
+        differences_add(comparer->diff->general, ASPECT_PROGRAM, label, old, new);
+}
+
 static void compare_programs(Comparer *comparer, const Program *before, const Program *after) {
     g_autoptr(SymbolMap) symbols = symbol_map_new(comparer->diff->match, before, after);
     comparer->symbols = symbols;
@@ -282,6 +288,8 @@ static void compare_programs(Comparer *comparer, const Program *before, const Pr
         g_autofree char *new = g_strdup_printf("%d", after->opset);
         differences_add(comparer->diff->general, ASPECT_PROGRAM, "opset", old, new);
     }
+    compare_nesting(comparer, "called with", before->input_nesting, after->input_nesting);
+    compare_nesting(comparer, "returns", before->output_nesting, after->output_nesting);
     symbol_map_compare(symbols, comparer->diff->general);
     compare_graphs(comparer, before->graph, after->graph);
     comparer->symbols = NULL;

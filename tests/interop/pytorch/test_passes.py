@@ -86,6 +86,20 @@ def test_tricky_models_compute_the_same(name, core, tmp_path):
     assert check_variants(path, inputs) > 0
 
 
+def test_diff_sees_how_a_program_is_called(tmp_path):
+    forms = {
+        'dict["a", "b"](*, *)': lambda m, x: {"a": x + 1, "b": x * 2},
+        'dict["b", "a"](*, *)': lambda m, x: {"b": x + 1, "a": x * 2},
+        "tuple(*, list(*))": lambda m, x: (x + 1, [x * 2]),
+    }
+    paths = {
+        form: export(tmp_path, Stateful(forward), (torch.ones(2),)).rename(tmp_path / f"{i}.pt2")
+        for i, (form, forward) in enumerate(forms.items())
+    }
+    for old, new in itertools.combinations(forms, 2):
+        assert f"{old} -> {new}" in run("diff", paths[old], paths[new], status=1).stdout
+
+
 def test_the_empty_pass_removes_a_layer_and_its_weights(tmp_path):
     out = tmp_path / "out.pt2"
     apply_passes(FIXTURES / "pt2/empty_subgraph.pt2", ["replace-empty-with-full"], out)

@@ -32,9 +32,7 @@ static void read_graph_module(Reader *reader) {
         } else if (KEY_IS(key, "metadata") && pull_peek(pull) == PULL_OBJECT) {
             read_module_metadata(reader);
         } else if (KEY_IS(key, "module_call_graph") && pull_peek(pull) == PULL_ARRAY) {
-            reader->record->call_graph.start = pull_start(pull);
-            pull_skip(pull);
-            reader->record->call_graph.end = pull_end(pull);
+            pt2_read_call_graph(reader);
         } else {
             pull_skip(pull);
         }

@@ -50,6 +50,7 @@ void pt2_read_metadata(Reader *reader, Node *node);
 
 /* read_signature.c */
 void pt2_read_signature(Reader *reader);
+void pt2_read_call_graph(Reader *reader);
 
 /* read_weights.c */
 void pt2_read_config(Reader *reader, Folder folder);
