@@ -314,6 +314,7 @@ libdimscope_a_SOURCES = \
 	src/pass/cleanup/reshapes.c \
 	src/pass/cleanup/shorten_chains.c \
 	src/pass/dims/batch_vote.c src/pass/dims/batch_vote.h \
+	src/pass/dims/companions.c \
 	src/pass/dims/detect_dynamic_dims.c \
 	src/pass/dims/fit_range.c src/pass/dims/fit_range.h \
 	src/pass/dims/free_dims.c src/pass/dims/free_dims.h \

@@ -223,7 +223,7 @@ TEST(stated_sizes_follow_through_splits_tiles_and_gathers) {
                                          "c = aten.gather.default(table, 1, x)\n"
                                          "loose = aten.zeros.default([2])\n"
                                          "output b, c, loose\n");
-    g_autoptr(PassResult) result = run_pass(model, "detect-dynamic-dims");
+    g_autoptr(PassResult) result = run_pass(model, "detect-dynamic-dims mix_rows=true");
     assert_type(model, "flat", "i64[3*batch]");
     assert_type(model, "rows", "i64[3*batch]");
     assert_type(model, "table", "i64[batch, 3]");

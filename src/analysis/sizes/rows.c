@@ -13,6 +13,9 @@ typedef struct {
     /* Of indices that hold `step` times their row's number, as arange does; else NULL. */
     Sym step;
     Rows verdict;
+    /* The node since which it varies with a row's number, or holds the number of rows. Either is
+     * harmless for as long as it only says where rows are, or how many. */
+    const Node *numberer, *measurer;
 } State;
 
 typedef struct {
@@ -102,6 +105,15 @@ typedef struct {
     Sym run;
 } Meeting;
 
+/* Whether some rows would meet another part of this operand than others, or none. */
+static bool is_fixed_along(const Node *node, const AxisSide *side, int axis) {
+    int dim = axis_side_dim(side, axis);
+    int64_t size;
+    return dim >= 0 && sym_as_int(axis_side_type(side->value)->sizes[dim], &size) &&
+           (size > 1 ||
+            (family_of(node) == FAMILY_SCATTER && record_of(node)->axes == AXES_ELEMENTS));
+}
+
 static State meet(const RowWalk *walk, const Node *node, const AxisMap *map, Meeting *meeting) {
     const AxisSide *side = map->operands;
     for (const Use *use = node->operands; use; use = use->next_operand, side++) {
@@ -128,6 +140,10 @@ static State meet(const RowWalk *walk, const Node *node, const AxisMap *map, Mee
             return mixed(node, "has rows that do not line up in its operands");
         *meeting = (Meeting){axis, use->value, run ? run : meeting->run};
     }
+    for (int i = 0; meeting->holder && i < map->n_operands; i++)
+        if (map->actions[meeting->axis] == AXIS_KEPT &&
+            is_fixed_along(node, &map->operands[i], meeting->axis))
+            return (State){.verdict = {node, "has an operand for a fixed number of rows", true}};
     return (State){0};
 }
 
@@ -157,6 +173,13 @@ static Sym lone_number(const Arg *arg, Sym otherwise) {
     return arg_is_none(arg) ? otherwise : sizing_read(arg, &number, 1) == 1 ? number : NULL;
 }
 
+static bool fills_alike(const RowWalk *walk, const Node *node) {
+    Family family = family_of(node);
+    return family == FAMILY_FILL || family == FAMILY_EXPAND || node->n_bodies > 0 ||
+           (family == FAMILY_REDUCE && is_empty(walk, node->operands->value)) ||
+           (family == FAMILY_FACTORY && (node_arg(node, "size") || node_arg(node, "shape")));
+}
+
 /* A tensor that takes only its size from the batch. */
 static State made_for_batch(const RowWalk *walk, const Value *result) {
     const Node *node = result->producer;
@@ -167,9 +190,9 @@ static State made_for_batch(const RowWalk *walk, const Value *result) {
     }
     if (!has_fact(node, COUNTS) || batch_size(walk, result) != walk->batch ||
         !sym_is(lone_number(node_arg(node, "start"), sym_int(0)), 0))
-        return (State){0};
+        return (State){.numberer = fills_alike(walk, node) ? NULL : node};
     const Arg *step = node_arg(node, "delta") ? node_arg(node, "delta") : node_arg(node, "step");
-    return (State){sym_int(1), lone_number(step, sym_int(1))};
+    return (State){sym_int(1), lone_number(step, sym_int(1)), .numberer = node};
 }
 
 /* How flat indices are made: `row * length + place`, or the row's number as a first coordinate. */
@@ -202,6 +225,68 @@ static Sym step_of_result(const RowWalk *walk, const Node *node) {
     return passes_on && counter == node->operands ? step : NULL;
 }
 
+/* Whether these indices only take each row to its own place. */
+static bool picks_own_rows(const RowWalk *walk, const AxisMap *map, const Value *indices) {
+    int dim = map ? batch_dim(walk, map->operands->value) : NO_DIM;
+    int axis = dim < 0 ? NO_AXIS : map->operands->axes[dim];
+    return axis != NO_AXIS && map->picked_by[axis] == indices;
+}
+
+static bool takes_as_size(const Node *node, const Use *use) {
+    const Arg *filling = node_arg(node, node_arg(node, "value") ? "value" : "fill_value");
+    Family family = family_of(node);
+    if (family == FAMILY_FILL || family == FAMILY_FACTORY)
+        return !(filling && use == &filling->use) &&
+               use->value != arg_as_value(node_arg(node, "start"));
+    return use != node->operands &&
+           (role_reshape(node) || sizing_of(node).kind != SIZING_NONE || family == FAMILY_EXPAND ||
+            family == FAMILY_TILE || family == FAMILY_SLICE || family == FAMILY_SPLIT ||
+            family == FAMILY_RESIZE || role_reads_storage(node) || node->n_bodies > 0 ||
+            (use->value == arg_as_value(node_arg(node, "size"))));
+}
+
+/* Whether its elements, as far as inference follows them, depend on the number of rows. */
+static Truth holds_batch_size(const RowWalk *walk, const Value *value) {
+    const Type *type = value->type;
+    int count = type->scalar ? 1 : type->n_content;
+    const Sym *elements = type->scalar ? &type->scalar : type->content;
+    Truth truth = count > 0 ? TRUTH_NEVER : TRUTH_MAYBE;
+    for (int i = 0; i < count && truth != TRUTH_ALWAYS; i++)
+        truth = !elements[i]                             ? TRUTH_MAYBE
+                : sym_contains(elements[i], walk->batch) ? TRUTH_ALWAYS
+                                                         : truth;
+    return truth;
+}
+
+static void inherit(State *state, State from) {
+    state->numberer = state->numberer ? state->numberer : from.numberer;
+    state->measurer = state->measurer ? state->measurer : from.measurer;
+}
+
+/* Follows the numbers of rows, and their count, from what a node reads to one of its results. */
+static void follow_numbers(const RowWalk *walk, const AxisMap *map, const Value *result,
+                           State *state) {
+    const Node *node = result->producer;
+    FOR_EACH_OPERAND(use, node) {
+        State from = state_of(walk, use->value);
+        if (is_only_measured(node, use) && batch_dim(walk, use->value) >= 0)
+            continue;
+        inherit(state,
+                (State){.numberer = picks_own_rows(walk, map, use->value) ? NULL : from.numberer,
+                        .measurer = takes_as_size(node, use) ? NULL : from.measurer});
+    }
+    for (int i = 0; i < node->n_bodies; i++)
+        FOR_EACH_OPERAND(use, node->bodies[i]->output)
+            inherit(state, state_of(walk, use->value));
+    Truth holds = holds_batch_size(walk, result);
+    if (holds == TRUTH_NEVER)
+        state->measurer = NULL;
+    else if (holds == TRUTH_ALWAYS)
+        state->measurer = node;
+    if (state->measurer && batch_dim(walk, result) >= 0 && !state->verdict.mixer)
+        *state = mixed(node, "computes with the number of rows");
+}
+
 static void set_state(RowWalk *walk, const Value *value, State state) {
     if (!state.verdict.mixer && batch_dim(walk, value) == SEVERAL_DIMS)
         state = mixed(value->producer, "pairs each row with every other");
@@ -226,7 +311,9 @@ static State through_bodies(RowWalk *walk, const Node *node) {
     for (int i = 0; i < node->n_bodies; i++) {
         bool takes_rows = false;
         FOR_EACH_PLACEHOLDER(value, node->bodies[i]) {
-            set_state(walk, value, state_of_like(walk, node->operands, value, (State){0}));
+            State given = state_of_like(walk, node->operands, value, (State){0});
+            given.measurer = holds_batch_size(walk, value) == TRUTH_ALWAYS ? node : NULL;
+            set_state(walk, value, given);
             takes_rows |= batch_dim(walk, value) >= 0;
         }
         FOR_EACH_OPERAND(use, node)
@@ -238,6 +325,14 @@ static State through_bodies(RowWalk *walk, const Node *node) {
                 state = state_of(walk, use->value);
     }
     return state;
+}
+
+static void conclude(RowWalk *walk, State state) {
+    if (state.verdict.mixer)
+        walk->verdict = state.verdict;
+    else if (state.numberer)
+        walk->verdict =
+            mixed(state.numberer, "gives each row values by its place in the batch").verdict;
 }
 
 static void walk_operator(RowWalk *walk, const Node *node) {
@@ -284,10 +379,11 @@ static void walk_operator(RowWalk *walk, const Node *node) {
             state = made_for_batch(walk, result);
         if (has_rows && !state.verdict.mixer)
             state.step = step_of_result(walk, node);
+        follow_numbers(walk, map, result, &state);
         set_state(walk, result, state);
         /* What is written may be read through any view. */
-        if (state.verdict.mixer && !walk->verdict.mixer && role_may_write(node) && i == 0)
-            walk->verdict = state.verdict;
+        if (!walk->verdict.mixer && role_may_write(node) && i == 0)
+            conclude(walk, state);
     }
 }
 
@@ -305,7 +401,7 @@ Rows rows_follow(const Graph *graph, Sym batch) {
             set_state(&walk, value, (State){sym_exact_div(batch_size(&walk, value), batch)});
     walk_graph(&walk, graph);
     FOR_EACH_OPERAND(use, graph->output)
-        if (!walk.verdict.mixer && state_of(&walk, use->value).verdict.mixer)
-            walk.verdict = state_of(&walk, use->value).verdict;
+        if (!walk.verdict.mixer)
+            conclude(&walk, state_of(&walk, use->value));
     return walk.verdict;
 }

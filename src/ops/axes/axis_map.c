@@ -364,7 +364,7 @@ static bool map_leading(const Mapper *m, int kept) {
     add_axes(m, rank - kept, AXIS_MIXED);
     lay(m, m->first, 0, 0, rank);
     FOR_EACH_INPUT(side, m) {
-        bool agrees = side->rank >= kept, varies = false;
+        bool agrees = side->rank >= kept && record_of(m->node)->axes != AXES_ALL, varies = false;
         for (int i = 0; agrees && i < kept; i++) {
             agrees = are_same(m, size_of(side, i), size_of(m->first, i));
             varies |= sym_is_dynamic(size_of(side, i));

@@ -1,5 +1,5 @@
-/* What the two halves of a size plan share: size_plan.c walks, and stated_sizes.c plans the
- * operators that state sizes. */
+/* What the parts of a size plan share: size_plan.c walks, stated_sizes.c plans the operators that
+ * state sizes, and companions.c ties operands together. */
 #pragma once
 
 #include "ops/infer.h"
@@ -29,3 +29,5 @@ bool plan_is_sound(const Planner *planner, const Inference *inference, bool at_e
 
 /* Plans a node that reshapes or has a Sizing. False if it is left to inference. */
 bool plan_stated_sizes(Planner *planner, Node *node, Sizing sizing, bool holds_stand_ins);
+/* Makes operands follow the first one where they have to. Fails if one cannot. */
+bool plan_tie_companions(Planner *planner, const Node *node, GError **error);

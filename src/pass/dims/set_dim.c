@@ -122,8 +122,15 @@ static bool change_symbol(PassContext *context, const Target *target, GError **e
         !option_is_set(given, "max"))
         pass_note(context, "%s is dynamic already; name=, min=, max= or value= changes it",
                   target->symbol->name);
-    return read_range(given, &range, error) &&
-           symbols_set_range(program, target->symbol, range.min, range.max, error) &&
+    Range old = range;
+    if (!read_range(given, &range, error))
+        return false;
+    if ((range.min < old.min || range.max > old.max) && !target->graph->dialect->only_declares)
+        pass_note(context,
+                  "the graph has only the Python branches that the old range of %s took; compare "
+                  "it with the module at the new sizes",
+                  target->symbol->name);
+    return symbols_set_range(program, target->symbol, range.min, range.max, error) &&
            (!option_is_set(given, "name") ||
             symbols_replace(context, program, target->symbol,
                             sym_symbol(option_text(given, "name")), error));

@@ -206,6 +206,9 @@ static unsigned resolve_operands(Planner *planner, const Node *node) {
 
 static bool walk_operator(Planner *planner, Node *node, GError **error) {
     tie_counts(planner, node);
+    if (resolve_operands(planner, node) & HOLDS_DYNAMIC &&
+        !plan_tie_companions(planner, node, error))
+        return false;
     unsigned holding = resolve_operands(planner, node);
     for (int i = 0; i < node->n_bodies; i++)
         if (!walk_body(planner, node, node->bodies[i], error))

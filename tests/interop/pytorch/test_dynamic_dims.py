@@ -123,7 +123,8 @@ def test_symbol_is_renamed_widened_and_fixed(tmp_path):
     x = original.example_inputs[0][0][:1]
     wanted = original.module()(torch.cat([x, x]))[:1]
 
-    run("run", source, "-p", "set-dim symbol=s31 name=rows max=20", "-o", out)
+    done = run("run", source, "-p", "set-dim symbol=s31 name=rows max=20", "-o", out)
+    assert "Python branches" in done.stdout
     assert ask("info", out)["symbols"] == {"rows": {"min": 2, "max": 20}}
     got = torch.export.load(out).module()(torch.cat([x] * 20))
     torch.testing.assert_close(got, torch.cat([wanted] * 20))
@@ -184,3 +185,39 @@ def test_real_models_at_other_batch_sizes(path, tmp_path):
         ]
         rows = len(wanted) // total * size
         torch.testing.assert_close(dynamic(*inputs), wanted[:rows], rtol=1e-3, atol=1e-4)
+
+
+class Expression(nn.Module):
+    def __init__(self, text):
+        super().__init__()
+        self.text = text
+        self.register_buffer("places", torch.arange(6)[:, None] % 4)
+
+    def forward(self, x):
+        return eval(self.text, {"torch": torch, "x": x, "n": len(x), "places": self.places})
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("x.scatter(1, places, 1.0)", "fixed size"),
+        ("x.scatter(1, places[:1], 1.0)", "fixed number of rows"),
+        ("torch.isin(x, x * 2)", "isin"),
+        ("torch.bucketize(x[:, 0], x[:, 1])", "bucketize"),
+        ("x + torch.arange(n)[:, None]", "its place in the batch"),
+        ("x[torch.arange(n), 0] * torch.arange(n)", "its place in the batch"),
+        ("x + torch.arange(32.0).view(8, 4)[:n]", "its place in the batch"),
+    ],
+)
+def test_what_is_tied_to_the_batch_is_refused(text, reason, tmp_path):
+    static = exported(Expression(text), (6, 4), False, tmp_path / "static.pt2")
+    for spec in "detect-dynamic-dims max=8", "set-dim input=x dim=0 value=8":
+        assert reason in run("run", static, "-p", spec, status=2).stderr
+
+
+@pytest.mark.parametrize("batch", [1, 6])
+def test_indices_that_are_alike_for_all_rows_follow(batch, tmp_path):
+    module = Expression("x.scatter(1, torch.ones(n, 2, dtype=torch.long), torch.zeros(n, 2))")
+    static = exported(module, (batch, 4), False, tmp_path / "static.pt2")
+    run("run", static, "-p", "detect-dynamic-dims", "-o", tmp_path / "out.pt2")
+    assert_agrees(tmp_path / "out.pt2", module, [(1, 4), (9, 4)])
