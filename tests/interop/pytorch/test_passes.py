@@ -80,6 +80,8 @@ def test_each_fixture_computes_the_same(path, tmp_path):
 def test_tricky_models_compute_the_same(name, core, tmp_path):
     if core and name == "shared_and_tied_weights":
         pytest.skip("PyTorch cannot decompose a write to buffers that share storage")
+    if core and name == "statistics_that_equal_parameters":
+        pytest.skip("PyTorch decomposes the detach to an alias, and cannot run that itself")
     torch.manual_seed(0)
     module, inputs, *dynamic = MODELS[name]()
     path = export(tmp_path, module, copy.deepcopy(inputs), *dynamic, core=core)
