@@ -346,7 +346,9 @@ static void walk_operator(RowWalk *walk, const Node *node) {
             common.verdict = state.verdict;
         has_rows |= batch_dim(walk, use->value) >= 0 && !is_measured;
     }
-    if (!common.verdict.mixer && node->n_bodies > 0)
+    /* Also past an empty result: whether that can be made at all may depend on the rows. */
+    bool was_mixed = common.verdict.mixer;
+    if (!was_mixed && node->n_bodies > 0)
         common = through_bodies(walk, node);
     bool needs_map =
         has_rows && !common.verdict.mixer && node->n_bodies == 0 && !role_reshape(node);
@@ -366,7 +368,7 @@ static void walk_operator(RowWalk *walk, const Node *node) {
             walk->verdict.rounder = node;
             continue;
         }
-        if (is_empty(walk, result))
+        if (is_empty(walk, result) && !was_mixed)
             continue;
         if (common.verdict.mixer || result->type->kind == TYPE_NONE)
             state = common;

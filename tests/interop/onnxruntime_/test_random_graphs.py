@@ -28,7 +28,7 @@ from random_graphs import (
 
 FIRST, _, END = os.environ.get("DIMSCOPE_SEEDS", "40").rpartition("-")
 # Rare cases, which only the long mode would come upon.
-RARE_SEEDS = [2464, 5066, 5917, 5993, 7302, 7459, 9003, 9131, 10224, 10475]
+RARE_SEEDS = [2464, 5066, 5917, 5993, 7302, 7459, 9003, 9131, 10224, 10475, 20387, 20867]
 # These refuse a model for which they cannot prove what they are asked for.
 MAY_REFUSE = ("detect-dynamic-dims", "set-dim")
 # These are meant to change what callers pass, and are checked apart.

@@ -52,7 +52,7 @@ void onnx_infer_optional(Site *site) {
         give_wrapped(site, TYPE_OPTIONAL, site_input(site, 0));
 }
 
-/* The size that all parts have, if they have one. */
+/* The size that all parts have, if they have one. Listed sizes have to add up. */
 static Sym common_part(Site *site, Sym size) {
     Content parts;
     if (!site_list(site, "split", &parts) || parts.count == 0)
@@ -60,9 +60,13 @@ static Sym common_part(Site *site, Sym size) {
     Sym part = parts.items[0];
     if (site_input(site, 1)->rank == 0)
         return range_always(site->ranges, sym_eq(sym_mod(size, part), sym_int(0))) ? part : NULL;
-    for (int i = 1; i < parts.count; i++)
-        if (parts.items[i] != part)
-            return NULL;
+    Sym total = sym_int(0);
+    for (int i = 0; i < parts.count; i++) {
+        total = sym_add(total, parts.items[i]);
+        part = parts.items[i] == part ? part : NULL;
+    }
+    if (site_input(site, 1)->rank == 1)
+        infer_equal_sizes(site->inference, size, total);
     return part;
 }
 
